@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measure import REPORTED_SEED, Row, cpu_seconds, day_symbols, nltk_seconds, show
+from review.core.stream import Stream
 from review.predictors.specs import Spec, parse_specs
-from review.stream import Stream
 
 BASELINES = ("kneser-ney", "ppm", "ctw", "lz78", "lz-ms", "pst")
 ALPHABET, LENGTH = 100_000, 300_000

@@ -10,10 +10,10 @@ from random import Random
 
 from benchmarks.measure import SCRATCH, Row, cost, day, show, simulated, yardstick
 from mudserver.percepts import Header, Percept, read_log
-from review.options import Protocol, Reading
-from review.plan import plan
+from review.core.options import Protocol, Reading
+from review.evaluation.plan import plan
+from review.evaluation.run import Run, run_all
 from review.predictors.specs import parse_specs
-from review.run import Run, run_all
 from review.sources import read_stream
 from wanderer.policies import policy_for
 

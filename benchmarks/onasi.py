@@ -17,8 +17,8 @@ from benchmarks.measure import (
     yardstick,
 )
 from mudserver.percepts import Header, LogWriter, Percept, read_log
+from review.core.stream import Stream
 from review.predictors.onasi import Onasi
-from review.stream import Stream
 
 GAMES = 2000
 SEEDS = range(REPORTED_SEED, REPORTED_SEED + 5)

@@ -12,8 +12,8 @@ from benchmarks.measure import (
     show,
     yardstick,
 )
+from review.core.stream import Stream
 from review.predictors.vomm import Vomm
-from review.stream import Stream
 
 THESIS = ("--model", "vomm:order=2..15", "--model", "lut:window=0,0.01,0.1,0.5,1,2.5,3.5,5,10,20")
 

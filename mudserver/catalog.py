@@ -11,16 +11,18 @@ from typing import Any
 
 import msgspec
 
+from mudserver.common.errors import UserError
+from mudserver.common.version import VERSION
 from mudserver.game.commands import did_you_mean, either
+from mudserver.game.proofreading import proofread, report
 from mudserver.game.world import WORLD_FORMAT, Mistake, Plan, World
-from mudserver.percepts import VERSION, Header, UserError
+from mudserver.percepts import Header
 from mudserver.percepts.percept import FORMAT_VERSION
-from mudserver.proofreading import proofread, report
 
-# The `game` of a world file, and the Plan that reads it.
+# The `game` of a world file, with the Plan that reads it and the Game that plays it.
 GAMES = {
-    "dungeon": "mudserver.game.dungeon.plan:DungeonPlan",
-    "wumpus": "mudserver.game.wumpus.plan:WumpusPlan",
+    "dungeon": ("dungeon.plan:DungeonPlan", "dungeon.engine:Dungeon"),
+    "wumpus": ("wumpus.plan:WumpusPlan", "wumpus.engine:WumpusWorld"),
 }
 MAX_FILE_BYTES = 64 << 20
 
@@ -60,7 +62,7 @@ def load_world(
         settings=tuple(settings),
         version=VERSION,
     )
-    return World(plan, header)
+    return World(plan, header, resolve_name(f"mudserver.game.{GAMES[plan.game][1]}"))
 
 
 def _read(source: str) -> str:
@@ -85,7 +87,7 @@ def _checked(tables: dict[str, Any]) -> Plan | list[Mistake]:
         return [Mistake(("format",), f"a world file begins with: format = {WORLD_FORMAT}")]
     if not isinstance(game, str) or game not in GAMES:
         return [Mistake(("game",), f"game must be {either(map(repr, GAMES))}")]
-    return proofread(tables, resolve_name(GAMES[game]))
+    return proofread(tables, resolve_name(f"mudserver.game.{GAMES[game][0]}"))
 
 
 def _varied(plan: Plan, settings: Sequence[str]) -> Plan:

@@ -7,10 +7,11 @@ from typing import Annotated
 from cyclopts import App, Parameter
 from cyclopts.validators import Number
 
-from mudserver import building
+from mudserver.building import commands as building
+from mudserver.common.command_line import reported_as
+from mudserver.common.errors import UserError
+from mudserver.common.version import VERSION
 from mudserver.net.limits import Limits
-from mudserver.percepts import VERSION, UserError
-from mudserver.percepts.mistakes import reported_as
 
 SLOWEST, FASTEST = 0.001, 1_000_000
 

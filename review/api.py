@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mudserver.percepts import KINDS, MICROS, Header, Percept, UserError
-from review.options import Protocol, Reading
-from review.plan import Leg, plan
-from review.predictors import checks
+from mudserver.common.errors import UserError
+from mudserver.percepts import KINDS, MICROS, Header, Percept
+from review.core.options import Protocol, Reading
+from review.core.stream import BEGIN, PERCEPT, Stream
+from review.evaluation import checks
+from review.evaluation.plan import Leg, plan
+from review.evaluation.run import run_all
 from review.predictors.base import Predictor
 from review.predictors.plugin import Plugin, Predicts
 from review.predictors.saved import hold_to_view, load, name_of, save, spec_text
 from review.predictors.specs import MODELS, Spec, model_class, parse_specs
-from review.run import run_all
 from review.sources import read_stream
-from review.stream import BEGIN, PERCEPT, Stream
 
 if TYPE_CHECKING:
     from pandas import DataFrame

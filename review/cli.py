@@ -4,13 +4,13 @@ import gc
 
 from cyclopts import App
 
-from mudserver.percepts import VERSION
-from mudserver.percepts.mistakes import reported_as
+from mudserver.common.command_line import reported_as
+from mudserver.common.version import VERSION
 from review.commands.check import check
 from review.commands.run import run
+from review.commands.study import study
 from review.commands.sweep import sweep
 from review.commands.watch import watch
-from review.study.command import study
 
 app = App(name="review", help="Replay logs through online predictors.", version=VERSION)
 app.command(run)

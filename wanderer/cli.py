@@ -9,8 +9,10 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from mudserver.percepts import VERSION, LogWriter, Percept, UserError
-from mudserver.percepts.mistakes import reported_as
+from mudserver.common.command_line import reported_as
+from mudserver.common.errors import UserError
+from mudserver.common.version import VERSION
+from mudserver.percepts import LogWriter, Percept
 
 app = App(
     name="wanderer",

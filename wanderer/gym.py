@@ -13,9 +13,10 @@ from typing import Any, ClassVar, SupportsIndex
 import numpy as np
 
 from mudserver.catalog import load_world
+from mudserver.common.errors import UserError
 from mudserver.game.base import Game, Output
 from mudserver.game.prose import Line
-from mudserver.percepts import MICROS, Header, LogWriter, Percept, UserError, without_serial
+from mudserver.percepts import MICROS, Header, LogWriter, Percept, without_serial
 from wanderer.policies.base import LONGEST_PAUSE
 from wanderer.simulate import NAME
 

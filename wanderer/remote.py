@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from mudserver.common.errors import UserError
 from mudserver.game.base import player_id
 from mudserver.net.stopping import stop_requests
-from mudserver.percepts import MICROS, Entry, Header, LogWriter, UserError
+from mudserver.percepts import MICROS, Entry, Header, LogWriter
 from wanderer.connection import Connection, Lost, Refused
 from wanderer.policies import Policy, policy_factory, policy_for
 from wanderer.policies.base import next_command, next_pause, policy_random

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from mudserver.catalog import load_world
+from mudserver.common.errors import UserError
 from mudserver.game.base import Game
-from mudserver.percepts import MICROS, Entry, Header, Percept, UserError
+from mudserver.percepts import MICROS, Entry, Header, Percept
 from wanderer.policies import Policy, PolicyFactory, policy_for
 from wanderer.policies.base import next_command, next_pause, policy_random
 

@@ -12,7 +12,7 @@ import msgspec
 from gymnasium import Space
 from gymnasium.vector import utils
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 
 MAX_BYTES = 1 << 20  # of one value in shared memory
 SIZE_BYTES = 4

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
+from mudserver.common.errors import UserError
 from mudserver.game.prose import Line
 from mudserver.game.senses import Senses
-from mudserver.percepts import MICROS, Header, Percept, UserError
+from mudserver.percepts import MICROS, Header, Percept
 
 # A Header begins a new episode for its receiver. Only players who read get Lines.
 Output = Percept | Header | Line

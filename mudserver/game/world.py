@@ -1,6 +1,6 @@
 """What every world file says, whichever game it is for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
@@ -33,9 +33,6 @@ class Plan(Table, frozen=True, kw_only=True):
     name: str
     endless: ClassVar[bool] = False  # whether a game goes on for as long as it is played
 
-    def new_game(self, header: Header) -> Game:
-        raise NotImplementedError
-
     def commands(self) -> list[str]:
         """Return every command that `Game.actions` can offer, with things named by kind."""
         raise NotImplementedError
@@ -50,14 +47,15 @@ class Plan(Table, frozen=True, kw_only=True):
 
 
 class World(NamedTuple):
-    """A checked plan, with the header that names it in logs."""
+    """A checked plan, with the header that names it in logs and the engine that plays it."""
 
     plan: Plan
     header: Header
+    engine: Callable[[Any, Header], Game]  # takes the plan
 
     @property
     def name(self) -> str:
         return self.plan.name
 
     def new_game(self, seed: int) -> Game:
-        return self.plan.new_game(msgspec.structs.replace(self.header, seed=seed))
+        return self.engine(self.plan, msgspec.structs.replace(self.header, seed=seed))

@@ -11,8 +11,8 @@ from pathlib import Path
 import argon2
 import msgspec
 
+from mudserver.common.errors import UserError
 from mudserver.game.base import Progress
-from mudserver.percepts import UserError
 
 SCHEMA_VERSION = 1
 LOCKOUT_SECONDS = 300

@@ -1,18 +1,13 @@
 """The commands that concern the connection. Every other line is the game's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from inspect import cleandoc
-from typing import TYPE_CHECKING
 
 from mudserver.game.commands import Refusal
 from mudserver.game.prose import Line, line
 from mudserver.net import login
+from mudserver.net.session import Session
 from mudserver.net.view import View
-
-if TYPE_CHECKING:
-    from mudserver.net.session import Session
 
 LONGEST_PAUSE = 1_000_000
 

@@ -1,12 +1,10 @@
 """Where sessions meet the game: who is connected, who is playing, and whose output is whose."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import msgspec
 import structlog
@@ -16,14 +14,23 @@ from mudserver.net.characters import Attempts, Characters
 from mudserver.net.clock import Clock
 from mudserver.net.courier import Courier
 from mudserver.net.limits import Limits
-from mudserver.net.link import is_loopback
+from mudserver.net.link import Link, is_loopback
 from mudserver.net.recording import Recording
 from mudserver.net.view import View
 
-if TYPE_CHECKING:
-    from mudserver.net.session import Session
-
 log = structlog.get_logger()
+
+
+class Visitor(Protocol):
+    """A session, as the hub and other sessions see it."""
+
+    link: Link
+
+    async def is_alive(self) -> bool: ...
+
+    def refuse(self, message: str, cause: str = ...) -> None: ...
+
+    def close(self, last_words: str = ...) -> None: ...
 
 
 class Hub:
@@ -43,16 +50,16 @@ class Hub:
         self.record = record
         self.attempts = Attempts(limits.password_attempts)
         self.clock = Clock(game, speed, self.deliver, shared=lambda: len(self._sessions) > 1)
-        self.playing: dict[str, Session] = {}
+        self.playing: dict[str, Visitor] = {}
         self._views: dict[str, View] = {}
         self._courier = Courier()
-        self._sessions: set[Session] = set()
+        self._sessions: set[Visitor] = set()
         self._from_address: Counter[str] = Counter()
         self._kept: dict[str, bytes] = {}  # the latest progress of each registered player here
         self._unsaved: dict[str, bytes] = {}
         self._save_failing = self._stopping = False
 
-    def connect(self, session: Session) -> str | None:
+    def connect(self, session: Visitor) -> str | None:
         """Count a new session, and return why it cannot stay, if it cannot."""
         address, most = session.link.address, self.limits.address_connections
         self._sessions.add(session)
@@ -63,14 +70,14 @@ class Hub:
             return f"Too many connections from your address: the limit is {most:,}."
         return None
 
-    def disconnect(self, session: Session) -> None:
+    def disconnect(self, session: Visitor) -> None:
         address = session.link.address
         self._sessions.remove(session)
         self._from_address[address] -= 1
         if not self._from_address[address]:
             del self._from_address[address]
 
-    def join(self, session: Session, name: str, player: str) -> View:
+    def join(self, session: Visitor, name: str, player: str) -> View:
         self.clock.tick()
         registered = self.is_registered(player)
         progress = None

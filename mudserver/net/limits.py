@@ -4,7 +4,7 @@ import math
 import time
 from dataclasses import dataclass, fields
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 
 
 @dataclass(frozen=True)

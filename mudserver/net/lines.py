@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from mudserver.percepts.mistakes import JOINERS
+from mudserver.common.errors import JOINERS
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _ESCAPE_SEQUENCE = re.compile(

@@ -1,21 +1,16 @@
 """Names and passwords: the dialogues that let a player in, and that register a character."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import structlog
 
+from mudserver.common.errors import UserError
 from mudserver.game.base import player_id
 from mudserver.game.prose import Line, line
 from mudserver.net.link import Link, is_loopback
-from mudserver.percepts import UserError
-
-if TYPE_CHECKING:
-    from mudserver.net.session import Session
+from mudserver.net.session import Session
 
 NAME_TRIES = 10
 PASSWORD_TRIES = 3

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import structlog
 
-from mudserver.percepts import Entry, LogWriter, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Entry, LogWriter
 
 FLUSH_SECONDS = 0.25
 

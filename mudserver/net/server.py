@@ -17,15 +17,17 @@ from typing import Protocol
 
 import structlog
 
+from mudserver.common.errors import UserError
 from mudserver.game.base import Game
+from mudserver.net import commands, login
 from mudserver.net.characters import Characters
 from mudserver.net.hub import Hub
 from mudserver.net.limits import Limits
+from mudserver.net.link import Link
 from mudserver.net.session import Session
 from mudserver.net.stopping import stop_requests
 from mudserver.net.telnet import TelnetProtocol
 from mudserver.net.web import serve_web
-from mudserver.percepts import UserError
 
 BACKLOG = 1024
 HANDSHAKE_SECONDS = 10
@@ -74,10 +76,10 @@ async def serve(
         characters = running.enter_context(closing(Characters(data, world))) if data else None
         hub = Hub(game, speed=speed, limits=limits, characters=characters, record=record)
         running.callback(hub.stop)
-        open_session = partial(Session, hub)
+        welcome = partial(open_session, hub)
         telnet = partial(
             asyncio.get_running_loop().create_server,
-            lambda: TelnetProtocol(open_session),
+            lambda: TelnetProtocol(welcome),
             ports.host,
             backlog=BACKLOG,
         )
@@ -94,7 +96,7 @@ async def serve(
             secure = telnet(ports.tls, ssl=tls, ssl_handshake_timeout=HANDSHAKE_SECONDS)
             await listen("telnets", ports.tls, secure)
         if ports.web is not None:
-            web = serve_web(open_session, ports.host, ports.web, tls)
+            web = serve_web(welcome, ports.host, ports.web, tls)
             await listen("https" if tls else "http", ports.web, web)
         log.info("serving", world=world, seed=header.seed, speed=speed)
         # With the modules and the world set aside, full collections are short and come sooner.
@@ -104,6 +106,10 @@ async def serve(
         await stop.wait()
     await asyncio.sleep(FAREWELL_SECONDS)
     log.info("stopped")
+
+
+def open_session(hub: Hub, link: Link) -> Session:
+    return Session(hub, link, login.log_in, commands.run)
 
 
 def configure_logging() -> None:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Coroutine, Sequence
 import structlog
 
 from mudserver.game.prose import Line, line
-from mudserver.net import commands, login
 from mudserver.net.hub import Hub
 from mudserver.net.limits import Allowance
 from mudserver.net.lines import LineSplitter
@@ -19,14 +18,17 @@ WASTE_RATE, WASTE_BURST = 1024, 16 * 1024
 PIECE_BYTES = 4096
 
 log = structlog.get_logger()
+Dialogue = Callable[["Session"], Coroutine[None, None, None]]
+Interpreter = Callable[["Session", View, str], None]  # carries out a player's line
 
 
 class Session:
     """A line goes to the dialogue that is asking for one, if there is one, or else to the game."""
 
-    def __init__(self, hub: Hub, link: Link) -> None:
+    def __init__(self, hub: Hub, link: Link, greeting: Dialogue, interpret: Interpreter) -> None:
         self.hub = hub
         self.link = link
+        self._greeting, self._interpret = greeting, interpret
         self.view: View | None = None  # once in the game
         self.closed = False
         self.last_command = ""
@@ -55,7 +57,7 @@ class Session:
     def greet(self) -> None:
         if not self._greeted and not self.closed:
             self._greeted = True
-            self.converse(login.log_in)
+            self.converse(self._greeting)
 
     def receive(self, data: bytes) -> None:
         self.heard()
@@ -95,7 +97,7 @@ class Session:
 
     # What dialogues and commands use.
 
-    def converse(self, dialogue: Callable[["Session"], Coroutine[None, None, None]]) -> None:
+    def converse(self, dialogue: Dialogue) -> None:
         """Hold back commands until `dialogue`, which may `ask`, is over."""
 
         async def run() -> None:
@@ -222,7 +224,7 @@ class Session:
             answer.set_result(text)
         elif self.view:
             try:
-                commands.run(self, self.view, text)
+                self._interpret(self, self.view, text)
             except Exception:
                 log.exception("a command failed", player=self.view.player)
                 self.hub.deliver()

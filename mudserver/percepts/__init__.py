@@ -1,6 +1,5 @@
-"""What the three commands share: percepts, the log format, and how mistakes are reported."""
+"""Percepts, and the format of their logs."""
 
-from mudserver.percepts.mistakes import UserError, printable
 from mudserver.percepts.percept import (
     KINDS,
     MICROS,
@@ -11,22 +10,18 @@ from mudserver.percepts.percept import (
     without_serial,
 )
 from mudserver.percepts.reader import LogParser, read_log
-from mudserver.percepts.version import VERSION
 from mudserver.percepts.writer import LogWriter, encode
 
 __all__ = [
     "KINDS",
     "MICROS",
-    "VERSION",
     "Entry",
     "Header",
     "Kind",
     "LogParser",
     "LogWriter",
     "Percept",
-    "UserError",
     "encode",
-    "printable",
     "read_log",
     "without_serial",
 ]

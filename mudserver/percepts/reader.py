@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from mudserver.percepts.mistakes import UserError
+from mudserver.common.errors import UserError
 from mudserver.percepts.percept import FORMAT_VERSION, MICROS, Entry, Header, Percept
 
 MAX_LINE_BYTES = 1 << 20

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import shutil
 import sys
 import zlib
 from collections.abc import Sequence
@@ -12,7 +11,8 @@ from typing import Self
 
 import msgspec
 
-from mudserver.percepts.mistakes import UserError
+from mudserver.common.errors import UserError
+from mudserver.common.files import written_whole
 from mudserver.percepts.percept import Entry
 from mudserver.percepts.reader import CHUNK_BYTES, LogParser, is_gzipped, open_bytes, read_chunks
 
@@ -116,7 +116,7 @@ def _mend(path: Path) -> None:
     elif not unfinished_gzip:
         return
     if is_gzipped(path):
-        _rewrite_gzip(path.resolve(), size, ending)
+        _rewrite_gzip(path, size, ending)
     else:
         os.truncate(path, size)
         with path.open("ab") as file:
@@ -124,13 +124,11 @@ def _mend(path: Path) -> None:
 
 
 def _rewrite_gzip(path: Path, size: int, ending: bytes) -> None:
-    mended = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with open_bytes(path) as old, gzip.GzipFile(mended, "wb", mtime=0) as new:
-            while size:
-                size -= new.write(old.read1(min(size, CHUNK_BYTES)))
-            new.write(ending)
-        shutil.copymode(path, mended)
-        mended.replace(path)
-    finally:
-        mended.unlink(missing_ok=True)
+    with (
+        written_whole(path) as file,
+        open_bytes(path) as old,
+        gzip.GzipFile("", "wb", fileobj=file, mtime=0) as new,
+    ):
+        while size:
+            size -= new.write(old.read1(min(size, CHUNK_BYTES)))
+        new.write(ending)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from mudserver.percepts import UserError, printable
+from mudserver.common.errors import UserError, printable
 
 
 def check(models: Annotated[list[str], Parameter(negative=())], /) -> None:
@@ -13,7 +13,7 @@ def check(models: Annotated[list[str], Parameter(negative=())], /) -> None:
     Args:
         models: Your own `module:name`, or one of ours, such as `ppm:order=3`.
     """
-    from review.predictors.checks import verdicts
+    from review.evaluation.checks import verdicts
     from review.predictors.specs import parse_specs
 
     failures = 0

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
-from review.options import Reading
-from review.predictors.kernel import before_compiling
+from review.core.kernel import before_compiling
+from review.core.options import Reading
 from review.predictors.specs import MODELS, Spec
 from review.sources import read_stream
 
@@ -16,7 +16,7 @@ SLOWEST = "hybrid"
 
 def compile_side_by_side(specs: Sequence[Spec], file: Path, reading: Reading) -> None:
     """If the slowest model must be compiled, have another process cache the rest meanwhile."""
-    ours = {spec.name: spec for spec in specs if spec.name in MODELS and not spec.saved}
+    ours = {spec.name: spec for spec in specs if spec.name in MODELS and type(spec) is Spec}
     slowest = ours.pop(SLOWEST, None)
     if slowest is None:
         return

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from review.commands.shared import (
     DEFAULT_MODELS,
     Flag,
@@ -16,11 +16,11 @@ from review.commands.shared import (
     ReadingOptions,
     progress_bar,
 )
-from review.options import Protocol, Reading
+from review.core.options import Protocol, Reading
 
 if TYPE_CHECKING:
+    from review.evaluation.run import Run
     from review.predictors.base import Predictor
-    from review.run import Run
 
 
 def run(
@@ -48,13 +48,13 @@ def run(
     """
     from review.commands.first_run import compile_side_by_side
     from review.commands.table import print_scores
-    from review.plan import plan
+    from review.evaluation.plan import plan
+    from review.evaluation.run import run_all
+    from review.evaluation.summary import distinct_names
+    from review.evaluation.trace import write_trace
     from review.predictors import saved
     from review.predictors.specs import parse_specs
-    from review.run import run_all
     from review.sources import read_stream
-    from review.summary import distinct_names
-    from review.trace import write_trace
 
     protocol, reading = protocol or Protocol(), reading or Reading()
     specs = parse_specs(model or (() if load else DEFAULT_MODELS))
@@ -99,7 +99,7 @@ def run(
 
 def _write_files(run: "Run", model: "Predictor", out: Path, name: str) -> Callable[[str], Path]:
     """Write a run's summary and its model's exports; return how to name another file of it."""
-    from review.summary import file_stem, summarise, write_summary
+    from review.evaluation.summary import file_stem, summarise, write_summary
 
     def beside(ending: str) -> Path:
         return out / f"{file_stem(name, run.spec.text)}.{ending}"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from review.options import Protocol, Reading
+from review.core.options import Protocol, Reading
 from review.predictors.specs import MODELS
 
 DEFAULT_MODELS = ("vomm:order=7", "lut:window=0.01", "hybrid")

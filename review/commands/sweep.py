@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from cyclopts import Parameter
 
-from mudserver.percepts import UserError, printable
+from mudserver.common.errors import UserError, printable
 from review.commands.shared import ProtocolOptions, ReadingOptions, progress_bar
-from review.options import Protocol, Reading
+from review.core.options import Protocol, Reading
 
 if TYPE_CHECKING:
     from review.report.blocks import Report
+    from review.report.charts import Poster
+    from review.sweep.ledger import Mapper
     from review.sweep.store import Store
-    from review.sweep.sweep import Mapper, Sweep
+    from review.sweep.sweep import Sweep
     from review.sweep.workers import Workers
 
 
@@ -78,8 +80,7 @@ def sweep_and_report(
     sweeps: Sequence["Sweep"], report: Callable[[], "Report"], bench: Bench
 ) -> None:
     """Do all that can be done, print the report's path, and then raise if any run failed."""
-    from review.report.page import write_report
-    from review.sweep.sweep import carry_out
+    from review.sweep.ledger import carry_out
 
     total = sum(map(len, sweeps))
     with progress_bar("Reviewing", total) as advance:
@@ -88,7 +89,28 @@ def sweep_and_report(
     reused = sum(each.reused for each in sweeps)
     print(f"Runs: {done - reused:,} done now, {reused:,} reused.", file=sys.stderr)
     if sweeps[0].results:
-        print(printable(str(write_report(report(), bench.store, bench.local))))
+        print(printable(str(write_report(report(), bench))))
     if done < total:
         causes = dict.fromkeys(cause for each in sweeps for cause in each.failures)
         raise UserError("\n  ".join([f"{total - done:,} of {total:,} runs failed:", *causes]))
+
+
+def write_report(report: "Report", bench: Bench) -> Path:
+    from review.report.page import as_svg, report_files
+    from review.sweep.workers import Failure
+
+    def draw_all(posters: Sequence["Poster"]) -> dict[str, str]:
+        drawings = {}
+        for poster, svg in bench.local.map(as_svg, [[poster] for poster in posters]):
+            if isinstance(svg, Failure):
+                raise UserError(f"cannot draw {poster.name}: {svg.cause}")
+            drawings[poster.name] = svg
+        return drawings
+
+    store, out = bench.store, bench.store.out
+    files = {out / name: text for name, text in report_files(report, draw_all).items()}
+    for path, text in files.items():
+        store.write(path, text.encode())
+    # An earlier report's figures would be taken for this one's.
+    store.discard({*out.glob("figures/*"), *out.glob("tables/*")} - files.keys())
+    return out / "report.html"

@@ -6,8 +6,9 @@ from itertools import groupby
 from rich.console import Console
 from rich.table import Table
 
-from mudserver.percepts import KINDS, printable
-from review.run import Scores
+from mudserver.common.errors import printable
+from mudserver.percepts import KINDS
+from review.evaluation.run import Scores
 
 
 def print_scores(runs: Sequence[Scores]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from review.commands.shared import DEFAULT_MODELS, Flag, Models, ReadingOptions
-from review.options import Protocol, Reading
+from review.core.options import Protocol, Reading
 
 
 def watch(

@@ -11,8 +11,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from mudserver.percepts import MICROS, Percept, UserError
-from review.stream import (
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS, Percept
+from review.core.stream import (
     BEGIN,
     PERCEPT,
     SENSE,

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mudserver.percepts import UserError
-from review.predictors.kernel import Array, Record, grown, helper, kernel, mix, record, wide
+from mudserver.common.errors import UserError
+from review.core.kernel import Array, Record, grown, helper, kernel, mix, record, wide
 
 NONE = -1
 ROOT = 0

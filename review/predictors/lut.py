@@ -13,10 +13,10 @@ import msgspec
 import numpy as np
 
 from mudserver.percepts import MICROS, Percept
+from review.core.kernel import NO, Array, Record, grown, helper, kernel, mix, record, wide
+from review.core.stream import BEGIN, PERCEPT, STEP, Steps
 from review.predictors.base import LEARN, MAX_SHOWN, MOVE, RANK, SCORE, Outcomes, Predictor
 from review.predictors.contexts import NONE, Tree, count, follow, keyed, score_frequency
-from review.predictors.kernel import NO, Array, Record, grown, helper, kernel, mix, record, wide
-from review.stream import BEGIN, PERCEPT, STEP, Steps
 
 Window = Annotated[float, msgspec.Meta(ge=0, le=1e12, description="from 0 to 1e12 seconds")]
 

@@ -6,10 +6,10 @@ from heapq import nlargest
 from operator import countOf, itemgetter
 from typing import Any, Protocol
 
-from mudserver.percepts import UserError
-from mudserver.percepts.mistakes import import_named
+from mudserver.common.errors import UserError
+from mudserver.common.plugins import import_named
+from review.core.stream import BEGIN, SENSE, Steps, timed
 from review.predictors.base import LEARN, MOVE, SCORE, Outcomes, Predictor
-from review.stream import BEGIN, SENSE, Steps, timed
 
 ROUNDING = 1e-6  # of a sum of probabilities, which may have been single precision
 

@@ -1,7 +1,7 @@
 """The latest percepts as nodes of a tree: `contexts[n]` is the last n, or NONE if never learned."""
 
+from review.core.kernel import YES, Array, helper, wide
 from review.predictors.contexts import NONE, ROOT, Tree, find, keyed
-from review.predictors.kernel import YES, Array, helper, wide
 
 START = "<start of episode>"
 

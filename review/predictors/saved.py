@@ -12,6 +12,7 @@ import os
 import zlib
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,13 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 import msgspec
 import numpy as np
 
-from mudserver.percepts import VERSION, Percept, UserError
-from review.options import Protocol
+from mudserver.common.errors import UserError
+from mudserver.common.files import written_whole
+from mudserver.common.version import VERSION
+from mudserver.percepts import Percept
+from review.core.kernel import Array
+from review.core.options import Protocol
 from review.predictors.base import Predictor
-from review.predictors.kernel import Array
 from review.predictors.plugin import Plugin
 from review.predictors.specs import MODELS, Spec, model_class
 
@@ -67,23 +71,19 @@ def save(model: Predictor, path: str | os.PathLike[str]) -> None:
         dump=model._dump() if hasattr(model, "_dump") else None,
         view=vars(model).get("view"),
     )
-    unfinished = target.with_name(f".{target.name}.{os.getpid()}")
+    text = json.dumps(msgspec.structs.asdict(manifest), separators=(",", ":"))
+    members = {key: _bytes(np.ascontiguousarray(arrays[key])) for key in arrays}
     try:
-        with unfinished.open("wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                text = json.dumps(msgspec.structs.asdict(manifest), separators=(",", ":"))
-                members = {key: _bytes(np.ascontiguousarray(arrays[key])) for key in arrays}
-                for name, content in {MANIFEST: memoryview(text.encode()), **members}.items():
-                    with archive.open(name, "w", force_zip64=True) as member:
-                        member.write(content)
-                archive.writestr(ZipInfo(CHECKSUM), checksum(archive))
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(target)
+        with (
+            written_whole(target) as file,
+            ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            for name, content in {MANIFEST: memoryview(text.encode()), **members}.items():
+                with archive.open(name, "w", force_zip64=True) as member:
+                    member.write(content)
+            archive.writestr(ZipInfo(CHECKSUM), checksum(archive))
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 def load(path: str | os.PathLike[str]) -> Predictor:
@@ -114,12 +114,26 @@ def load(path: str | os.PathLike[str]) -> Predictor:
     return model
 
 
+@dataclass(frozen=True)
+class SavedSpec(Spec):
+    """A run that starts from a saved model, in place of nothing learned."""
+
+    path: Path
+
+    def build(self) -> Predictor:
+        return load(self.path)
+
+    @property
+    def shared_parameter(self) -> None:
+        return None
+
+
 def saved_spec(path: Path, protocol: Protocol) -> Spec:
     """Describe a saved model as the start of a run."""
     with _opened(path) as (_, manifest):
         text = f"{spec_text(manifest.model, manifest.parameters)} from {path.name}"
     _check_view(path, manifest.view, protocol)
-    return Spec(text, manifest.model, manifest.parameters, saved=path)
+    return SavedSpec(text, manifest.model, manifest.parameters, path)
 
 
 def hold_to_view(model: Predictor, protocol: Protocol) -> Predictor:

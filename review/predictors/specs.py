@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import product
 from math import prod
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 
 if TYPE_CHECKING:  # `--help` lists MODELS, and must not load numpy
     from review.predictors.base import Predictor
@@ -38,13 +37,8 @@ class Spec:
     text: str
     name: str  # a key of MODELS, or `module:name`
     parameters: Mapping[str, Any] = field(hash=False)  # for ours, with the defaults filled in
-    saved: Path | None = None  # what it starts from, in place of nothing learned
 
     def build(self) -> "Predictor":
-        if self.saved:
-            from review.predictors.saved import load
-
-            return load(self.saved)
         if self.name in MODELS:
             return model_class(self.name)(**self.parameters)
         from review.predictors.plugin import Plugin
@@ -53,8 +47,7 @@ class Spec:
 
     @property
     def shared_parameter(self) -> str | None:
-        ours = self.name in MODELS and not self.saved
-        return model_class(self.name).shared_parameter if ours else None
+        return model_class(self.name).shared_parameter if self.name in MODELS else None
 
 
 def model_class(name: str) -> "type[Predictor]":

@@ -6,8 +6,8 @@ from heapq import nlargest
 from operator import countOf, itemgetter
 from typing import Any
 
+from review.core.stream import BEGIN, SENSE, Steps
 from review.predictors.base import LEARN, MOVE, SCORE, Outcomes, Predictor
-from review.stream import BEGIN, SENSE, Steps
 
 
 class Stepwise(Predictor):

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from review.core.kernel import Array, Record, helper, kernel, wide
+from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MOVE, RANK, SCORE, Order, Outcomes, Predictor
 from review.predictors.contexts import NONE, Tree, count, follow, score_frequency
-from review.predictors.kernel import Array, Record, helper, kernel, wide
 from review.predictors.recent import START, begin, move
-from review.stream import BEGIN, PERCEPT, Steps
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from matplotlib.axis import Axis as Scale
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from mudserver.percepts import printable
+from mudserver.common.errors import printable
 from review.report.charts import GREY, PALETTE, Axis, Bars, Drawing, Plot, Poster
 from review.sweep.results import Context
 

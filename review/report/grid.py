@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from mudserver.percepts import KINDS
-from review.options import Protocol
+from review.core.options import Protocol
 from review.report.charts import PALETTE
 from review.report.statistics import Estimate, TooFew, differences, estimate, mean
 from review.sweep.results import Result

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from mudserver.percepts import printable
+from mudserver.common.errors import printable
 from review.report.blocks import Figure, counted
 from review.report.charts import Axis, Plot, Poster
 from review.report.comparison import contenders, rankings

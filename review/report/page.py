@@ -1,43 +1,35 @@
-"""Writes a report: the page, and each of its figures and tables as a file."""
+"""A report as the text of its files: the page, and each of its figures and tables."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import jinja2
 
-from mudserver.percepts import UserError, printable
+from mudserver.common.errors import printable
+from review.evaluation.summary import file_stem
 from review.report.blocks import Block, Figure, Report, Section, Table
 from review.report.charts import Poster
 from review.report.tables import as_csv, as_latex, shown_rows
-from review.summary import file_stem
-from review.sweep.store import Store
-from review.sweep.workers import Failure, Workers
 
 
-def write_report(report: Report, store: Store, workers: Workers) -> Path:
+def report_files(
+    report: Report, draw_all: Callable[[Sequence[Poster]], Mapping[str, str]]
+) -> dict[str, str]:
+    """Return each file by its path. `draw_all` gives the SVG of each poster, by its name."""
     sections = _with_safe_names(report)
     blocks = [block for section in sections for block in section.blocks]
     posters = [Poster(each.name, [each.drawing]) for each in blocks if isinstance(each, Figure)]
-    drawings = {}
-    for poster, svg in workers.map(_draw, [[poster] for poster in (report.headline, *posters)]):
-        if isinstance(svg, Failure):
-            raise UserError(f"cannot draw {poster.name}: {svg.cause}")
-        drawings[poster.name] = svg
+    drawings = draw_all([report.headline, *posters])
     files = {f"figures/{name}.svg": svg for name, svg in drawings.items()}
     for table in (block for block in blocks if isinstance(block, Table)):
         files[f"tables/{table.name}.csv"] = as_csv(table)
         files[f"tables/{table.name}.tex"] = as_latex(table)
     files["report.html"] = _template().render(report=report, sections=sections, drawings=drawings)
-    out = store.out
-    for name, text in files.items():
-        store.write(out / name, text.encode())
-    # An earlier report's figures would be taken for this one's.
-    store.discard({*out.glob("figures/*"), *out.glob("tables/*")} - {out / name for name in files})
-    return out / "report.html"
+    return files
 
 
-def _draw(poster: Poster) -> str:
-    from review.report.drawing import draw  # only the workers need matplotlib
+def as_svg(poster: Poster) -> str:
+    from review.report.drawing import draw  # only a process that draws needs matplotlib
 
     return draw(poster)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from mudserver.percepts import VERSION
+from mudserver.common.version import VERSION
 from review.report.blocks import Block, Column, Notice, Table
 from review.report.grid import copies
 from review.sweep.fingerprints import scoring_digest
@@ -49,7 +49,7 @@ def record(sweeps: Sequence[Sweep], facts: Mapping[str, str]) -> Iterator[Block]
 def as_options(*groups: Any) -> list[str]:
     """Return the command-line words for whatever differs from the defaults.
 
-    >>> from review.options import Protocol
+    >>> from review.core.options import Protocol
     >>> as_options(Protocol(folds=20, by_episode=True))
     ['--folds', '20', '--by-episode']
     """

@@ -6,10 +6,10 @@ import math
 import re
 from textwrap import wrap
 
-from mudserver.percepts import printable
+from mudserver.common.errors import printable
+from review.evaluation.summary import cell
 from review.report.blocks import Cell, Table
 from review.report.statistics import Estimate
-from review.summary import cell
 
 MINUS, DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
 # In characters: past these, a LaTeX column and a heading wrap.

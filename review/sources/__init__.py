@@ -6,10 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from mudserver.percepts import UserError
-from review.options import Reading
+from mudserver.common.errors import UserError
+from review.core.options import Reading
+from review.core.stream import Stream
 from review.sources import log
-from review.stream import Stream
 
 
 class Format(NamedTuple):

@@ -7,8 +7,8 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from mudserver.percepts import UserError
-from review.predictors.kernel import Array, helper, kernel, mix, wide
+from mudserver.common.errors import UserError
+from review.core.kernel import Array, helper, kernel, mix, wide
 
 MAX_BYTES = 2_000_000_000  # so that spans fit 32 bits
 AS_IT_IS = bytes(range(256))

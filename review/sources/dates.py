@@ -9,7 +9,7 @@ import re
 import numpy as np
 
 from mudserver.percepts import MICROS
-from review.predictors.kernel import Array, Record, helper, kernel, record, wide
+from review.core.kernel import Array, Record, helper, kernel, record, wide
 
 MAX_CHARACTERS = 64
 INVALID = np.iinfo(np.int64).min

@@ -8,10 +8,11 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from mudserver.percepts import MICROS, Percept, UserError
-from review.predictors.kernel import Array, Record, helper, kernel, wide
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS, Percept
+from review.core.kernel import Array, Record, helper, kernel, wide
+from review.core.stream import BEGIN, PERCEPT, SENSE, STEP, Stream
 from review.sources.cells import Cells, Codes
-from review.stream import BEGIN, PERCEPT, SENSE, STEP, Stream
 
 NO_COLUMN = "none"
 SHORT_CASE = 100  # events; up to this many are sorted by insertion

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from mudserver.percepts import UserError
-from review.options import Reading
+from mudserver.common.errors import UserError
+from review.core.options import Reading
 from review.sources.events import NO_COLUMN, feature_names
 
 SEPARATORS = ",;\t|"

@@ -3,10 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from mudserver.percepts import UserError, read_log
+from mudserver.common.errors import UserError
+from mudserver.percepts import read_log
 from mudserver.percepts.reader import read_chunks
-from review.options import Reading
-from review.stream import Stream
+from review.core.options import Reading
+from review.core.stream import Stream
 
 
 def read(path: Path, reading: Reading) -> Stream:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.percepts import MICROS
-from review.options import Reading
-from review.stream import BEGIN, MAX_STEPS, PERCEPT, Steps, Stream, check_length, make_steps
+from review.core.options import Reading
+from review.core.stream import BEGIN, MAX_STEPS, PERCEPT, Steps, Stream, check_length, make_steps
 
 
 def read(path: Path, reading: Reading) -> Stream:

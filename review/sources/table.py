@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from mudserver.percepts import MICROS, UserError
-from review.options import Reading
-from review.predictors.kernel import Array, helper, kernel
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS
+from review.core.kernel import Array, helper, kernel
+from review.core.options import Reading
+from review.core.stream import Stream
 from review.sources.cells import Cells
 from review.sources.events import Events, Place
 from review.sources.header import TableHeader
 from review.sources.text import read_utf8
 from review.sources.times import is_time_of_day, to_micros
-from review.stream import Stream
 
 LF, CR, QUOTE, SPACE = b'\n\r" '
 SOUND, STRAY_QUOTE, STRAY_CELL = range(3)

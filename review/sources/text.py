@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from mudserver.percepts.reader import read_chunks
-from review.options import Reading
+from review.core.options import Reading
+from review.core.stream import Stream
 from review.sources.cells import Cells, check_size, plain
 from review.sources.raw import one_episode
-from review.stream import Stream
 
 
 def read_lines(path: Path, reading: Reading) -> Stream:

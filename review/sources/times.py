@@ -8,12 +8,13 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from mudserver.percepts import MICROS, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS
 from mudserver.percepts.percept import MAX_SECONDS
+from review.core.stream import Mask
 from review.sources.cells import Cells, Codes
 from review.sources.dates import INVALID, LAYOUT, MAX_CHARACTERS, TO_SHAPE, layout_of, read_dates
 from review.sources.events import Place
-from review.stream import Mask
 
 Micros = NDArray[np.int64]
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NoReturn
 from xml.parsers import expat
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from mudserver.percepts.reader import read_chunks
-from review.options import Reading
+from review.core.options import Reading
+from review.core.stream import Stream
 from review.sources.cells import Cells, plain
 from review.sources.events import NO_COLUMN, Events, feature_names
 from review.sources.times import to_micros
-from review.stream import Stream
 
 MAX_DEPTH = 100
 MAX_TAG_BYTES = 1 << 24

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mudserver.catalog import load_world
-from mudserver.percepts import LogWriter, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import LogWriter
 from review.sweep.fingerprints import code_digest, digest, file_digest, own_sources
 from review.sweep.store import Store
 from review.sweep.workers import Failure, Workers
@@ -57,6 +58,12 @@ def make_logs(
         store.write(recipe.path, made)
         store.put(keys[recipe], file_digest(recipe.path))
         advance(1)
+
+
+def world_hashes(recipes: Sequence[Recipe]) -> dict[str | None, str | None]:
+    worlds = dict.fromkeys((recipe.world, recipe.settings) for recipe in recipes)
+    headers = (load_world(*world).header for world in worlds)
+    return {header.world: header.world_hash for header in headers}
 
 
 def _key(recipe: Recipe) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from review.options import Protocol, Reading
-from review.plan import plan
+from review.core.options import Protocol, Reading
+from review.evaluation.plan import plan
 from review.predictors.onasi import Onasi
 from review.predictors.specs import MODELS, parse_specs
 from review.report.blocks import Block, Figure, Heading, Report, Section, counted, or_notice

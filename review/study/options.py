@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 
 SIZES = "1000,3000,10000,25000,50000,75000,485000"
 MAX_DAYS = 1000  # the size series takes the seeds after these

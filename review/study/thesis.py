@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from review.options import Protocol
+from review.core.options import Protocol
 from review.predictors.specs import parse_specs
 from review.report.blocks import Block, Report, Section, Table, counted
 from review.report.comparison import comparison, rankings

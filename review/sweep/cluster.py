@@ -12,10 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
+from mudserver.common.files import write_whole
 from review.sweep.fingerprints import OURS, Sources
 from review.sweep.jobs import Job, Log
-from review.sweep.store import write_whole
 from review.sweep.workers import Answer, Failure, attempt
 
 CONNECT_SECONDS = 10

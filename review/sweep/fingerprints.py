@@ -10,8 +10,8 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
-from mudserver.percepts import UserError
-from mudserver.percepts.mistakes import import_named
+from mudserver.common.errors import UserError
+from mudserver.common.plugins import import_named
 
 Sources = dict[str, bytes]  # by path, from the folder that they are imported from
 
@@ -40,7 +40,7 @@ def code_digest(*packages: str) -> str:
 
 
 def scoring_digest() -> str:
-    return code_digest("review", "mudserver.percepts")
+    return code_digest("review", "mudserver.percepts", "mudserver.common")
 
 
 def own_sources(reference: str) -> Sources:

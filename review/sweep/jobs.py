@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from mudserver.percepts import UserError
-from review.options import Protocol, Reading
-from review.plan import Leg, plan
+from mudserver.common.errors import UserError
+from review.core.options import Protocol, Reading
+from review.core.stream import Stream
+from review.evaluation.plan import Leg, plan
+from review.evaluation.run import run_all
+from review.evaluation.summary import summarise, write_summary
 from review.predictors.specs import Spec
-from review.run import run_all
 from review.sources import read_stream
-from review.stream import Stream
-from review.summary import summarise, write_summary
 from review.sweep.fingerprints import Sources, digest, file_digest, own_sources, scoring_digest
 from review.sweep.measuring import measure
 from review.sweep.results import Measures

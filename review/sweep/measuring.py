@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from review.core.stream import kind_of
+from review.evaluation.run import Run
+from review.evaluation.summary import SummaryRow
 from review.predictors.base import Predictor
 from review.predictors.contexts import ROOT
 from review.predictors.vomm import Vomm
-from review.run import Run
-from review.stream import kind_of
-from review.summary import SummaryRow
 from review.sweep.results import Context, Measures, Progress, Reliability
 
 # Ten to a decade and the same for every log, so that curves can be averaged.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from review.summary import SummaryRow
+from review.evaluation.summary import SummaryRow
 
 
 class Progress(NamedTuple):

@@ -1,13 +1,13 @@
 """A sweep's folder: the files that it writes, and the runs that it has finished."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
+from mudserver.common.files import write_whole
 
 Value = TypeVar("Value")
 
@@ -61,16 +61,3 @@ class Store:
 
     def _listed(self) -> set[str]:
         return set(self._list.read_text("utf-8").splitlines()) if self._list.exists() else set()
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that an interruption never leaves half of it. Leave an equal one alone."""
-    if path.is_file() and path.read_bytes() == content:
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

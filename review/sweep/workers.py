@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple, Self, TypeVar
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from mudserver.percepts import Entry, Header, LogParser, Percept, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Entry, Header, LogParser, Percept
 from mudserver.percepts.reader import CHUNK_BYTES, is_gzipped
-from review.options import Protocol, Reading
-from review.plan import plan
+from review.core.options import Protocol, Reading
+from review.core.stream import Stream
+from review.evaluation.plan import plan
 from review.sources import read_stream
-from review.stream import Stream
 
 WITNESS_BYTES = 4096
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.percepts import MICROS
+from review.core.stream import Mask, Stream
+from review.evaluation.summary import RECENT
 from review.predictors.base import Outcomes
 from review.predictors.specs import Spec
-from review.stream import Mask, Stream
-from review.summary import RECENT
 
 MAX_LATEST = 60
 MAX_SURPRISES = 8

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from mudserver.percepts import printable
+from mudserver.common.errors import printable
 from review.watch.tally import Arrival, Guess, Tally
 
 MAX_MODELS = 6

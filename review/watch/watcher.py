@@ -8,8 +8,8 @@ from pathlib import Path
 from rich.console import Console, Group
 from rich.live import Live
 
-from mudserver.percepts import UserError
-from review.options import Protocol, Reading
+from mudserver.common.errors import UserError
+from review.core.options import Protocol, Reading
 from review.predictors.specs import Spec
 from review.sources import format_of
 from review.watch import view

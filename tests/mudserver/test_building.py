@@ -2,9 +2,9 @@ from importlib.resources import files
 
 import pytest
 
+from mudserver.building.generator import as_toml, generate
 from mudserver.catalog import built_in_worlds, load_world
-from mudserver.generator import as_toml, generate
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from tests.support import run
 
 HUT = """\

@@ -3,10 +3,11 @@
 import csv
 from random import Random
 
-from review.options import Protocol, Reading
+from review.core.options import Protocol, Reading
 from review.predictors.specs import parse_specs
+from review.sweep.ledger import carry_out
 from review.sweep.store import Store
-from review.sweep.sweep import Sweep, carry_out
+from review.sweep.sweep import Sweep
 from review.sweep.workers import attempt
 from tests.support import percept, write_log
 

@@ -10,9 +10,9 @@ import pytest
 
 from mudserver.percepts import Percept
 from review.commands import first_run
-from review.options import Reading
+from review.core.options import Reading
+from review.evaluation.summary import file_stem
 from review.predictors.specs import parse_specs
-from review.summary import file_stem
 from tests.support import percept, run, write_log
 
 

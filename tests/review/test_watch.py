@@ -9,8 +9,9 @@ from threading import Timer
 import pytest
 
 import review
-from mudserver.percepts import Header, LogWriter, UserError, encode
-from review.options import Protocol, Reading
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header, LogWriter, encode
+from review.core.options import Protocol, Reading
 from review.predictors.specs import parse_specs
 from review.watch.watcher import Watcher
 from tests.support import installed, percept, run, write_log

@@ -7,7 +7,8 @@ import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from mudserver.percepts import Header, UserError, read_log, without_serial
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header, read_log, without_serial
 from wanderer.gym import GameEnv
 from wanderer.simulate import simulate
 

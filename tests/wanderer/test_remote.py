@@ -14,7 +14,8 @@ import pytest
 
 from benchmarks.server_process import ServerProcess
 from mudserver.catalog import load_world
-from mudserver.percepts import MICROS, Header, Percept, UserError, read_log
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS, Header, Percept, read_log
 from tests.mudserver.net.harness import PATIENCE, LocalServer
 from tests.support import installed, run
 from wanderer import connection, remote

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from mudserver.percepts import Header, Percept, UserError, read_log
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header, Percept, read_log
 from tests.support import run
 from wanderer.cli import seconds
 from wanderer.simulate import simulate

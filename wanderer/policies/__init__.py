@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from random import Random
 
+from mudserver.common.errors import UserError
+from mudserver.common.plugins import import_named
 from mudserver.game.commands import either
-from mudserver.percepts import Header, UserError
-from mudserver.percepts.mistakes import import_named
+from mudserver.percepts import Header
 from wanderer.policies.base import Policy, PolicyFactory
 
 __all__ = ["POLICIES", "Policy", "PolicyFactory", "policy_factory", "policy_for"]

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from random import Random
 from typing import Protocol
 
-from mudserver.percepts import Percept, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Percept
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 1e9  # so that time always passes, and stays countable
 

@@ -6,11 +6,10 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from mudserver.game.base import Game
+from mudserver.common.errors import printable
 from mudserver.game.commands import did_you_mean, either
 from mudserver.game.dungeon import chart
 from mudserver.game.world import Mistake, Path, Plan, Table
-from mudserver.percepts import Header, printable
 
 Seconds = Annotated[float, Meta(ge=0.1, le=1e9)]
 Amount = Annotated[int, Meta(ge=1, le=1_000_000)]
@@ -89,11 +88,6 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
     weapons: tuple[Weapon, ...] = ()
     monsters: tuple[Species, ...] = ()
     treasures: tuple[Treasure, ...] = ()
-
-    def new_game(self, header: Header) -> Game:
-        from mudserver.game.dungeon.engine import Dungeon  # which imports this module
-
-        return Dungeon(self, header)
 
     def kinds(self) -> dict[str, Kind]:
         return {kind.id: kind for kind in (*self.weapons, *self.monsters, *self.treasures)}

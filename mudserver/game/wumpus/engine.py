@@ -10,15 +10,15 @@ from mudserver.game.prose import Line, line
 from mudserver.game.senses import Senses
 from mudserver.game.wumpus import scenery
 from mudserver.game.wumpus.cave import LADDER, Cave
-from mudserver.game.wumpus.plan import SHOTS, Settings
+from mudserver.game.wumpus.plan import SHOTS, WumpusPlan
 from mudserver.game.wumpus.verbs import VERBS, Caver, Record
 from mudserver.percepts import MICROS, Header
 
 
 class WumpusWorld(Game):
-    def __init__(self, settings: Settings, header: Header) -> None:
+    def __init__(self, plan: WumpusPlan, header: Header) -> None:
         super().__init__(header)
-        self.settings = settings
+        self.settings = plan.settings
         self.players: dict[str, Caver] = {}
 
     def join(self, name: str, *, reads: bool = False, progress: Progress | None = None) -> str:

@@ -5,9 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from mudserver.game.base import Game
 from mudserver.game.world import Mistake, Plan, Table
-from mudserver.percepts import Header
 
 Count = Annotated[int, Meta(ge=0, le=1000)]
 Chance = Annotated[float, Meta(ge=0, le=1)]
@@ -29,11 +27,6 @@ class Settings(Table, frozen=True):
 
 class WumpusPlan(Plan, frozen=True, kw_only=True):
     settings: Settings = Settings()
-
-    def new_game(self, header: Header) -> Game:
-        from mudserver.game.wumpus.engine import WumpusWorld  # which imports this module
-
-        return WumpusWorld(self.settings, header)
 
     def commands(self) -> list[str]:
         return [*(f"go {direction}" for direction in DIRECTIONS), *SHOTS, "grab", "climb", "sit"]

@@ -11,12 +11,12 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from review.core.kernel import Array, Record, helper, kernel, record, wide
+from review.core.stream import Steps
 from review.predictors.base import LEARN, RANK, Order, Outcomes, Predictor
 from review.predictors.baselines.shortlist import likeliest_first, offer, shortlist, worth_seeking
 from review.predictors.contexts import NONE, ROOT, Tree, find, follow, follower, ranked_above
-from review.predictors.kernel import Array, Record, helper, kernel, record, wide
 from review.predictors.recent import START
-from review.stream import Steps
 
 LEVEL = record(
     context=np.int64,

@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
+from review.core.kernel import Array, Record, grown, helper, kernel, wide
+from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MOVE, RANK, SCORE, Order, Outcomes, Predictor
 from review.predictors.baselines.decisions import (
     ENDLESS,
@@ -27,9 +29,7 @@ from review.predictors.baselines.decisions import (
 from review.predictors.baselines.history import forget, push
 from review.predictors.baselines.shortlist import likeliest_first, shortlist
 from review.predictors.contexts import MAX_NODES, NONE, ROOT, Tree, find, follow
-from review.predictors.kernel import Array, Record, grown, helper, kernel, wide
 from review.predictors.recent import START
-from review.stream import BEGIN, PERCEPT, Steps
 
 BITS = 8  # of a binary context, for each step of `order`
 OPENING, UNSPELLED = -2, -3  # in the history: an episode's start; a symbol that has no bits yet

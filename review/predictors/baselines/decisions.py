@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from review.core.kernel import Array, Record, helper, kernel, record, wide
 from review.predictors.baselines.shortlist import offer, worth_seeking
-from review.predictors.kernel import Array, Record, helper, kernel, record, wide
 
 KNOWN, NOVEL = range(2)
 ENDLESS = 1 << 62

@@ -1,7 +1,7 @@
 """A short history for compiled code: the latest symbols, latest first, then NONE."""
 
+from review.core.kernel import Array, helper
 from review.predictors.contexts import NONE
-from review.predictors.kernel import Array, helper
 
 
 @helper

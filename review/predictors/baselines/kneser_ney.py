@@ -6,12 +6,12 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
+from review.core.kernel import Array, Record, grown, helper, kernel, wide
+from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MOVE, SCORE, Outcomes, Share
 from review.predictors.baselines.blend import CLASSES, Blend, Blended, extend, line_up, score, share
 from review.predictors.contexts import Tree, count
-from review.predictors.kernel import Array, Record, grown, helper, kernel, wide
 from review.predictors.recent import begin, move
-from review.stream import BEGIN, PERCEPT, Steps
 
 MARGIN = 0.001  # keeps each discount above 0, and each count worth more than the one before
 STEEPEST = 20.0  # one freak gradient must not stall AdaGrad for good

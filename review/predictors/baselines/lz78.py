@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from review.core.kernel import NO, YES, Array, Record, helper, kernel, record, wide
+from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MAX_ORDER, MOVE, SCORE, Order, Outcomes
 from review.predictors.baselines.blend import Blend, Blended, score, weigh_over_root
 from review.predictors.baselines.history import forget, push
 from review.predictors.contexts import NONE, ROOT, Tree, count, find, follow, keyed
-from review.predictors.kernel import NO, YES, Array, Record, helper, kernel, record, wide
-from review.stream import BEGIN, PERCEPT, Steps
 
 # The first nodes after ROOT, which counts every symbol, are the roots of phrases.
 OPENING = 1  # of those that open an episode

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from review.core.kernel import Array, Record, grown, helper, kernel, record, wide
+from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MOVE, RANK, SCORE, Outcomes
 from review.predictors.baselines.blend import Blend, Blended, extend, line_up, score
 from review.predictors.contexts import NONE, Tree, count, find, follower
-from review.predictors.kernel import Array, Record, grown, helper, kernel, record, wide
 from review.predictors.recent import begin, move
-from review.stream import BEGIN, PERCEPT, Steps
 
 # Exclusion needs the sum of the counts that a context's followers have in the next shorter context.
 # A node's `spare` leads to its namesake there. Adding those up at each escape would take time in

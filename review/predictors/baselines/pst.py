@@ -5,6 +5,8 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
+from review.core.kernel import Array, Record, helper, kernel, wide
+from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MOVE, SCORE, Order, Outcomes
 from review.predictors.baselines.blend import (
     Blend,
@@ -15,9 +17,7 @@ from review.predictors.baselines.blend import (
     weigh_over_root,
 )
 from review.predictors.contexts import Tree, count, find, follower
-from review.predictors.kernel import Array, Record, helper, kernel, wide
 from review.predictors.recent import begin, move
-from review.stream import BEGIN, PERCEPT, Steps
 
 Visits = Annotated[int, msgspec.Meta(ge=1, le=10**9, description="a whole number from 1 to 10^9")]
 Ratio = Annotated[float, msgspec.Meta(ge=1, le=1000, description="a number from 1 to 1000")]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from review.predictors.kernel import Array, helper, record
+from review.core.kernel import Array, helper, record
 
 ENTRY = record(chance=np.float64, symbol=np.int64)
 

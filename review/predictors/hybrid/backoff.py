@@ -7,9 +7,9 @@ that a longer context already knew, which Kneser-Ney does not count at all. They
 
 import math
 
+from review.core.kernel import NO, YES, Record, helper, mix, wide
 from review.predictors.contexts import NONE, count, find, follow, keyed
 from review.predictors.hybrid.memory import BACKOFFS, NEW, Memory, level
-from review.predictors.kernel import NO, YES, Record, helper, mix, wide
 
 DISCOUNT = 0.8
 SIZE_RATE = 0.15

@@ -1,5 +1,6 @@
 """The words that a choice lists. Every other learned word shares the candidate REST."""
 
+from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.contexts import NONE, follower
 from review.predictors.hybrid.history import in_episode
 from review.predictors.hybrid.memory import (
@@ -13,7 +14,6 @@ from review.predictors.hybrid.memory import (
     level,
 )
 from review.predictors.hybrid.tallies import MAX_COUNT, holds, list_keys, locate
-from review.predictors.kernel import Array, Record, helper, mix, wide
 
 COMMONEST = 3
 LEAST_CHANGE = 0.003

@@ -4,10 +4,10 @@ The scene that we are entering, or that this trigger led to last time, says whic
 queue, and each has a hazard: its learned chance of coming next, if none before it does.
 """
 
+from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.history import in_episode
 from review.predictors.hybrid.memory import NOBODY, OPENS, Memory, age
 from review.predictors.hybrid.scene import HEAD_SHIFT, STAYED, SYMBOL_BITS, in_turn, route
-from review.predictors.kernel import Record, helper, mix, wide
 
 FIRST_HAZARD = 0.2
 HAZARD_MEMORY = 500.0  # trials

@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from review.core.kernel import Array, Record, helper, mix, routine, wide
 from review.predictors.hybrid.backoff import count_word, descend, estimate, find_backoffs
 from review.predictors.hybrid.candidates import admission, list_candidates
 from review.predictors.hybrid.features import describe
@@ -24,7 +25,6 @@ from review.predictors.hybrid.memory import (
     Memory,
 )
 from review.predictors.hybrid.tallies import tally_word
-from review.predictors.kernel import Array, Record, helper, mix, routine, wide
 
 # Rates of learning: of a candidate's own features by group, of shared ones, and of gates by group.
 RATES = np.array([0.1] * TALLIES + [0.4, 0.25, 0.25, 0.25, 0.05])

@@ -1,5 +1,6 @@
 """What is said of each candidate. A feature is the hash of a few facts, and indexes a weight."""
 
+from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.backoff import estimate
 from review.predictors.hybrid.candidates import LEAST_CHANGE, add_feature, agrees
 from review.predictors.hybrid.history import in_episode, stand_in
@@ -24,7 +25,6 @@ from review.predictors.hybrid.memory import (
     age,
     level,
 )
-from review.predictors.kernel import Array, Record, helper, mix, wide
 
 NAMES = (  # of the groups that follow the tallies
     "expected changes",

@@ -5,8 +5,8 @@ slot where it came. Where a kind keeps bringing new words, as monsters do and ex
 words are passing things, and abstract contexts hold their kind in their place.
 """
 
+from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.memory import NOBODY, OPENS, RECENT, Memory
-from review.predictors.kernel import Record, helper, mix, wide
 
 USES_OF_A_LASTING_WORD = 200
 ROLE_REACH = 6

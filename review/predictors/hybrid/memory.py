@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from review.core.kernel import Array, helper, record
 from review.predictors.contexts import Tree
-from review.predictors.kernel import Array, helper, record
 
 # A percept is spelled as its head (kind, name and number of arguments), then each argument.
 MAX_WORDS = 8  # a longer percept is one word

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mudserver.percepts import Kind, Percept, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Kind, Percept
+from review.core.kernel import grown
+from review.core.stream import PERCEPT, Steps, timeless
 from review.predictors.base import SCORE, Outcomes, Predictor
 from review.predictors.contexts import Tree
 from review.predictors.hybrid import features, tallies
@@ -23,8 +26,6 @@ from review.predictors.hybrid.memory import (
     Memory,
 )
 from review.predictors.hybrid.replay import EXPLAIN, replay
-from review.predictors.kernel import grown
-from review.stream import PERCEPT, Steps, timeless
 
 MAX_VOCABULARY = 1 << 24  # a tally packs a word into 24 bits
 MAX_CONTEXT_NODES = 4_000_000  # past these, only new words and percepts add to the tree

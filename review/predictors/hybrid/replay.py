@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from review.core.kernel import Record, kernel, part, routine, wide
+from review.core.stream import BEGIN, PERCEPT
 from review.predictors.base import LEARN, MOVE, RANK, SCORE
 from review.predictors.hybrid.backoff import has_followed, learn_smoothing
 from review.predictors.hybrid.changes import learn_hazards, list_changes
@@ -29,8 +31,6 @@ from review.predictors.hybrid.scene import (
 )
 from review.predictors.hybrid.search import search
 from review.predictors.hybrid.tallies import list_contexts
-from review.predictors.kernel import Record, kernel, part, routine, wide
-from review.stream import BEGIN, PERCEPT
 
 EXPLAIN = 2 * LEARN  # a mode of our own
 LISTED = 1e-6  # the least probability that a prediction lists

@@ -4,9 +4,9 @@ The anchor is the open sensation of the sort that comes one at a time amid the m
 which in a MUD turns out to be the room. When it closes, all that was open is kept as its scene.
 """
 
+from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.history import abstracted, count_kinds, thing
 from review.predictors.hybrid.memory import CLOSES, MAX_OPEN, NOBODY, OPENS, Memory, age
-from review.predictors.kernel import Record, helper, mix, wide
 
 BURST_MICROS = 10_000
 # In a scene, a sensation is one number: its head, whether it stayed open, and its symbol.

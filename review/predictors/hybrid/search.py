@@ -1,5 +1,6 @@
 """Walks the tree of spellings, likeliest word first, and skips branches too light to matter."""
 
+from review.core.kernel import Array, Record, helper, routine, wide
 from review.predictors.contexts import NONE, follower
 from review.predictors.hybrid.backoff import exact_backoff, has_followed
 from review.predictors.hybrid.choice import chance_of, choose, place_of, prefix_of
@@ -12,7 +13,6 @@ from review.predictors.hybrid.memory import (
     REST,
     Memory,
 )
-from review.predictors.kernel import Array, Record, helper, routine, wide
 
 MAX_CHOICES = 40  # for each percept wanted
 

@@ -4,8 +4,8 @@ A context keeps its few latest followers with their counts. Two contexts that me
 take turns, and the rarer one goes first.
 """
 
+from review.core.kernel import Record, helper, mix
 from review.predictors.hybrid.memory import FOLLOWERS, TALLIES
-from review.predictors.kernel import Record, helper, mix
 
 MAX_COUNT = 255
 

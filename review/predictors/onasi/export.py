@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from mudserver.percepts import printable
+from mudserver.common.errors import printable
 from review.predictors.onasi.features import ABSENT, Trait
 from review.predictors.onasi.graph import START, Graph, Part, State
 

@@ -7,7 +7,8 @@ A sensation's last argument is a value, and the words before that name the featu
 import re
 from collections.abc import Hashable
 
-from mudserver.percepts import Percept, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Percept
 
 Values = tuple[str, ...]  # that a feature may have; only a merged state allows more than one
 Trait = tuple[str, Values]

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mudserver.catalog import load_world
+from mudserver.common.errors import UserError
 from mudserver.game.prose import Line
-from mudserver.percepts import Header, Percept, UserError, encode
+from mudserver.percepts import Header, Percept, encode
 
 WORLD = load_world("wumpus")
 TYPED = [*WORLD.plan.commands(), "look", "score", "help", "help hunter2", "go hunter2", "hunter2"]

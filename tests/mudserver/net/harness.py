@@ -13,7 +13,7 @@ from mudserver.catalog import load_world
 from mudserver.net.characters import Characters
 from mudserver.net.hub import Hub
 from mudserver.net.limits import Limits
-from mudserver.net.session import Session
+from mudserver.net.server import open_session
 from mudserver.net.telnet import TelnetProtocol
 from mudserver.net.web import serve_web
 from mudserver.percepts import LogParser
@@ -158,4 +158,4 @@ class LocalServer:
 
     def _open_session(self, link):
         link.address = self.pose_as or link.address
-        return Session(self.hub, link)
+        return open_session(self.hub, link)

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from mudserver.common.errors import UserError
 from mudserver.net.limits import Limits
-from mudserver.percepts import UserError
 from tests.mudserver.net.harness import Client
 
 

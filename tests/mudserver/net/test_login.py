@@ -7,8 +7,8 @@ from telnetlib3.telopt import DO, ECHO, IAC, TM, WILL, WONT
 
 from benchmarks.server_process import ServerProcess
 from mudserver.catalog import built_in_worlds
+from mudserver.common.errors import UserError
 from mudserver.net.characters import Attempts, Characters
-from mudserver.percepts import UserError
 from tests.mudserver.net.harness import PASSWORD, PROMPT, Client
 
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mudserver.percepts import KINDS, Header, LogParser, Percept, UserError, encode, read_log
+from mudserver.common.errors import UserError
+from mudserver.percepts import KINDS, Header, LogParser, Percept, encode, read_log
 from mudserver.percepts.reader import MAX_LINE_BYTES
 
 ENTRIES = [

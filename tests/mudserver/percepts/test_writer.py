@@ -5,7 +5,8 @@ import warnings
 
 import pytest
 
-from mudserver.percepts import Header, LogWriter, Percept, UserError, encode, read_log
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header, LogWriter, Percept, encode, read_log
 
 EPISODE = [Header(1, "spock86"), *(Percept(t, "E", "tick", (f"é{t}",)) for t in (0.5, 1.5, 2.5))]
 
@@ -82,7 +83,7 @@ def test_appending_leaves_a_log_alone_while_another_writes_it(path):
 FILL_THE_DISK = """
 import resource, sys
 from mudserver.percepts import Header, LogWriter, Percept
-from mudserver.percepts.mistakes import reported_as
+from mudserver.common.command_line import reported_as
 
 resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 with reported_as("test"), LogWriter(sys.argv[1]) as log:

@@ -9,9 +9,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from mudserver.percepts import Header, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header
+from review.core.stream import Stream
 from review.predictors.specs import parse_specs
-from review.stream import Stream
 from tests.support import public_data
 
 START, UNSEEN = "<start>", "<unseen>"

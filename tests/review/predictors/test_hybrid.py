@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from mudserver.percepts import Header, Percept
-from review.options import Protocol
-from review.plan import plan
+from review.core.options import Protocol
+from review.core.stream import Stream
+from review.evaluation.plan import plan
+from review.evaluation.run import run_all
 from review.predictors.hybrid import Hybrid, model
 from review.predictors.specs import parse_specs
-from review.run import run_all
-from review.stream import Stream
 from tests.support import percept
 from wanderer.simulate import simulate
 

@@ -8,14 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mudserver.percepts import Header, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header
+from review.core.stream import Stream
+from review.evaluation.views import own_actions
 from review.predictors.onasi import Onasi
 from review.predictors.onasi.features import MAX_OPEN
 from review.predictors.onasi.gain import best_feature, disorder
 from review.predictors.onasi.graph import START
 from review.predictors.onasi.merge import merge
-from review.stream import Stream
-from review.views import own_actions
 from tests.support import percept, run
 from wanderer.simulate import simulate
 

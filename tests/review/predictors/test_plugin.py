@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 import pytest
 
 import review
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from tests.support import percept, run, write_log
 
 WORDS = [str(number**2 % 101 % 5) for number in range(300)]

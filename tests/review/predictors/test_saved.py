@@ -17,10 +17,11 @@ import pytest
 from numpy.lib.recfunctions import structured_to_unstructured
 
 import review
-from mudserver.percepts import Header, Percept, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header, Percept
+from review.core.stream import Stream
 from review.predictors.saved import CHECKSUM, checksum
 from review.predictors.specs import MODELS
-from review.stream import Stream
 from tests.support import percept, run, write_log
 
 PINS = Path(__file__).with_name("saved")

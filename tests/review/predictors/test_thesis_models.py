@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mudserver.percepts import Header, Percept
-from review.options import Protocol
-from review.plan import plan
+from review.core.options import Protocol
+from review.core.stream import Stream
+from review.evaluation.plan import plan
+from review.evaluation.run import run_all
 from review.predictors.lut import Lut
 from review.predictors.specs import parse_specs
 from review.predictors.vomm import Vomm
-from review.run import run_all
-from review.stream import Stream
 from tests.support import percept
 
 

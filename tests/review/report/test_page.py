@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
-from mudserver.percepts import UserError
-from review.options import Reading
+from mudserver.common.errors import UserError
+from review.commands.sweep import Bench, write_report
+from review.core.options import Reading
 from review.report.blocks import Column, Figure, Notice, Table
 from review.report.contents import sweep_report
 from review.report.grid import Grid
-from review.report.page import write_report
 from review.report.statistics import estimate
 from review.report.tables import as_csv, as_latex
 from review.sweep.store import Store
@@ -30,7 +30,8 @@ def blocks_of(report, kind):
 
 
 def written(sweep):
-    return write_report(sweep_report(sweep, {}), Store(sweep.folder), InThisProcess())
+    workers = InThisProcess()
+    return write_report(sweep_report(sweep, {}), Bench(Store(sweep.folder), workers, workers.map))
 
 
 @pytest.fixture(scope="module")

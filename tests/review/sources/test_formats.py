@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import review
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from tests.support import percept, run, write_log
 
 PERCEPTS = [percept("A go spock86 west"), percept("E go spock86 west", 1)]

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import review
-from mudserver.percepts import UserError
-from review.stream import BEGIN, SENSE
+from mudserver.common.errors import UserError
+from review.core.stream import BEGIN, SENSE
 from tests.support import public_data, run
 
 CLEAN = """\

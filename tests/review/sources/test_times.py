@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from review.sources.cells import Cells
 from review.sources.times import EPOCH, to_micros
 

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import review
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 
 XES = """\
 <?xml version="1.0" encoding="UTF-8"?>

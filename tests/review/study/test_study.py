@@ -4,13 +4,13 @@ import shlex
 
 import pytest
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 from review.study.findings import Findings
 from review.study.logs import Recipe, make_logs
 from review.study.options import Design
 from review.study.thesis import Thesis
+from review.sweep.ledger import carry_out
 from review.sweep.store import Store
-from review.sweep.sweep import carry_out
 from tests.review.sweeping import InThisProcess, contents, rows_of
 from tests.support import run
 

@@ -1,6 +1,6 @@
 import pytest
 
-from review.options import Reading
+from review.core.options import Reading
 from tests.review.sweeping import swept, walk
 
 

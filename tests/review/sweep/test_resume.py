@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from mudserver.percepts import UserError
-from review.options import Protocol, Reading
+from mudserver.common.errors import UserError
+from review.core.options import Protocol, Reading
 from review.predictors.specs import parse_specs
 from review.sweep import sweep as sweep_module
 from review.sweep.fingerprints import own_sources

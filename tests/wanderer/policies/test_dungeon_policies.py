@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
+from mudserver.building.generator import as_toml, generate
 from mudserver.catalog import load_world
-from mudserver.generator import as_toml, generate
 from mudserver.percepts import without_serial
 from wanderer.simulate import simulate
 

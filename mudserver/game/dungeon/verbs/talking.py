@@ -1,11 +1,11 @@
 """Speech. Percepts say who spoke; the words are in the prose alone."""
 
+from mudserver.common.errors import printable
 from mudserver.game.base import PLAYER_SERIAL
 from mudserver.game.commands import Refusal
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Player, Room
 from mudserver.game.dungeon.verbs.table import VERBS
-from mudserver.percepts import printable
 
 
 @VERBS.verb("say WORDS", "talk")

@@ -11,15 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from mudserver.building.generator import generate
 from mudserver.catalog import load_world
+from mudserver.game.dungeon.engine import Dungeon
 from mudserver.game.prose import Line
 from mudserver.game.world import World
-from mudserver.generator import generate
 from mudserver.percepts import MICROS, Header, Percept, encode, without_serial
 
 HECTIC = "respawn=15 restock=5 decay=10 wander=10 stray=5 ambush=3 stamina=15 health=12 capacity=3"
 PAPERVILLE = load_world("paperville", HECTIC.split())
-CROWDED = World(replace(generate(5, seed=3), settings=PAPERVILLE.plan.settings), Header(1))
+CROWDED = World(replace(generate(5, seed=3), settings=PAPERVILLE.plan.settings), Header(1), Dungeon)
 NAMES = ["Ann", "Bob", "goblin", "sword2", "Eve"]
 STRAY_COMMANDS = [
     *("get all", "drop all", "get 2.s", "offer", "flee", "rest", "up", "attack", "attack ann"),
@@ -171,7 +172,7 @@ def test_percepts_depend_on_neither_the_clock_nor_who_reads():
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
-@pytest.mark.parametrize("world", [PAPERVILLE, World(generate(2000, 1), Header(1))])
+@pytest.mark.parametrize("world", [PAPERVILLE, World(generate(2000, 1), Header(1), Dungeon)])
 def test_a_copy_plays_on_as_the_original_does(world, clone):
     game = world.new_game(9)
     logs(play(game, 9, 500))
@@ -196,7 +197,7 @@ def test_the_world_stays_the_same_size_over_weeks():
 
 
 def test_no_thing_or_room_has_a_players_identifier():
-    game = World(generate(400, 1), Header(1)).new_game(0)
+    game = World(generate(400, 1), Header(1), Dungeon).new_game(0)
     names = [
         name for room in game.rooms.values() for name in (room.id, *room.items, *room.monsters)
     ]

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from mudserver.catalog import load_world
+from mudserver.common.errors import UserError
 from mudserver.game.dungeon.lessons import next_tip
 from mudserver.game.prose import Line
-from mudserver.percepts import MICROS, Percept, UserError
+from mudserver.percepts import MICROS, Percept
 
 
 class Client:

@@ -1,10 +1,10 @@
 """What each protocol learns and scores."""
 
 from mudserver.percepts import Header
-from review.options import Protocol
-from review.plan import plan
-from review.stream import BEGIN, SENSE, Stream
-from review.views import END
+from review.core.options import Protocol
+from review.core.stream import BEGIN, SENSE, Stream
+from review.evaluation.plan import plan
+from review.evaluation.views import END
 from tests.support import percept
 
 

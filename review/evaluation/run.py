@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.percepts import KINDS
-from review.plan import Leg
+from review.core.stream import Mask, kind_of
+from review.evaluation.plan import Leg
 from review.predictors.base import Outcomes, Predictor
 from review.predictors.specs import Spec, build_together, passes
-from review.stream import Mask, kind_of
 
 Scores = dict[str, Any]
 

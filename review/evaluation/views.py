@@ -6,8 +6,9 @@ from random import Random
 
 import numpy as np
 
-from mudserver.percepts import Percept, UserError, without_serial
-from review.stream import BEGIN, PERCEPT, SENSE, Indices, Stream, kind_of, make_steps
+from mudserver.common.errors import UserError
+from mudserver.percepts import Percept, without_serial
+from review.core.stream import BEGIN, PERCEPT, SENSE, Indices, Stream, kind_of, make_steps
 
 END = Percept(0.0, "E", "<end of episode>", ())
 

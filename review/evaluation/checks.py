@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mudserver.percepts import MICROS, Entry, Header, Kind, Percept, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS, Entry, Header, Kind, Percept
+from review.core.stream import BEGIN, PERCEPT, SENSE, Stream
 from review.predictors.base import Outcomes, Predictor
 from review.predictors.plugin import ROUNDING, Plugin
 from review.predictors.specs import Spec, parse_specs
-from review.stream import BEGIN, PERCEPT, SENSE, Stream
 
 Build = Callable[[], Predictor]
 TOP = 3

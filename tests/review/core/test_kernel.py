@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 KERNEL = """
-from review.predictors.kernel import kernel
+from review.core.kernel import kernel
 from review.trial_helper import answer
 
 @kernel
@@ -13,7 +13,7 @@ def ask():
     return answer()
 """
 HELPER = """
-from review.predictors.kernel import helper
+from review.core.kernel import helper
 
 @helper
 def answer():

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from mudserver.percepts import Percept
-from review.plan import Leg
+from review.core.stream import BEGIN, SENSE, kind_of
+from review.evaluation.plan import Leg
+from review.evaluation.run import Run
 from review.predictors.base import MAX_SHOWN, Predictor
 from review.predictors.specs import Spec
-from review.run import Run
-from review.stream import BEGIN, SENSE, kind_of
 
 TOP = 10
 

@@ -7,8 +7,8 @@ from random import Random
 import numpy as np
 import pytest
 
+from review.evaluation.checks import PROPERTIES, CheckFailed, check, verdicts
 from review.predictors.base import LEARN, MOVE
-from review.predictors.checks import PROPERTIES, CheckFailed, check, verdicts
 from review.predictors.plugin import Plugin
 from review.predictors.specs import MODELS, Spec
 from review.predictors.vomm import Vomm

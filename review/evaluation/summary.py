@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mudserver.percepts import KINDS, Percept, printable
-from review.run import Run
-from review.stream import kind_of
+from mudserver.common.errors import printable
+from mudserver.percepts import KINDS, Percept
+from review.core.stream import kind_of
+from review.evaluation.run import Run
 
 RECENT = 100
 MAX_NAME_BYTES = 100

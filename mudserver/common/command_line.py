@@ -3,44 +3,11 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from io import TextIOWrapper
-from typing import Any
 
-JOINERS = "\u200c\u200d"  # invisible, but Persian and emoji need them
-
-
-class UserError(ValueError):
-    """Bad input. The message names the cause and, where it can, the fix."""
-
-
-def printable(text: str) -> str:
-    r"""Spell out the characters that a terminal would obey or hide.
-
-    >>> print(printable("go\x1b[2J"))
-    go\x1b[2J
-    """
-    if text.isprintable():
-        return text
-    return "".join(
-        c if c.isprintable() or c in JOINERS else c.encode("unicode_escape").decode() for c in text
-    )
-
-
-def import_named(reference: str) -> Callable[..., Any]:
-    """Import `module:name`, looking in the current folder too, where users keep their own."""
-    module, _, name = reference.partition(":")
-    if "" not in sys.path:
-        sys.path.append("")
-    try:
-        found: Callable[..., Any] = getattr(import_module(module), name)
-    except Exception as error:  # importing runs the user's code
-        raise UserError(f"cannot load {reference}: {error}") from error
-    if not callable(found):
-        raise UserError(f"{reference} is not a class or a function")
-    return found
+from mudserver.common.errors import UserError, printable
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 from cyclopts import Parameter
 
-from mudserver.percepts import VERSION
+from mudserver.common.version import VERSION
 from review.commands.shared import progress_bar
 from review.commands.sweep import set_up, sweep_and_report
 from review.study.options import Design
@@ -31,9 +31,8 @@ def study(
         cluster: The address of a Dask scheduler, whose workers then do the runs.
         workers: How many processes to use on this machine. By default, one for each core.
     """
-    from mudserver.catalog import load_world
     from review.report.record import as_options
-    from review.study.logs import make_logs
+    from review.study.logs import make_logs, world_hashes
     from review.study.study import Study
     from review.sweep.fingerprints import file_digest, scoring_digest
 
@@ -41,8 +40,7 @@ def study(
     chosen: Study = resolve_name(STUDIES[design.paper])(design, out)
     recipes = chosen.recipes
     command = shlex.join(["review", "study", *as_options(design)])
-    headers = (load_world(*each).header for each in {(r.world, r.settings): 0 for r in recipes})
-    worlds = {header.world: header.world_hash for header in headers}
+    worlds = world_hashes(recipes)
     with set_up(out, workers, cluster) as bench:
         with progress_bar("Simulating", len(recipes)) as advance:
             make_logs(recipes, bench.store, bench.local, advance)

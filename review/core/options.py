@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from mudserver.percepts import UserError
+from mudserver.common.errors import UserError
 
 MAX_FOLDS = 1000
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mudserver.percepts import UserError
-from review import views
-from review.options import Protocol
-from review.stream import BEGIN, Indices, Mask, Stream, make_steps
+from mudserver.common.errors import UserError
+from review.core.options import Protocol
+from review.core.stream import BEGIN, Indices, Mask, Stream, make_steps
+from review.evaluation import views
 
 
 class Leg(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
+from mudserver.common.errors import UserError
 from mudserver.game.dungeon.chart import OPPOSITE, STEPS
 from mudserver.game.dungeon.plan import DungeonPlan, Quest, Site, Species, Treasure, Weapon
 from mudserver.game.world import WORLD_FORMAT
-from mudserver.percepts import UserError
 
 MAX_ROOMS = 100_000
 LOOP_SHARE = 0.2  # of the walls between neighbours, those with a second way through

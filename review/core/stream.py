@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mudserver.percepts import MICROS, Header, Percept, UserError
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS, Header, Percept
 
 # A step begins an episode, is a percept to predict, or is a sensation that begins or ends on the
 # side: models may heed that, but it is never predicted and is no part of the sequence.

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from mudserver.percepts import UserError, printable
+from mudserver.common.errors import UserError, printable
 
 
 def check(file: str) -> None:
@@ -38,7 +38,7 @@ def generate(*, out: Path, rooms: int = 19, seed: int = 0) -> None:
         rooms: How many rooms, from 2 to 100,000.
         seed: The same seed and size give the same world.
     """
-    from mudserver import generator
+    from mudserver.building import generator
 
     text = generator.as_toml(generator.generate(rooms, seed))
     try:

@@ -1,0 +1,1 @@
+"""Tools for people who build worlds: check, map and generate."""

@@ -1,0 +1,1 @@
+"""What all three commands need, and that has nothing to do with games or percepts."""

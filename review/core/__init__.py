@@ -1,0 +1,1 @@
+"""What every part of `review` stands on: streams, options, and what kernels share."""
