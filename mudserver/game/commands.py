@@ -23,6 +23,7 @@ class Verb(NamedTuple):
     usage: str
     aliases: tuple[str, ...]
     help: str  # its first line is its summary
+    acts: bool  # on the world, where other verbs only inform or speak
 
 
 def either(words: Iterable[str], joiner: str = "or") -> str:
@@ -59,13 +60,13 @@ class Verbs(Generic[Rule]):
         self._verbs: dict[str, Verb] = {}
         self._words: dict[str, tuple[str, Rule, str]] = {}
 
-    def verb(self, usage: str, *aliases: str) -> Callable[[Rule], Rule]:
+    def verb(self, usage: str, *aliases: str, acts: bool = False) -> Callable[[Rule], Rule]:
         """Register a rule under the first word of `usage`. An alias `n=north` brings its object."""
 
         def register(rule: Rule) -> Rule:
             name = usage.split()[0]
             words = {word: rest for word, _, rest in (alias.partition("=") for alias in aliases)}
-            self._verbs[name] = Verb(name, usage, tuple(words), cleandoc(rule.__doc__ or ""))
+            self._verbs[name] = Verb(name, usage, tuple(words), cleandoc(rule.__doc__ or ""), acts)
             for word, rest in {name: "", **words}.items():
                 self._words[word] = (name, rule, rest)
             return rule
@@ -77,6 +78,9 @@ class Verbs(Generic[Rule]):
         word, *rest = text.split(maxsplit=1) or [""]
         name, rule, implied = self._words.get(word) or self._complete(word.lower())
         return name, rule, implied or (rest[0].rstrip() if rest else "")
+
+    def acting(self) -> tuple[str, ...]:
+        return tuple(verb.name for verb in self._verbs.values() if verb.acts)
 
     def help(self) -> dict[str, str]:
         """Return the help on each verb: a summary line, any detail, then how to type it."""

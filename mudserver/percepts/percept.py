@@ -54,6 +54,8 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     seed: int | None = None
     world_hash: str | None = None
     settings: tuple[str, ...] = ()  # the KEY=VALUE overrides of the world
+    automatic: tuple[str, ...] = ()  # the attempts that the game makes for a player
+    verbs: tuple[str, ...] = ()  # the commands that act on the world
     policy: str | None = None
     policy_seed: int | None = None
     version: str | None = None

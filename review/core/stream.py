@@ -18,6 +18,7 @@ from mudserver.percepts import MICROS, Header, Percept
 BEGIN, PERCEPT, SENSE = range(3)
 STEP = np.dtype([("micros", np.int64), ("symbol", np.int32), ("role", np.int32)], align=True)
 MAX_STEPS = 100_000_000  # 870 days of play; it keeps every count within 32 bits
+BARE_HEADER = Header(1)
 Steps = NDArray[np.void]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -35,9 +36,14 @@ class Stream:
 
     source: str  # names it in results and messages
     alphabet: Sequence[Hashable]  # distinct; percepts here have time 0
-    steps: Steps  # `symbol` indexes `alphabet` or, in a BEGIN step, `players`
-    players: Sequence[str | None] = (None,)
+    steps: Steps  # `symbol` indexes `alphabet` or, in a BEGIN step, `headers`
+    headers: Sequence[Header] = (BARE_HEADER,)
     closed_size: int | None = None  # how many symbols there can be, where that is known
+    # Of a stream as it was read, where its file has them:
+    cases: Sequence[str] = ()  # each episode's name
+    lines: NDArray[np.int32] | None = None  # each step's line in the file
+    # Of a part or a view: the stream as it was read, and where each step stands in that.
+    taken_from: "tuple[Stream, NDArray[np.int32]] | None" = None
 
     def __post_init__(self) -> None:
         check_length(len(self.steps), self.source)
@@ -47,7 +53,7 @@ class Stream:
         """Intern percepts and headers, or other symbols, which count as one second apart."""
         ids: dict[Hashable, int] = {}
         alphabet: list[Hashable] = []
-        players: dict[str | None, int] = {None: 0}
+        headers = {BARE_HEADER: 0}
         symbols, times, begins = array("i"), array("q"), []
         micros = 0
         for entry in islice(entries, MAX_STEPS + 1):
@@ -57,7 +63,7 @@ class Stream:
                 micros = round(entry.t * MICROS)
             elif isinstance(entry, Header):
                 begins.append(len(symbols))
-                symbols.append(players.setdefault(entry.player, len(players)))
+                symbols.append(headers.setdefault(entry, len(headers)))
                 times.append(micros := 0)
                 continue
             else:
@@ -73,7 +79,7 @@ class Stream:
         steps["role"][begins] = BEGIN
         if begins[:1] != [0]:
             steps = np.insert(steps, 0, np.zeros(1, STEP))
-        return cls(source, alphabet, steps, list(players))
+        return cls(source, alphabet, steps, list(headers))
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -91,7 +97,39 @@ class Stream:
 
     def __getitem__(self, steps: slice | Indices | Mask) -> Self:
         """Return the stream of some of these steps."""
-        return replace(self, steps=self.steps[steps])
+        whole, places = self.origin
+        return replace(self, steps=self.steps[steps], taken_from=(whole, places[steps]))
+
+    def inserted(self, before: Indices, steps: Steps) -> Self:
+        """Add steps that were not read. Each is placed at the beginning of its episode."""
+        whole, places = self.origin
+        episodes = whole.episode_at(places[np.maximum(before - 1, 0)])
+        places = np.insert(places, before, whole.begins[episodes])
+        return replace(self, steps=np.insert(self.steps, before, steps), taken_from=(whole, places))
+
+    @property
+    def origin(self) -> "tuple[Stream, NDArray[np.int32]]":
+        """The stream as it was read, and where each of these steps stands in it."""
+        return self.taken_from or (self, self._step_numbers)
+
+    @cached_property
+    def _step_numbers(self) -> NDArray[np.int32]:
+        return np.arange(len(self.steps), dtype=np.int32)
+
+    def episode_at(self, steps: ArrayLike) -> Indices:
+        """Return the number, from 0, of the episode that holds each of these steps."""
+        return np.asarray(np.searchsorted(self.begins, np.asarray(steps), side="right") - 1)
+
+    @property
+    def has_player(self) -> bool:
+        return any(header.player for header in self.headers)
+
+    @cached_property
+    def own(self) -> Mask:
+        """Which steps are the player's own commands. Every other percept is the world's."""
+        whole, places = self.origin
+        # Asked of the whole, since a view may have made the player and a namesake one.
+        return _own_commands(self) if whole is self else whole.own[places]
 
     @cached_property
     def positions(self) -> Indices:
@@ -113,10 +151,33 @@ class Stream:
         """Yield each step's role, with its percept at its own time or its episode's player."""
         for start in range(0, len(self.steps), 4096):
             for micros, symbol, role in self.steps[start : start + 4096].tolist():
-                yield (
-                    role,
-                    self.players[symbol] if role == BEGIN else timed(self.alphabet[symbol], micros),
-                )
+                if role == BEGIN:
+                    yield role, self.headers[symbol].player
+                else:
+                    yield role, timed(self.alphabet[symbol], micros)
+
+
+def _own_commands(stream: Stream) -> Mask:
+    own = np.zeros(len(stream.steps), np.bool_)
+    if not stream.has_player:
+        return own
+    attempts = {
+        index: symbol
+        for index, symbol in enumerate(stream.alphabet)
+        if isinstance(symbol, Percept) and symbol.kind == "A" and symbol.args
+    }
+    steps = stream.positions[np.isin(stream.symbols, list(attempts))]
+    symbols, size = stream.steps["symbol"], len(stream.alphabet)
+    headers = symbols[stream.begins[stream.episode_at(steps)]].astype(np.int64)
+    # Each distinct attempt is judged once under each header.
+    pairs, pair_at = np.unique(headers * size + symbols[steps], return_inverse=True)
+    judged = ((stream.headers[pair // size], attempts[pair % size]) for pair in pairs.tolist())
+    verdicts = [
+        attempt.args[0] == header.player and attempt.name not in header.automatic
+        for header, attempt in judged
+    ]
+    own[steps] = np.array(verdicts, np.bool_)[pair_at]
+    return own
 
 
 def check_length(steps: int, source: object) -> None:

@@ -1,6 +1,5 @@
 """Turns a protocol into the legs that each fresh model walks: what it learns, what is scored."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,7 +21,7 @@ def plan(stream: Stream, protocol: Protocol, test: Stream | None = None) -> list
     """Return the legs of each fold. Exactly one leg of a fold is scored."""
     stream = _viewed(stream, protocol)
     if test is not None:
-        test = _viewed(test, protocol)
+        test = _viewed(test, protocol, shuffling=len(test.begins) > 1)
         folds = [[Leg(stream, True), Leg(test, False, _scored(test, protocol))]]
     elif protocol.train is None and protocol.folds is None:
         folds = [[Leg(stream, True, _scored(stream, protocol))]]
@@ -33,17 +32,18 @@ def plan(stream: Stream, protocol: Protocol, test: Stream | None = None) -> list
     return folds
 
 
-def _viewed(stream: Stream, protocol: Protocol) -> Stream:
+def _viewed(stream: Stream, protocol: Protocol, shuffling: bool = True) -> Stream:
     if not len(stream):
         raise UserError(f"{stream.source} holds no percepts")
     if stream.steps["role"][0] != BEGIN:  # a slice from within an episode
-        stream = replace(stream, steps=np.insert(stream.steps, 0, make_steps(BEGIN, 0, 0)))
-    # Before serials go, while the player can still be told from a namesake.
+        stream = stream.inserted(np.array([0]), make_steps(BEGIN, 0, 0))
     if protocol.predict == "actions":
         stream = views.own_actions(stream)
     if protocol.identity == "kind":
         stream = views.by_kind(stream)
-    if protocol.shuffle is not None:
+    if protocol.shuffle is not None and shuffling:
+        if len(stream.begins) < 2:
+            raise UserError(f"{stream.source} has one episode, and --shuffle reorders episodes")
         stream = views.shuffled(stream, protocol.shuffle)
     return views.with_ends(stream) if protocol.end else stream
 
@@ -67,8 +67,7 @@ def _held_out(stream: Stream, protocol: Protocol) -> list[list[Leg]]:
 
     def lead_in(start: int) -> Leg:
         """Walk from the start of the episode, unlearned, to restore its open sensations."""
-        episode = np.searchsorted(stream.begins, start, side="right") - 1
-        return Leg(stream[stream.begins[episode] : start], False)
+        return Leg(stream[int(stream.begins[stream.episode_at(start)]) : start], False)
 
     if protocol.folds is None:
         return [[Leg(stream[: cuts[1]], True), test(cuts[1], cuts[2])]]

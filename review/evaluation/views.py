@@ -26,26 +26,21 @@ def by_kind(stream: Stream) -> Stream:
     steps = stream.steps.copy()
     named = steps["role"] != BEGIN
     steps["symbol"][named] = merged[steps["symbol"][named]]
-    players = [player and without_serial(player) for player in stream.players]
-    return replace(stream, alphabet=list(ids), steps=steps, players=players)
+    return replace(stream, alphabet=list(ids), steps=steps, taken_from=stream.origin)
 
 
 def own_actions(stream: Stream) -> Stream:
-    """Keep the player's own attempts to predict, with sensations on the side."""
-    players = {player: index for index, player in enumerate(stream.players) if player}
-    actor = np.array([players.get(_actor(symbol), -1) for symbol in stream.alphabet])
-    sensation = np.array([kind_of(symbol) in "+-" for symbol in stream.alphabet])
-    steps = stream.steps.copy()
-    player = np.repeat(steps["symbol"][stream.begins], _episode_lengths(stream))
-    own = actor[stream.symbols] == player[stream.positions]
-    if not own.any():
+    """Keep the player's own commands to predict, with sensations on the side."""
+    if not stream.own.any():
         raise UserError(
             f"{stream.source} has no actions of its own player: those are A percepts whose first "
-            'argument is the "self" of the header'
+            'argument is the "self" of the header, and whose name is not among its "automatic"'
         )
-    sensed = sensation[stream.symbols]
-    steps["role"][stream.positions[sensed]] = SENSE
-    return replace(stream, steps=np.delete(steps, stream.positions[~own & ~sensed]))
+    sensation = np.array([kind_of(symbol) in "+-" for symbol in stream.alphabet])
+    steps = stream.steps.copy()
+    steps["role"][stream.positions[sensation[stream.symbols]]] = SENSE
+    sensing = replace(stream, steps=steps, taken_from=stream.origin)
+    return sensing[stream.own | (steps["role"] != PERCEPT)]
 
 
 def with_ends(stream: Stream) -> Stream:
@@ -55,9 +50,8 @@ def with_ends(stream: Stream) -> Stream:
     alphabet = list(dict.fromkeys([*stream.alphabet, END]))
     added = make_steps(PERCEPT, alphabet.index(END), stream.steps["micros"][ends - 1])
     return replace(
-        stream,
+        stream.inserted(ends, added),
         alphabet=alphabet,
-        steps=np.insert(stream.steps, ends, added),
         closed_size=stream.closed_size and stream.closed_size + 1,
     )
 
@@ -71,8 +65,3 @@ def shuffled(stream: Stream, seed: int) -> Stream:
 
 def _episode_lengths(stream: Stream) -> Indices:
     return np.diff(stream.begins, append=len(stream.steps))
-
-
-def _actor(symbol: Hashable) -> str:
-    attempt = isinstance(symbol, Percept) and symbol.kind == "A" and symbol.args
-    return attempt[0] if attempt else ""

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from mudserver.game.base import Place, Progress, Vitals
 from mudserver.game.commands import Refusal
 from mudserver.game.dungeon import character, life, quest, scenery
@@ -15,7 +17,7 @@ from mudserver.percepts import Header
 
 class Dungeon(Stage):
     def __init__(self, plan: DungeonPlan, header: Header) -> None:
-        super().__init__(plan, header)
+        super().__init__(plan, replace(header, automatic=("strike",), verbs=VERBS.acting()))
         for room in self.rooms.values():
             for kind in room.site.holds:
                 life.spawn(self, kind, room.id)

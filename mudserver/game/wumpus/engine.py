@@ -17,7 +17,7 @@ from mudserver.percepts import MICROS, Header
 
 class WumpusWorld(Game):
     def __init__(self, plan: WumpusPlan, header: Header) -> None:
-        super().__init__(header)
+        super().__init__(msgspec.structs.replace(header, verbs=VERBS.acting()))
         self.settings = plan.settings
         self.players: dict[str, Caver] = {}
 

@@ -94,6 +94,7 @@ def _direction(words: str) -> str:
     "go DIRECTION",
     "move",
     *(f"{alias}={way}" for word, way in WAYS.items() for alias in (word[0], word)),
+    acts=True,
 )
 def go(caver: Caver, words: str) -> None:
     """Step up, down, left or right.
@@ -115,7 +116,7 @@ def go(caver: Caver, words: str) -> None:
         caver.end_turn()
 
 
-@VERBS.verb("shoot DIRECTION", "fire")
+@VERBS.verb("shoot DIRECTION", "fire", acts=True)
 def shoot(caver: Caver, words: str) -> None:
     """Loose an arrow in a straight line.
 
@@ -138,7 +139,7 @@ def shoot(caver: Caver, words: str) -> None:
     caver.end_turn()
 
 
-@VERBS.verb("grab", "get", "take")
+@VERBS.verb("grab", "get", "take", acts=True)
 def grab(caver: Caver, words: str) -> None:
     """Pick up the gold at your feet. It counts once you climb out."""
     cave = caver.cave
@@ -152,7 +153,7 @@ def grab(caver: Caver, words: str) -> None:
     caver.end_turn()
 
 
-@VERBS.verb("climb")
+@VERBS.verb("climb", acts=True)
 def climb(caver: Caver, words: str) -> None:
     """Climb the ladder, which ends the game, and begin a new cave."""
     bag = caver.cave.bag
@@ -165,7 +166,7 @@ def climb(caver: Caver, words: str) -> None:
     caver.end_game(GOLD_POINTS * bag, f"You climb out {haul}", "good" if bag else "plain")
 
 
-@VERBS.verb("sit", "wait")
+@VERBS.verb("sit", "wait", acts=True)
 def sit(caver: Caver, words: str) -> None:
     """Miss a turn.
 

@@ -13,7 +13,9 @@ _DIRECTIONS = {way[:length]: way for way in OPPOSITE for length in range(1, len(
 _NOT_CARRIED = "You are not carrying that."
 
 
-@VERBS.verb("go DIRECTION", *(f"{word}={way}" for way in OPPOSITE for word in (way[0], way)))
+@VERBS.verb(
+    "go DIRECTION", *(f"{word}={way}" for way in OPPOSITE for word in (way[0], way)), acts=True
+)
 def go(game: Stage, player: Player, room: Room, words: str) -> None:
     """Walk north, east, south, west, up or down.
     The direction alone will do, or its first letter."""
@@ -26,7 +28,7 @@ def go(game: Stage, player: Player, room: Room, words: str) -> None:
     life.exert(game, player)
 
 
-@VERBS.verb("get THING", "take", "pick")
+@VERBS.verb("get THING", "take", "pick", acts=True)
 def get(game: Stage, player: Player, room: Room, words: str) -> None:
     """Pick something up.
     A thing goes by any word of its name, or the start of one: `get sw`.
@@ -40,7 +42,7 @@ def get(game: Stage, player: Player, room: Room, words: str) -> None:
         game.event(room, "get", player.id, item.id)
 
 
-@VERBS.verb("drop THING")
+@VERBS.verb("drop THING", acts=True)
 def drop(game: Stage, player: Player, room: Room, words: str) -> None:
     """Put something down.
     What is dropped soon crumbles away."""
@@ -51,7 +53,7 @@ def drop(game: Stage, player: Player, room: Room, words: str) -> None:
     life.let_fall(game, player, room, items)
 
 
-@VERBS.verb("equip WEAPON", "wield", "use", "hold")
+@VERBS.verb("equip WEAPON", "wield", "use", "hold", acts=True)
 def equip(game: Stage, player: Player, room: Room, words: str) -> None:
     """Wield a weapon that you carry.
     Each monster fears one weapon, and shrugs off the rest. You can change in mid-fight."""
@@ -66,7 +68,7 @@ def equip(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "equip", player.id, item.id)
 
 
-@VERBS.verb("unequip", "remove")
+@VERBS.verb("unequip", "remove", acts=True)
 def unequip(game: Stage, player: Player, room: Room, words: str) -> None:
     """Put your weapon away."""
     if not (weapon := player.weapon):
@@ -77,7 +79,7 @@ def unequip(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "unequip", player.id, weapon.id)
 
 
-@VERBS.verb("attack MONSTER", "kill", "k", "hit", "fight")
+@VERBS.verb("attack MONSTER", "kill", "k", "hit", "fight", acts=True)
 def attack(game: Stage, player: Player, room: Room, words: str) -> None:
     """Start a fight.
     Blows then follow by themselves until one of you dies or you flee.
@@ -91,7 +93,7 @@ def attack(game: Stage, player: Player, room: Room, words: str) -> None:
     life.engage(game, player, monster, room)
 
 
-@VERBS.verb("flee [DIRECTION]", "run")
+@VERBS.verb("flee [DIRECTION]", "run", acts=True)
 def flee(game: Stage, player: Player, room: Room, words: str) -> None:
     """Run from a fight.
     It leaves you tired. With no direction, you take any way out."""
@@ -106,7 +108,7 @@ def flee(game: Stage, player: Player, room: Room, words: str) -> None:
     life.exert(game, player, game.settings.stamina)
 
 
-@VERBS.verb("rest", "sleep", "sit")
+@VERBS.verb("rest", "sleep", "sit", acts=True)
 def rest(game: Stage, player: Player, room: Room, words: str) -> None:
     """Sit down, and heal three times as fast.
     You get up when you are well, or when you walk on."""
@@ -122,7 +124,7 @@ def rest(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "rest", player.id)
 
 
-@VERBS.verb("offer TREASURE", "give", "return", "put")
+@VERBS.verb("offer TREASURE", "give", "return", "put", acts=True)
 def offer(game: Stage, player: Player, room: Room, words: str) -> None:
     """Hand in a treasure, at the place that wants it.
     Type `quest` to see where, and what is still missing."""
