@@ -62,7 +62,9 @@ class Predictor(ABC):
     # Runs that differ in this parameter alone come from one pass: see `report_at`.
     shared_parameter: ClassVar[str | None] = None
     heeds_sensations: ClassVar[bool] = False
-    notes: ClassVar[Sequence[str]] = ()
+    smoothed: ClassVar[bool] = False  # no percept that it has learned ever gets probability 0
+    searches: ClassVar[bool] = False  # it can name more percepts than `predict` lists
+    notes: ClassVar[Sequence[str]] = ()  # for a reader of its scores
 
     def __post_init__(self) -> None:
         for name, value in self.parameters.items():

@@ -34,7 +34,11 @@ from review.predictors.specs import MODELS, Spec, model_class
 FORMAT_VERSION = 1
 MANIFEST, CHECKSUM = "model.json", "checksum"
 CHUNK_BYTES = 1 << 20
-SCRATCH = ("_step", "_outcome")  # attributes that carry nothing from one call to the next
+SCRATCH = (
+    "_step",
+    "_outcome",
+    "_search",
+)  # they carry nothing from one call to the next
 _DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, RuntimeError)
 
 

@@ -48,6 +48,7 @@ class Blended(Predictor):
 
     order: Order = 5
 
+    smoothed = True
     exclusive: ClassVar[bool] = False
 
     def _start(self) -> None:

@@ -69,6 +69,8 @@ class Ctw(Predictor):
     switch: Small = 0.003
     memory: Memory = 64
 
+    smoothed = True
+
     def _start(self) -> None:
         self.tree = Tree.empty()  # of contexts, latest first; a node's `spare` is its first fork
         depth = self.order * (BITS if self.contexts == "binary" else 1)

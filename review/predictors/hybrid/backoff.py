@@ -8,7 +8,7 @@ that a longer context already knew, which Kneser-Ney does not count at all. They
 import math
 
 from review.core.kernel import NO, YES, Record, helper, mix, wide
-from review.predictors.contexts import NONE, count, find, follow, keyed
+from review.predictors.contexts import NONE, count, find, follow, follower, keyed
 from review.predictors.hybrid.memory import BACKOFFS, NEW, Memory, level
 
 DISCOUNT = 0.8
@@ -63,10 +63,8 @@ def _follower(memory: Memory, backoff: Record, word: int) -> int:
 
 
 @helper
-def _share(backoff: Record, follower: Record) -> float:
-    return float(
-        backoff.scale * (follower.count + backoff.repeats * follower.spare - backoff.discount)
-    )
+def _share(backoff: Record, times: int, repeats: int) -> float:
+    return float(backoff.scale * (times + backoff.repeats * repeats - backoff.discount))
 
 
 @helper
@@ -77,8 +75,41 @@ def estimate(memory: Memory, choice: Record, word: int) -> float:
         node = _follower(memory, choice.levels[order], word)
         if node == NONE:
             break  # a context's followers are among those of the more general ones
-        total += _share(choice.levels[order], memory.tree.nodes[node])
+        total += _share(
+            choice.levels[order],
+            wide(memory.tree.nodes[node].count),
+            wide(memory.tree.nodes[node].spare),
+        )
     return total
+
+
+@helper
+def most_below(memory: Memory, choice: Record, rank: int) -> float:
+    """Return the most that a word's estimate can be, if no context has it above this rank."""
+    tree, bound = memory.tree, 0.0
+    for order in range(choice.level_count):
+        context = choice.levels[order].node
+        if context == NONE or tree.nodes[context].distinct <= rank:
+            break
+        repeats = wide(tree.nodes[context].spare)
+        for above in range(rank):
+            repeats -= tree.nodes[follower(tree, context, above)].spare
+        times = wide(tree.nodes[follower(tree, context, rank)].count)
+        bound += _share(choice.levels[order], times, repeats)
+    return bound
+
+
+@helper
+def first_met_at(memory: Memory, choice: Record, word: int, start: int, stop: int) -> int:
+    """Return the first order that has a word at one of these ranks; NONE if any has it above."""
+    first = NONE
+    for order in range(choice.level_count - 1, -1, -1):
+        node = _follower(memory, choice.levels[order], word)
+        if node != NONE and memory.tree.nodes[node].rank < stop:
+            if memory.tree.nodes[node].rank < start:
+                return NONE
+            first = order
+    return first
 
 
 @helper
@@ -104,7 +135,10 @@ def learn_smoothing(memory: Memory, choice: Record, word: int) -> None:
         context, node = nodes[backoff.node], _follower(memory, backoff, word)
         share = one_count = repeats = 0.0
         if node != NONE:
-            share, one_count = _share(backoff, nodes[node]) / given, backoff.scale / given
+            share, one_count = (
+                _share(backoff, wide(nodes[node].count), wide(nodes[node].spare)) / given,
+                backoff.scale / given,
+            )
             repeats = one_count * nodes[node].spare
         # The slopes of -log(given).
         by_doubt = share * (1 - backoff.trust) - below * backoff.trust

@@ -94,23 +94,34 @@ def _in_lane(mind: Record, shared: Record, candidate: Record) -> Record:
 
 
 @helper
-def place_of(memory: Memory, choice: Record, word: int) -> int:
-    """Return the candidate that stands for a word: its own, REST or NEW."""
+def listed_place(choice: Record, word: int) -> int:
     for place in range(FIRST_WORD, choice.candidate_count):
         if choice.candidates[place].word == word:
             return place
-    return REST if estimate(memory, choice, word) else NEW
+    return REST
+
+
+@helper
+def place_of(memory: Memory, choice: Record, word: int) -> int:
+    """Return the candidate that stands for a word: its own, REST or NEW."""
+    place = listed_place(choice, word)
+    return place if place != REST or estimate(memory, choice, word) else NEW
 
 
 @helper
 def chance_of(memory: Memory, choice: Record, word: int) -> float:
     """Return the probability of a word. One that cannot be named has none of its own."""
-    place = place_of(memory, choice, word)
-    candidate = choice.candidates[place]
-    share = 0.0 if place == NEW else 1.0
-    if place == REST and candidate.backoff:
-        share = min(1.0, estimate(memory, choice, word) / candidate.backoff)
-    return float(candidate.probability * share)
+    place = listed_place(choice, word)
+    if place == REST:
+        return share_of_rest(choice, estimate(memory, choice, word))
+    return float(choice.candidates[place].probability)
+
+
+@helper
+def share_of_rest(choice: Record, backoff: float) -> float:
+    """Return the probability of an unlisted word that has this back-off estimate."""
+    rest = choice.candidates[REST]
+    return float(rest.probability * min(1.0, backoff / rest.backoff)) if rest.backoff else 0.0
 
 
 @helper

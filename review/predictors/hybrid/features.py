@@ -37,6 +37,7 @@ NAMES = (  # of the groups that follow the tallies
     "habit",
     "back-off",
 )
+LEAST_REST = 1e-12  # a smaller one is lost in rounding, but its words must stay possible
 CHANGE_WEIGHTS = 1 << 16  # just past those that all slots share for tallies
 
 
@@ -47,11 +48,13 @@ def describe(memory: Memory, choice: Record, words: Array) -> None:
     expected = LEAST_CHANGE if choice.position else mind.calm
     for place in range(FIRST_WORD, choice.candidate_count):
         expected += candidates[place].expected
-    rest = 1 - choice.escape
+    rest, root = 1 - choice.escape, choice.levels[0].node
+    unlisted = 0 if root == NOBODY else memory.tree.nodes[root].distinct
     for place in range(FIRST_WORD, choice.candidate_count):
         candidate = candidates[place]
         candidate.backoff = estimate(memory, choice, wide(candidate.word))
         rest -= candidate.backoff
+        unlisted -= candidate.backoff > 0
         odds = 1 + _odds(candidate.expected / expected) if candidate.expected else 0
         if odds:
             add_feature(choice, place, CHANGES, CHANGE_WEIGHTS + 64 * (choice.position > 0) + odds)
@@ -61,7 +64,8 @@ def describe(memory: Memory, choice: Record, words: Array) -> None:
             _describe_argument(memory, choice, place, words, (odds + 3) >> 2, waited)
         else:
             _describe_head(mind, entry, choice, place, (odds + 3) >> 2, waited)
-    candidates[NEW].backoff, candidates[REST].backoff = choice.escape, rest * (rest > 1e-12)
+    candidates[NEW].backoff = choice.escape
+    candidates[REST].backoff = max(rest, LEAST_REST) if unlisted > 0 else 0.0
     _describe_situation(mind, memory.symbols, choice)
 
 

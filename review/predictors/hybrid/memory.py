@@ -198,6 +198,24 @@ MIND = record(
 )
 
 
+MAX_WORK = 1 << 16  # of a search, in words weighed; a choice counts as MAX_CANDIDATES
+PREFIX = record(words=_many(np.int32, MAX_WORDS), length=np.int64, probability=np.float64)
+BRANCH = record(mass=np.float64, prefix=np.int32, word=np.int32)  # ~word: REST, from that rank on
+SEARCH = record(
+    wanted=np.int64,
+    floor=np.float64,
+    work=np.int64,
+    prefixes=_many(PREFIX, MAX_WORK // MAX_CANDIDATES + 2 * MAX_WORDS),
+    prefix_count=np.int64,
+    # A heap. The last step of a search may double its work.
+    branches=_many(BRANCH, 2 * MAX_WORK + 2 * MAX_WORDS * MAX_CANDIDATES),
+    branch_count=np.int64,
+    found=_many(PREFIX, MAX_FOUND),  # the likeliest first
+    tied=np.int64,  # for first place
+    unseen=np.float64,
+)
+
+
 class Memory(NamedTuple):
     mind: Array  # one MIND
     symbols: Array

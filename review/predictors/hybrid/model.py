@@ -21,6 +21,7 @@ from review.predictors.hybrid.memory import (
     MIND,
     NEW,
     NOBODY,
+    SEARCH,
     SYMBOL,
     WORD,
     Memory,
@@ -60,13 +61,16 @@ class Hybrid(Predictor):
     """
 
     heeds_sensations = True
-    notes = ("accuracy comes from a beam search, and escape_bits is an upper bound",)
+    smoothed = True
+    searches = True
+    notes = ("escape_bits is an upper bound",)
 
     def _start(self) -> None:
         self._words: list[Any] = [None] * FIRST_WORD
         self._word_ids: dict[Hashable, int] = {}
         self._sensations: dict[Hashable, int] = {}
         self._heads: list[int] = []
+        self._search = np.zeros(1, SEARCH)
         mind = np.zeros(1, MIND)
         mind["node_limit"] = MAX_CONTEXT_NODES
         self._memory = Memory(mind, np.zeros(1, SYMBOL), np.zeros(FIRST_WORD, WORD), Tree.empty())
@@ -76,10 +80,10 @@ class Hybrid(Predictor):
         return int(self._memory.mind["tallies_used"][0])
 
     def predict(self, top: int | None = None) -> dict[Hashable, float]:
-        """Return the likeliest percepts that a beam search finds. They may never have been seen."""
+        """Return the likeliest percepts, at most 256. They may never have been seen."""
         wanted = MAX_FOUND if top is None else max(0, min(top, MAX_FOUND))
-        replay(self._memory, self._step[:0], self._outcome, 0, wanted)
-        found = self._memory.mind["found"][0, :wanted]
+        replay(self._memory, self._search, self._step[:0], self._outcome, 0, wanted)
+        found = self._search["found"][0, :wanted]
         rows = zip(found["words"].tolist(), found["probability"].tolist(), strict=True)
         return {self._percept(words): chance for words, chance in rows if chance}
 
@@ -167,7 +171,7 @@ class Hybrid(Predictor):
         self._memory = self._memory._replace(tree=self._memory.tree.with_room(steps * nodes_a_step))
 
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
-        replay(self._memory, steps, outcomes, mode, 0)
+        replay(self._memory, self._search, steps, outcomes, mode, 0)
 
 
 def _spelled(percept: Hashable) -> list[Hashable]:

@@ -38,7 +38,9 @@ UNSEEN_FLOOR = 0.01
 
 
 @kernel
-def replay(memory: Memory, steps: Record, outcomes: Record, mode: int, wanted: int) -> None:
+def replay(
+    memory: Memory, searches: Record, steps: Record, outcomes: Record, mode: int, wanted: int
+) -> None:
     """Carry out the steps, then search for as many of the likeliest percepts as are wanted."""
     mind, row = memory.mind[0], 0
     for step in steps:
@@ -51,7 +53,7 @@ def replay(memory: Memory, steps: Record, outcomes: Record, mode: int, wanted: i
             _look(memory)
             probability, novel = _spell(memory, symbol)
             if mode & SCORE:
-                _score(memory, outcomes[row, 0], probability, novel, mode)
+                _score(memory, searches[0], outcomes[row, 0], probability, novel, mode)
             for position in range(memory.symbols[symbol].length if mode & EXPLAIN else 0):
                 attribute(mind, mind.choices[position])
             if learning:
@@ -68,7 +70,7 @@ def replay(memory: Memory, steps: Record, outcomes: Record, mode: int, wanted: i
         mind.stale |= mode & MOVE > 0
     if wanted:
         _look(memory)
-        search(memory, wanted, np.float64(LISTED))
+        search(memory, searches[0], wanted, np.float64(LISTED), np.float64(-1))
 
 
 @routine
@@ -97,18 +99,22 @@ def _spell(memory: Memory, symbol: int) -> tuple[float, bool]:
 
 
 @part
-def _score(memory: Memory, outcome: Record, probability: float, novel: bool, mode: int) -> None:
+def _score(
+    memory: Memory, state: Record, outcome: Record, probability: float, novel: bool, mode: int
+) -> None:
     outcome.probability = outcome.confidence = probability
     if not mode & RANK:
         return
-    outcome.ties = probability > 0
+    outcome.ties = 1
     if probability <= 0.5:
-        search(memory, wide(1), max(probability, LISTED))
-        best = memory.mind[0].found[0].probability
-        if best:
-            outcome.confidence, outcome.ties = best, memory.mind[0].tied * (best == probability)
+        exact = search(memory, state, wide(1), max(probability, LISTED), probability)
+        best = state.found[0].probability
+        outcome.confidence = max(best, probability)
+        # First place earns nothing unless it is proved.
+        outcome.ties = state.tied if exact and best == probability else 0
     if novel:
-        outcome.unseen = max(probability, search(memory, wide(0), np.float64(UNSEEN_FLOOR)))
+        search(memory, state, wide(0), np.float64(UNSEEN_FLOOR), np.float64(0))
+        outcome.unseen = max(probability, state.unseen)
 
 
 @part

@@ -7,7 +7,7 @@ import pytest
 from mudserver.common.errors import UserError
 from review.core.options import Protocol, Reading
 from review.predictors.specs import parse_specs
-from review.sweep import sweep as sweep_module
+from review.sweep import ledger
 from review.sweep.fingerprints import own_sources
 from review.sweep.jobs import Input, Job, Log, work
 from tests.review.sweeping import REPEATER, contents, swept, walk, walks
@@ -79,7 +79,7 @@ def test_a_changed_test_file_reuses_nothing(first, tmp_path):
 
 
 def test_changed_code_reuses_nothing(first, monkeypatch):
-    monkeypatch.setattr(sweep_module, "scoring_digest", lambda: "another version")
+    monkeypatch.setattr(ledger, "scoring_digest", lambda: "another version")
     assert swept(*first, *MODELS).reused == 0
 
 
