@@ -42,7 +42,7 @@ def run(
     """Play on a server, over telnet, at the server's pace.
 
     Args:
-        duration: Game time to spend connected, such as 90s, 10m or 24h.
+        duration: Game time to play, such as 90s, 10m or 24h.
         out: The log to write; gzipped if it ends in .gz. It is never overwritten.
         host: The server's address.
         port: The server's port.

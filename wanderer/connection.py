@@ -6,13 +6,14 @@ from time import perf_counter
 from typing import Self
 
 import telnetlib3
+from telnetlib3.telopt import DO, TM
 
 from mudserver.net.lines import plain
 from mudserver.percepts import Entry, Header, LogParser
 
 CONNECT_SECONDS = 5.0
 LOGIN_SECONDS = 15.0  # the server may first ask an old connection whether it still wants the name
-SILENCE_SECONDS = 10.0
+SILENCE_SECONDS = 10.0  # half of them before the server is asked for a sign of life
 CATCH_UP_SECONDS = 0.2  # the most lateness that shorter pauses make up for
 CHUNK_BYTES = 1 << 16
 MAX_GREETING_BYTES = 1 << 20
@@ -41,7 +42,9 @@ class Connection:
         self._header: Header
         self._turn_due = 0.0  # in real time
         self._asked: float | None = None  # when the first unanswered command went
+        self._probed = False  # and not yet answered
         self.has_turn = False
+        writer.set_iac_callback(TM, self._answered)
 
     @classmethod
     async def open(cls, host: str, port: int) -> Self:
@@ -57,22 +60,31 @@ class Connection:
 
     async def log_in(self, name: str) -> None:
         """Enter the game, and skip the prose that comes before the log."""
-        self._writer.write(f"{name}\r\npercepts json\r\n".encode())
-        greeting = b""
+        header = await self._next_header(f"{name}\r\npercepts json\r\n")
+        if header.turns:
+            # The game ran on while the bot came in, so the log begins again at its first turn.
+            self._unread = self._unread.partition(b"\n")[2]
+            header = await self._next_header("pause 0\r\npercepts json\r\n")
+        self._header, self._turn_due = header, perf_counter()
+
+    async def _next_header(self, typed: str) -> Header:
+        """Type these lines, and skip all that comes before a header."""
+        self._writer.write(typed.encode())
+        skipped = self._unread
         try:
-            while not (found := _HEADER.search(greeting)):
-                if len(greeting) > MAX_GREETING_BYTES:
+            while not (found := _HEADER.search(skipped)):
+                if len(skipped) > MAX_GREETING_BYTES:
                     raise Lost("no percepts")
                 if not (data := await self._read(perf_counter() + LOGIN_SECONDS)):
                     raise Lost("no answer")
-                greeting += data
+                skipped += data
         except Lost as lost:
-            last_words = greeting.decode(errors="replace").strip().splitlines()
+            last_words = skipped.decode(errors="replace").strip().splitlines()
             raise Refused(plain(last_words[-1][:200]) if last_words else str(lost)) from None
         (header,) = LogParser(self._parser.source).feed(found[1])
         assert isinstance(header, Header), "the parser refuses any other beginning"
-        self._header, self._unread = header, greeting[found.start(1) :]
-        self._turn_due = perf_counter()
+        self._unread = skipped[found.start(1) :]
+        return header
 
     def send(self, command: str | None, pause: float) -> None:
         """Send a command, if any, and begin a pause of so many game seconds."""
@@ -92,9 +104,7 @@ class Connection:
         """Return the next entries. A line that gives no answer when one is due is dead."""
         data, self._unread = self._unread, b""
         if self._header.turns:
-            data = data or await self._read(max(self._turn_due, perf_counter()) + SILENCE_SECONDS)
-            if not data:
-                raise Lost("no answer")
+            data = data or await self._await_turn()
             self.has_turn = b"\n" + _TURN in b"\n" + self._parser.tail + data
         else:
             data = data or await self._read(self._turn_due)
@@ -107,6 +117,21 @@ class Connection:
 
     def close(self) -> None:
         self._writer.close()
+
+    async def _await_turn(self) -> bytes:
+        """The game may be waiting for another bot, so silence alone is no sign of a dead line."""
+        self._probed = False
+        while not (
+            data := await self._read(max(self._turn_due, perf_counter()) + SILENCE_SECONDS / 2)
+        ):
+            if self._probed:
+                raise Lost("no answer")
+            self._probed = True
+            self._writer.iac(DO, TM)  # a timing mark, which every telnet must answer
+        return data
+
+    def _answered(self, command: bytes) -> None:
+        self._probed = self._probed and command == DO  # which is the server's own question
 
     async def _read(self, deadline: float) -> bytes:
         """Return nothing if the deadline comes first."""

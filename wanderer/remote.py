@@ -25,24 +25,29 @@ START_SECONDS = 3.0  # for a server that was started at the same moment
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.1, 15.0
 FLUSH_SECONDS = 0.25
 LONGEST_PAUSE = 3600 * MICROS  # a longer one is asked for in parts
+LATE = (
+    "The bot is late: the game has gone on without it, as it does beside a player in real time. "
+    "That time does not count toward --duration."
+)
 
 
 class Bot:
-    """Plays one policy into one log, for `duration` game seconds spent connected."""
+    """Plays one policy into one log, until its own pauses add up to `duration` game seconds."""
 
     def __init__(self, log: LogWriter, duration: float, policy: str | None, seed: int) -> None:
         self.played = self.percepts = self.episodes = 0
+        self.late = 0  # the game time that went by without it, while it was connected
         self.duration = round(duration * MICROS)
         self._log = log
         self._policy_name = policy
         self._seed = seed
         self._random = policy_random(seed)
         self._policy: Policy
-        self._epoch: int | None = None  # the server's time when `played` would have been 0
+        self._due: int | None = None  # the server's time at the turn asked for, once that is known
 
     async def play(self, connection: Connection) -> None:
         """Alternate pauses and commands just as the simulator does, each in a turn of its own."""
-        self._epoch = None
+        self._due = None
         await self._turn(connection, None, 0)
         while self.played < self.duration:
             policy = self._policy
@@ -53,11 +58,12 @@ class Bot:
                 await self._turn(connection, next_command(policy), 0)
 
     async def _turn(self, connection: Connection, command: str | None, pause: int) -> None:
-        due = self.played + pause
+        if self._due is not None:
+            self._due += pause
         connection.send(command, pause / MICROS)
         while not connection.has_turn:
             self._perceive(await connection.receive())
-        self.played = max(self.played, due)
+        self.played += pause
         self._log.flush()  # the policy comes next, and may think for long
 
     def _perceive(self, entries: list[Entry]) -> None:
@@ -68,11 +74,10 @@ class Bot:
             self._log.write([entry])
             self.percepts += 1
             self._policy.perceive(entry)
-            # A turn that the bot was too slow to take lets more time pass than it asked for.
             now = round(entry.t * MICROS)
-            if self._epoch is None:
-                self._epoch = now - self.played
-            self.played = max(self.played, now - self._epoch)
+            if self._due is not None:
+                self.late += max(0, now - self._due)
+            self._due = max(now, self._due or 0)
 
     def _begin_episode(self, header: Header) -> None:
         name, factory = policy_for(header, self._policy_name)
@@ -114,6 +119,10 @@ def record(
     if bot.episodes:
         ending = "Recorded" if bot.played >= bot.duration else "Stopped early, with"
         console.print(f"{ending} {_status(bot)} in {out}")
+    if bot.late >= MICROS:
+        console.print(
+            f"The bot was late for {_clock(bot.late)} more, in which it gave no commands."
+        )
 
 
 async def _run(bot: Bot, log: LogWriter, console: Console, host: str, port: int, name: str) -> None:
@@ -169,11 +178,14 @@ async def _tend(bot: Bot, log: LogWriter, console: Console) -> None:
         transient=True,
         disable=not console.is_terminal,
     )
-    task, reported = bar.add_task("", total=bot.duration), 0
+    task, reported, warned = bar.add_task("", total=bot.duration), 0, False
     with bar:
         while True:
             await asyncio.sleep(FLUSH_SECONDS)
             log.flush()
+            if bot.late >= MICROS and not warned:
+                warned = True
+                console.print(LATE)
             bar.update(task, completed=bot.played, description=_status(bot), refresh=True)
             if bar.disable and (twentieths := 20 * bot.played // bot.duration) > reported:
                 reported = twentieths
@@ -181,4 +193,8 @@ async def _tend(bot: Bot, log: LogWriter, console: Console) -> None:
 
 
 def _status(bot: Bot) -> str:
-    return f"{bot.percepts:,} percepts over {timedelta(seconds=bot.played // MICROS)} of game time"
+    return f"{bot.percepts:,} percepts over {_clock(bot.played)} of game time"
+
+
+def _clock(micros: int) -> timedelta:
+    return timedelta(seconds=micros // MICROS)

@@ -49,7 +49,7 @@ class Hub:
         self.characters = characters
         self.record = record
         self.attempts = Attempts(limits.password_attempts)
-        self.clock = Clock(game, speed, self.deliver, shared=lambda: len(self._sessions) > 1)
+        self.clock = Clock(game, speed, limits.turn_seconds, self.deliver)
         self.playing: dict[str, Visitor] = {}
         self._views: dict[str, View] = {}
         self._courier = Courier()

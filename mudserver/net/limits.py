@@ -31,6 +31,8 @@ class Limits:
         Time to log in.
     answer_seconds
         Time for a guest's client to show that it is there, when another asks for its name.
+    turn_seconds
+        Time for which a bot's turn may keep other bots waiting.
     password_attempts
         Wrong passwords for one name from one address in five minutes.
     """
@@ -44,6 +46,7 @@ class Limits:
     address_connections: int = 100
     login_seconds: float = 120
     answer_seconds: float = 5
+    turn_seconds: float = 60
     password_attempts: int = 5
 
     def __post_init__(self) -> None:

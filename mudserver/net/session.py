@@ -16,6 +16,7 @@ from mudserver.net.view import View
 # Bytes that are part of no command: telnet negotiation, padding and over-long lines.
 WASTE_RATE, WASTE_BURST = 1024, 16 * 1024
 PIECE_BYTES = 4096
+FIRST_PAUSE_SECONDS = 2  # for a program to show that it takes turns, before it hurries anyone
 
 log = structlog.get_logger()
 Dialogue = Callable[["Session"], Coroutine[None, None, None]]
@@ -40,6 +41,7 @@ class Session:
         self._waste = Allowance(WASTE_RATE, WASTE_BURST)
         self._waiting: deque[str | None] = deque()
         self._next: asyncio.Handle | None = None
+        self._arriving: asyncio.TimerHandle | None = None
         self._dialogue: asyncio.Task[None] | None = None
         self._answer: asyncio.Future[str] | None = None
         self._sign_of_life: asyncio.Event | None = None
@@ -130,9 +132,13 @@ class Session:
         self.link.show(notes, None, ())
         self.view = self.hub.join(self, name, player)
         self.view.show(prompting=True)
+        self._arriving = self._loop.call_later(FIRST_PAUSE_SECONDS, self._play_in_real_time)
+        self._note_reading()
 
     def pause(self, seconds: float) -> None:
         self._paused = True
+        if self._arriving:
+            self._arriving.cancel()
         self.hub.clock.request_turn(seconds, self._wake)
 
     async def is_alive(self) -> bool:
@@ -163,7 +169,7 @@ class Session:
         if self.closed:
             return
         self.closed = True
-        for pending in self._next, self._login_timer, self._dialogue:
+        for pending in self._next, self._login_timer, self._arriving, self._dialogue:
             if pending:
                 pending.cancel()
         self._waiting.clear()
@@ -182,6 +188,14 @@ class Session:
         """Go to the back of the loop's queue, so that a long paste delays no one else."""
         if (self._waiting or self._input_ended) and not self._next and not self.closed:
             self._next = self._loop.call_soon(self._take_line)
+
+    def _note_reading(self) -> None:
+        """A player who is left with prose, once its lines are done, takes no turns."""
+        if self.view and self.view.mode != "json" and not self._waiting and not self.closed:
+            self._play_in_real_time()
+
+    def _play_in_real_time(self) -> None:
+        self.hub.clock.keep_up_with(self._wake)
 
     def _wake(self) -> None:
         assert self.view
@@ -202,6 +216,7 @@ class Session:
         else:
             self.link.line_entered()
             self._obey(self._waiting.popleft())
+            self._note_reading()
             self._continue()
 
     def _slow_down(self, delay: float) -> None:

@@ -1,6 +1,7 @@
 """`wanderer run`, over real telnet."""
 
 import json
+import re
 import resource
 import signal
 import socket
@@ -21,6 +22,7 @@ from tests.support import installed, run
 from wanderer import connection, remote
 from wanderer.policies import policy_factory
 from wanderer.policies.base import next_pause, policy_random
+from wanderer.policies.random import RandomPolicy
 
 
 @contextmanager
@@ -102,6 +104,53 @@ def test_an_hour_over_telnet_loses_nothing_and_equals_the_same_play_in_process(t
     expected = timed(expected)
     assert expected[expected.index(played[0]) :][: len(played)] == played
     assert 3500 < percepts[-1].t - percepts[0].t <= 3600
+
+
+class Steady(RandomPolicy):
+    """Pauses for two seconds each time, and takes long over its fifth command."""
+
+    commands = 0
+
+    def pause(self):
+        return 2
+
+    def act(self):
+        self.commands += 1
+        time.sleep(1.2 * (self.commands == 5))
+        return super().act()
+
+
+def commands(entries, player="spock86"):
+    return [
+        entry.t
+        for entry in entries
+        if isinstance(entry, Percept)
+        and (entry.kind, entry.args[:1]) == ("A", (player,))
+        and entry.name != "strike"
+    ]
+
+
+def test_a_bot_waits_out_another_that_is_slow_and_neither_loses_a_turn(tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.6)
+    with serving(speed=1000) as server:
+        other = server.connect().send("other", "percepts json", "pause 0")
+        other.until(r"}\r\n\r\n")
+        threading.Timer(1.2, other.send, ["pause 1000000"]).start()
+        entries = record(server.port, tmp_path / "log.jsonl", 61, policy=f"{__name__}:Steady")
+    assert headers_in(tmp_path / "log.jsonl") == 1
+    assert [round(t - entries[1].t, 6) for t in commands(entries)] == list(range(2, 61, 2))
+
+
+def test_beside_a_person_a_late_bot_says_so_and_still_plays_its_time(tmp_path, capsys):
+    with serving(speed=100) as server:
+        server.player("ann")
+        entries = record(server.port, tmp_path / "log.jsonl", 61, policy=f"{__name__}:Steady")
+    times = commands(entries)
+    assert len(times) == 30
+    assert times[4] - times[3] > 50
+    said = capsys.readouterr().err
+    assert "does not count toward --duration" in said
+    assert re.search(r"over 0:01:01 of game time.*\nThe bot was late for 0:0\d:\d\d more", said)
 
 
 def test_each_wumpus_game_is_an_episode(tmp_path):
