@@ -5,7 +5,7 @@ import sqlite3
 import time
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import argon2
@@ -13,9 +13,11 @@ import msgspec
 
 from mudserver.common.errors import UserError
 from mudserver.game.base import Progress
+from mudserver.net.limits import Allowance
 
 SCHEMA_VERSION = 1
 LOCKOUT_SECONDS = 300
+CHECKPOINT_RATE, CHECKPOINT_BURST = 2, 20  # each waits for the disk
 
 _SCHEMA = f"""
 BEGIN;
@@ -39,6 +41,8 @@ class Characters:
         self._hasher = argon2.PasswordHasher()
         # One at a time, since each hash takes 64 MiB.
         self._hashing = ThreadPoolExecutor(1)
+        self._checkpoints = Allowance(CHECKPOINT_RATE, CHECKPOINT_BURST)
+        self._owed: asyncio.TimerHandle | None = None
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path = folder / "characters.sqlite"
         path.touch(mode=0o600)
@@ -66,9 +70,26 @@ class Characters:
         self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         if version == 0:
             self._db.executescript(_SCHEMA)
+        self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        """Move commits from the write-ahead log into the file, so that a copy of it is a backup."""
+        if self._owed:
+            return
+        if delay := self._checkpoints.spend():
+            self._owed = asyncio.get_running_loop().call_later(delay, self._checkpoint_late)
+            return
+        with suppress(sqlite3.Error):  # on a full disk they stay in the log, and are safe there
+            self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def _checkpoint_late(self) -> None:
+        self._owed = None
+        self._checkpoint()
 
     def close(self) -> None:
         self._hashing.shutdown(cancel_futures=True)
+        if self._owed:
+            self._owed.cancel()
         self._opened.close()
 
     def __contains__(self, player: str) -> bool:
@@ -80,6 +101,7 @@ class Characters:
         )
         with self._db:
             self._db.execute("REPLACE INTO characters VALUES (?, ?)", (player, hashed))
+        self._checkpoint()
 
     async def has_password(self, player: str, password: str) -> bool:
         hashed = self._password_hash(player) or ""
@@ -100,6 +122,7 @@ class Characters:
         rows = [(player, self._world, json.decode()) for player, json in progress.items()]
         with self._db:
             self._db.executemany("REPLACE INTO progress VALUES (?, ?, ?)", rows)
+        self._checkpoint()
 
     def _password_hash(self, player: str) -> str | None:
         query = "SELECT password_hash FROM characters WHERE player = ?"

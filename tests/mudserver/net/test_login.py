@@ -1,5 +1,7 @@
 import asyncio
+import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -8,6 +10,7 @@ from telnetlib3.telopt import DO, ECHO, IAC, TM, WILL, WONT
 from benchmarks.server_process import ServerProcess
 from mudserver.catalog import built_in_worlds
 from mudserver.common.errors import UserError
+from mudserver.net import characters
 from mudserver.net.characters import Attempts, Characters
 from tests.mudserver.net.harness import PASSWORD, PROMPT, Client
 
@@ -160,6 +163,17 @@ def test_what_a_player_was_shown_survives_a_kill(tmp_path):
     with ServerProcess("--data", tmp_path) as server:
         assert "You drop" not in log_in(Client(server.port), "ann").ask("drop sword")
         assert "You drop" in log_in(Client(server.port), "bob").ask("drop sword")
+
+
+@pytest.mark.parametrize("burst", [20, 1])
+def test_a_copy_of_a_live_servers_file_is_a_backup(start, tmp_path, monkeypatch, burst):
+    monkeypatch.setattr(characters, "CHECKPOINT_BURST", burst, raising=False)
+    start(data=tmp_path / "live").player("ann").register().ask("get sword")
+    time.sleep(0.8 * (burst == 1))  # a busy server's file is that far behind
+    (tmp_path / "backup").mkdir()
+    shutil.copy(tmp_path / "live/characters.sqlite", tmp_path / "backup")
+    ann = start(data=tmp_path / "backup").connect().send("ann", PASSWORD)
+    assert "sword" in ann.ask("inventory").rpartition("carry")[2]
 
 
 def test_progress_belongs_to_one_world(tmp_path):

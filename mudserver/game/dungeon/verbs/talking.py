@@ -28,11 +28,14 @@ def emote(game: Stage, player: Player, room: Room, words: str) -> None:
 
 @VERBS.verb("tell PLAYER WORDS", "whisper")
 def tell(game: Stage, player: Player, room: Room, words: str) -> None:
-    """Speak to one player, wherever they are."""
+    """Speak to one player, by their whole name, wherever they are."""
     name, _, speech = words.partition(" ")
     if not speech:
         raise Refusal("no_object", "Tell whom what?")
-    listener = game.players.get(name.lower() + PLAYER_SERIAL) or _only_one(game, name.lower())
+    # Only by the whole name: its beginning may be the name of someone who has just left.
+    listener = game.players.get(name.lower().rstrip(",:") + PLAYER_SERIAL)
+    if not listener:
+        raise Refusal("not_found", "No one of that name is playing. Type `who` to see who is.")
     if listener is player:
         raise Refusal("no_object", "You knew that already.")
     game.attempt_unseen(player, "tell", listener.id)
@@ -40,15 +43,6 @@ def tell(game: Stage, player: Player, room: Room, words: str) -> None:
     speech = printable(speech.strip())
     game.write(player, f'You tell {listener.name}, "{speech}"', "speech")
     game.write(listener, f'{player.name} tells you, "{speech}"', "speech")
-
-
-def _only_one(game: Stage, start: str) -> Player:
-    found = [player for identifier, player in game.players.items() if identifier.startswith(start)]
-    if len(found) > 1:
-        raise Refusal("ambiguous", "Several names begin like that. Type `who` to see them.")
-    if not found:
-        raise Refusal("not_found", "No one of that name is playing. Type `who` to see who is.")
-    return found[0]
 
 
 def _utter(game: Stage, player: Player, room: Room, verb: str, words: str) -> str:

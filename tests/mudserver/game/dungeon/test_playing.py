@@ -164,7 +164,7 @@ def test_players_see_and_hear_one_another(ann):
     assert "Bob unfolds into the world." in ann.read()
     assert "Ann is here." in bob.read()
     assert "Players do not fight" in ann.type("kill bob")
-    ann.type("get sword; say hello; emote bows.; n; say unheard; tell b psst")
+    ann.type("get sword; say hello; emote bows.; n; say unheard; tell bob psst")
     assert bob.read().split("\n") == [
         "Ann picks up the red pen sword.",
         'Ann says, "hello"',
@@ -175,6 +175,15 @@ def test_players_see_and_hear_one_another(ann):
     assert " ".join(bob.type("who").split()) == "2 playing: Ann 2 The Library Bob 1 Paperville"
     with pytest.raises(UserError, match="already playing"):
         ann.game.join("BOB")
+
+
+def test_what_is_told_to_someone_who_has_left_reaches_no_one_else(ann):
+    robbie = Client(ann.game, "Robbie")
+    robbie.read()
+    assert "No one of that name is playing" in ann.type("tell rob the key is under the mat")
+    assert "key" not in robbie.read()
+    ann.type("tell Robbie, hello")
+    assert 'Ann tells you, "hello"' in robbie.read()
 
 
 def test_logging_out_and_in_keeps_everything_once(ann):
