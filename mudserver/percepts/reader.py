@@ -5,6 +5,7 @@ import math
 import warnings
 import zlib
 from codecs import BOM_UTF8
+from collections import deque
 from collections.abc import Iterator
 from io import BufferedIOBase
 from os import PathLike
@@ -13,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from mudserver.common.errors import UserError
+from mudserver.percepts.members import LOG_START, Members
 from mudserver.percepts.percept import FORMAT_VERSION, MICROS, Entry, Header, Percept
 
 MAX_LINE_BYTES = 1 << 20
@@ -30,6 +32,7 @@ class LogParser:
         self.source = source
         self.lines = 0
         self.tail = b""  # what follows the last line end
+        self.cuts: set[int] = set()  # the lines at which an episode broke off
         self._latest: float | None = None  # None until the first header
 
     def feed(self, data: bytes) -> list[Entry]:
@@ -41,7 +44,8 @@ class LogParser:
             try:
                 entry = self._parse(line)
             except _UNDECODABLE as error:
-                raise self._damage(_explain(line, error)) from None
+                entries += self._joined(line, error)
+                continue
             if entry is not None:
                 entries.append(entry)
         if len(self.tail) > MAX_LINE_BYTES:
@@ -51,8 +55,27 @@ class LogParser:
 
     def tail_is_cut(self) -> bool:
         """Say whether the input stops in the middle of a line, and not just before its end."""
-        tail = self.tail.removeprefix(BOM_UTF8).strip()
-        if self._latest is None and not b'{"percept_log"'.startswith(tail[:14]):
+        return self._is_cut(self.tail)
+
+    def _joined(self, line: bytes, error: Exception) -> list[Entry]:
+        """Read a line on which `cat` has put a header after a log that lacked its last line end."""
+        ending, *headers = line.split(LOG_START)
+        parts = deque([ending, *(LOG_START + header for header in headers)])
+        entries = []
+        try:
+            while parts:
+                part = parts.popleft()
+                if parts and self._is_cut(part):
+                    self.cuts.add(self.lines)
+                elif entry := self._parse(part):
+                    entries.append(entry)
+        except _UNDECODABLE:
+            raise self._damage(_explain(line, error)) from None
+        return entries
+
+    def _is_cut(self, line: bytes) -> bool:
+        tail = line.removeprefix(BOM_UTF8).strip()
+        if self._latest is None and not LOG_START.startswith(tail[: len(LOG_START)]):
             return False  # some other kind of file, which is an error and not a cut
         if tail.endswith(b"\0"):
             return True  # a crash can leave NULs where the last blocks should be
@@ -132,20 +155,50 @@ def read_chunks(path: Path) -> Iterator[bytes]:
             raise UserError(f"{path}, line {line}: not a sound gzip file: {error}") from None
 
 
+class LogFileParser(LogParser):
+    """Takes the bytes of a file, which are gzipped if its name ends in .gz."""
+
+    def __init__(self, path: Path, source: str | None = None) -> None:
+        super().__init__(source or str(path))
+        self.members = Members() if is_gzipped(path) else None
+
+    def texts(self, data: bytes, last: bool = False) -> Iterator[bytes]:
+        """Yield the text to `feed`. With `last`, no more bytes will come."""
+        if self.members is None:
+            yield data
+            return
+        try:
+            cuts = self.members.cuts
+            for text in self.members.inflate(data, last):
+                if self.members.cuts > cuts:
+                    cuts = self.members.cuts
+                    self.cuts.add(self.lines + 1)
+                yield text
+        except zlib.error as error:
+            self.lines += 1
+            raise self._damage(f"not a sound gzip file, here or further on: {error}") from None
+
+    def texts_of(self, path: Path) -> Iterator[bytes]:
+        with path.open("rb") as file:
+            while data := file.read1(CHUNK_BYTES):
+                yield from self.texts(data)
+        yield from self.texts(b"", last=True)
+
+    @property
+    def gzip_is_cut(self) -> bool:
+        return self.members is not None and self.members.unfinished
+
+
 def read_log(path: str | PathLike[str]) -> Iterator[Entry]:
     """Yield a log's headers and percepts. A cut log is read up to the cut, with a warning."""
-    parser = LogParser(str(path))
-    cut = False
-    try:
-        for chunk in read_chunks(Path(path)):
-            yield from parser.feed(chunk)
-    except EOFError:
-        cut = True
-    whole_lines = parser.lines
-    if parser.tail_is_cut():
-        cut = True
-    else:
+    parser = LogFileParser(Path(path), str(path))
+    for text in parser.texts_of(Path(path)):
+        yield from parser.feed(text)
+    if parser.gzip_is_cut or parser.tail_is_cut():
+        parser.cuts.add(parser.lines + 1)
+    last_line = parser.lines + 1
+    if not parser.tail_is_cut():
         yield from parser.feed(b"\n")
-    if cut:
-        message = f"{path} is cut short at line {whole_lines + 1}; read up to the cut"
-        warnings.warn(message, stacklevel=2)
+    for line in sorted(parser.cuts):
+        rest = "up to the cut" if line == last_line else "on from the next header"
+        warnings.warn(f"{path} is cut short at line {line}; read {rest}", stacklevel=2)

@@ -1,11 +1,14 @@
 """Writing logs, so that a kill or a full disk leaves a file that still reads."""
 
 import gzip
+import math
 import os
+import stat
 import sys
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Self
 
@@ -13,8 +16,10 @@ import msgspec
 
 from mudserver.common.errors import UserError
 from mudserver.common.files import written_whole
-from mudserver.percepts.percept import Entry
-from mudserver.percepts.reader import CHUNK_BYTES, LogParser, is_gzipped, open_bytes, read_chunks
+from mudserver.percepts.percept import Entry, Header, Percept
+from mudserver.percepts.reader import LogFileParser, is_gzipped
+
+BATCH = 4096  # entries
 
 _encoder = msgspec.json.Encoder()
 
@@ -27,7 +32,8 @@ def encode(entries: Sequence[Entry]) -> bytes:
 class LogWriter:
     """A log open for writing. It never overwrites; `append` first mends a cut tail.
 
-    Entries are held until `flush`, or until they fill a chunk.
+    Entries are held until `flush`, or until they fill a batch. If the file is emptied meanwhile, as
+    when logs are rotated, it begins again with the header and the open sensations.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, append: bool = False) -> None:
@@ -37,17 +43,20 @@ class LogWriter:
                 _claim(existing.fileno(), self.path)
             _mend(self.path)
         try:
-            self._file = self.path.open("ab" if append else "xb", buffering=0)
+            self._file = FileIO(self.path, "a" if append else "x", opener=_open_at_end)
         except FileExistsError:
             raise UserError(f"{path} exists: choose another name, or give --append") from None
         _claim(self._file.fileno(), self.path)
-        # Unlike GzipFile, this stamps no name or time, so that a seed decides every byte.
-        self._gzip = zlib.compressobj(wbits=31) if is_gzipped(self.path) else None
-        self._pending = bytearray()
+        self._size = self._size_now()
+        self._gzip = self._compressor()
+        self._pending: list[Entry] = []
+        # As of the latest entry stored:
+        self._header: Header | None = None
+        self._open: dict[tuple[str, tuple[str, ...]], None] = {}
 
     def write(self, entries: Sequence[Entry]) -> None:
-        self._pending += encode(entries)
-        if len(self._pending) >= CHUNK_BYTES:
+        self._pending += entries
+        if len(self._pending) >= BATCH:
             self.flush()
 
     def flush(self) -> None:
@@ -67,7 +76,15 @@ class LogWriter:
         self.close()
 
     def _store(self, gzip_mode: int) -> None:
-        data, self._pending = bytes(self._pending), bytearray()
+        entries, self._pending = self._pending, []
+        if self._size_now() >= self._size:
+            self._append(encode(entries), gzip_mode)
+        while self._size_now() < self._size:  # emptied before that write, or during it
+            self._size, self._gzip = self._file.truncate(0), self._compressor()
+            self._append(encode([*self._opening(entries), *entries]), gzip_mode)
+        self._follow(entries)
+
+    def _append(self, data: bytes, gzip_mode: int) -> None:
         if self._gzip:
             data = self._gzip.compress(data) + self._gzip.flush(gzip_mode)
         stored = 0
@@ -82,6 +99,35 @@ class LogWriter:
             raise UserError(
                 f"cannot write {self.path}: {error.strerror}; what was written is readable"
             ) from None
+        self._size += stored
+
+    def _size_now(self) -> float:
+        """A pipe or a device has no size, and is never emptied."""
+        status = os.fstat(self._file.fileno())
+        return status.st_size if stat.S_ISREG(status.st_mode) else math.inf
+
+    def _compressor(self) -> "zlib._Compress | None":
+        # Unlike GzipFile, this stamps no name or time, so that a seed decides every byte.
+        return zlib.compressobj(wbits=31) if is_gzipped(self.path) else None
+
+    def _follow(self, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            if isinstance(entry, Header):
+                self._header, self._open = entry, {}
+            elif entry.kind == "+":
+                self._open[entry.name, entry.args] = None
+            elif entry.kind == "-":
+                self._open.pop((entry.name, entry.args), None)
+
+    def _opening(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Return what must come before these entries in an empty file."""
+        if not (entries and self._header) or isinstance(entries[0], Header):
+            return []
+        return [self._header, *(Percept(entries[0].t, "+", *sensation) for sensation in self._open)]
+
+
+def _open_at_end(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_APPEND, 0o666)
 
 
 def _claim(descriptor: int, path: Path) -> None:
@@ -99,21 +145,17 @@ def _claim(descriptor: int, path: Path) -> None:
 
 def _mend(path: Path) -> None:
     """Leave a log ending in a whole line. Anything but a log raises, and is left alone."""
-    parser = LogParser(str(path))
-    size, unfinished_gzip = 0, False
-    try:
-        for chunk in read_chunks(path):
-            parser.feed(chunk)
-            size += len(chunk)
-    except EOFError:
-        unfinished_gzip = True
+    parser, size = LogFileParser(path), 0
+    for text in parser.texts_of(path):
+        parser.feed(text)
+        size += len(text)
     ending = b""
     if parser.tail_is_cut():
         size -= len(parser.tail)
     elif parser.tail:
         ending = b"\n"
         parser.feed(ending)
-    elif not unfinished_gzip:
+    elif not parser.gzip_is_cut:
         return
     if is_gzipped(path):
         _rewrite_gzip(path, size, ending)
@@ -124,11 +166,7 @@ def _mend(path: Path) -> None:
 
 
 def _rewrite_gzip(path: Path, size: int, ending: bytes) -> None:
-    with (
-        written_whole(path) as file,
-        open_bytes(path) as old,
-        gzip.GzipFile("", "wb", fileobj=file, mtime=0) as new,
-    ):
-        while size:
-            size -= new.write(old.read1(min(size, CHUNK_BYTES)))
+    with written_whole(path) as file, gzip.GzipFile("", "wb", fileobj=file, mtime=0) as new:
+        for text in LogFileParser(path).texts_of(path):
+            size -= new.write(text[:size])
         new.write(ending)

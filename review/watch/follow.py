@@ -1,14 +1,11 @@
 """Following a file that grows, and that may be missing, mended or replaced at any moment."""
 
 import os
-import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from mudserver.common.errors import UserError
-from mudserver.percepts import Entry, Header, LogParser, Percept
-from mudserver.percepts.reader import CHUNK_BYTES, is_gzipped
+from mudserver.percepts import Entry, Header, Percept
+from mudserver.percepts.reader import CHUNK_BYTES, LogFileParser, is_gzipped
 from review.core.options import Protocol, Reading
 from review.core.stream import Stream
 from review.evaluation.plan import plan
@@ -27,8 +24,7 @@ class LogFollower:
     def __init__(self, path: Path, protocol: Protocol) -> None:
         self.share_read = 0.0
         self._path, self._protocol = path, protocol
-        self._parser = LogParser(str(path))
-        self._gzip = zlib.decompressobj(wbits=31)
+        self._parser = LogFileParser(path)
         self._offset = 0
         self._identity = 0
         self._witness = b""  # the bytes just before the offset
@@ -39,7 +35,7 @@ class LogFollower:
         with self._path.open("rb") as file:
             data = self._read(file)
         parser = self._parser
-        entries = [entry for text in self._inflated(data) for entry in parser.feed(text)]
+        entries = [entry for text in parser.texts(data) for entry in parser.feed(text)]
         if last and self.share_read == 1 and parser.tail and not parser.tail_is_cut():
             entries += parser.feed(b"\n")
         return self._viewed(entries) if entries else None
@@ -56,20 +52,6 @@ class LogFollower:
         self._offset += len(data)
         self.share_read = self._offset / status.st_size if self._offset < status.st_size else 1
         return data
-
-    def _inflated(self, data: bytes) -> Iterator[bytes]:
-        if not is_gzipped(self._path):
-            yield data
-            return
-        while data:
-            if self._gzip.eof:  # each session of an appended log is a gzip member of its own
-                self._gzip = zlib.decompressobj(wbits=31)
-            try:
-                yield self._gzip.decompress(data)
-            except zlib.error as error:
-                place = f"{self._path}, line {self._parser.lines + 1}"
-                raise UserError(f"{place}: not a sound gzip file: {error}") from None
-            data = self._gzip.unused_data
 
     def _viewed(self, entries: list[Entry]) -> Stream:
         # A protocol takes whole logs, so the part is framed by its header and an action.

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import KINDS, Header, LogParser, Percept, encode, read_log
-from mudserver.percepts.reader import MAX_LINE_BYTES
+from mudserver.percepts import KINDS, Header, LogParser, LogWriter, Percept, encode, read_log
+from mudserver.percepts.reader import MAX_LINE_BYTES, LogFileParser
 
 ENTRIES = [
     Header(1, "spock86", seed=7),
@@ -73,6 +73,32 @@ def test_a_gzip_file_cut_anywhere_is_read_up_to_the_cut(read):
     assert content == LOG * 2
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_log_cut_anywhere_and_joined_to_another_loses_only_the_cut(read, pack):
+    name, packed = "day.jsonl" + ".gz" * (pack is not bytes), pack(LOG)
+    for size in range(1, len(packed)):
+        before, warned = read(packed[:size], name)
+        content, said = read(packed[:size] + packed, name)
+        assert (content, len(said)) == (before + LOG, len(warned)), size
+        assert all("read on from the next header" in each for each in said)
+
+
+def test_gzipped_logs_left_by_a_kill_are_joined_followed_and_appended_to(read, tmp_path):
+    with LogWriter(tmp_path / "killed.gz") as log:
+        log.write(ENTRIES)
+        log.flush()
+        killed = log.path.read_bytes()
+    joined = killed + killed + gzip.compress(LOG)
+    assert read(joined, "day.gz")[0] == LOG * 3
+    parser = LogFileParser(tmp_path / "day.gz")
+    texts = (text for byte in joined for text in parser.texts(bytes([byte])))
+    assert b"".join(texts) == LOG * 3
+    read(joined + killed, "day.gz")
+    with LogWriter(tmp_path / "day.gz", append=True) as log:
+        log.write(ENTRIES)
+    assert gzip.decompress(log.path.read_bytes()) == LOG * 5
+
+
 def test_zeros_left_by_a_crash_are_a_cut(read):
     for content in LOG + b"\0" * 4096, LOG + PERCEPT[:9] + b"\0" * 99:
         assert read(content)[0] == LOG
@@ -85,7 +111,7 @@ def test_zeros_left_by_a_crash_are_a_cut(read):
         (PERCEPT, "line 1: a log must begin with a header"),
         (b"hello", "line 1: not a percept or a header"),
         (HEADER + PERCEPT[:20] + b"\n" + PERCEPT, "line 2: not a percept"),
-        (HEADER + PERCEPT[:20] + HEADER, "line 2: not a percept"),
+        (HEADER + b"hello" + HEADER, "line 2: not a percept"),
         (HEADER + PERCEPT + b"hello", "line 3: not a percept"),
         (HEADER + b"\n" + PERCEPT.replace(b'"E"', b'"X"'), "line 3: .*kind"),
         (HEADER + PERCEPT.replace(b"[]", b"[3]").rstrip(), "line 2: .*args"),
@@ -112,8 +138,8 @@ def test_other_damage_names_the_file_and_line(read, content, message):
 def test_a_damaged_gzip_file_is_an_error(read):
     packed = bytearray(gzip.compress(LOG))
     packed[-6] ^= 1
-    for content, line in (LOG, 1), (packed, 6):
-        with pytest.raises(UserError, match=f"day.gz, line {line}: not a sound gzip file"):
+    for content in LOG, packed:
+        with pytest.raises(UserError, match=r"day\.gz, line 1: not a sound gzip file, here or"):
             read(content, "day.gz")
 
 

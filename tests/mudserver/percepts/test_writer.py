@@ -1,4 +1,6 @@
 import gzip
+import os
+import shutil
 import subprocess
 import sys
 import warnings
@@ -7,6 +9,7 @@ import pytest
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, LogWriter, Percept, encode, read_log
+from tests.support import percept
 
 EPISODE = [Header(1, "spock86"), *(Percept(t, "E", "tick", (f"é{t}",)) for t in (0.5, 1.5, 2.5))]
 
@@ -106,3 +109,17 @@ def test_a_full_disk_is_a_clear_error_that_leaves_the_log_readable(path):
     assert [percept.args[0] for percept in kept[1:]][: len(flushed)] == flushed != []
     write(path, append=True)
     assert read(path) == kept + EPISODE
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+@pytest.mark.parametrize("name", ["day.jsonl", "day.jsonl.gz"])
+def test_a_log_that_is_rotated_by_copy_and_truncate_begins_again(tmp_path, name):
+    header, later = Header(1, "ann86"), percept("E thunder", 9.0)
+    with LogWriter(path := tmp_path / name) as log:
+        log.write([header, *map(percept, ["+ rain", "+ place Lane6", "- rain"])])
+        log.flush()
+        copy = shutil.copy(path, tmp_path / f"old-{name}")
+        os.truncate(path, 0)
+        log.write([later])
+    assert len(list(read_log(copy))) == 4
+    assert encode(list(read_log(path))) == encode([header, percept("+ place Lane6", 9.0), later])
