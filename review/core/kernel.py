@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -26,6 +27,8 @@ Record = Any  # one element of a structured array, whose fields compiled code re
 wide = cast(Callable[[Any], int], np.int64)
 YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 
+_CONSTANT = (int, float, tuple, np.generic, np.ndarray)
+numba.config.DISABLE_JIT = False  # as plain Python, a kernel could not read a record's fields
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
@@ -52,26 +55,48 @@ _NOTICE = "Compiling for this machine; only the first run needs this."
 event.register("numba:compile", _FirstCompile(lambda: print(_NOTICE, file=sys.stderr)))
 
 
+class _ExpendableCache(FunctionCache):  # type: ignore[misc]
+    """A cache that is damaged or cannot be written costs time, and never the run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba watches only the kernel's own file, and would go on using a helper that has changed.
     function.__qualname__ += f"_{_digest(function.__module__)}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process must compile
-        compiled.enable_caching()
+        compiled._cache = _ExpendableCache(function)
     return cast(Function, compiled)
 
 
 def _digest(module: str) -> str:
-    """Hash the source of a module and of all those, in `review`, that it takes code from."""
-    modules, digest = [module], hashlib.sha256()
+    """Hash the source and constants of a module, and of all those in `review` that it draws on."""
+    modules, digest = [module], hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
     for name in modules:
         digest.update(Path(inspect.getfile(sys.modules[name])).read_bytes())
-        homes = {
-            str(getattr(value, "__module__", "")) for value in vars(sys.modules[name]).values()
-        }
+        names = vars(sys.modules[name])
+        # A constant is compiled in by value, and does not say which module it came from.
+        constants = (value for key, value in names.items() if key.isupper())
+        digest.update(repr([each for each in constants if isinstance(each, _CONSTANT)]).encode())
+        homes = set(map(_home, names.values()))
         modules += sorted(home for home in homes - set(modules) if home.startswith("review."))
     return digest.hexdigest()[:12]
+
+
+def _home(value: object) -> str:
+    return value.__name__ if inspect.ismodule(value) else str(getattr(value, "__module__", ""))
 
 
 def helper(function: Function) -> Function:
