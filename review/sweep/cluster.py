@@ -7,9 +7,11 @@ import threading
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from mudserver.common.errors import UserError
@@ -19,6 +21,7 @@ from review.sweep.jobs import Job, Log
 from review.sweep.workers import Answer, Failure, attempt
 
 CONNECT_SECONDS = 10
+STUCK_SECONDS = 5  # with no run under way, while a worker is paused
 
 _installing = threading.Lock()
 _installed: list[tuple[Sources, tempfile.TemporaryDirectory[str]]] = []  # on a worker
@@ -66,11 +69,43 @@ class Cluster:
             contents = [content(job.input.log), content(job.input.test)]
             arguments = function, job, *contents
             jobs[self._client.submit(attempt, _work_afar, *arguments, pure=False)] = job
-        for future in self._dask.as_completed(jobs, loop=self._client.loop):
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in jobs:
+            future.add_done_callback(finished.put)
+        while jobs:
+            future = self._next(finished)
             answer = attempt(future.result)
-            if isinstance(answer, Failure) and self._client.status != "running":
-                raise UserError(f"lost the scheduler at {self._address}; run this again to resume")
+            if isinstance(answer, Failure):
+                self._check_scheduler()
+                if answer.cause.startswith(self._dask.KilledWorker.__name__):
+                    limit = _memory_limit(future.exception().last_worker.memory_limit)
+                    answer = Failure(f"each worker that took it died, perhaps at {limit}")
             yield jobs.pop(future), answer
+
+    def _next(self, finished: SimpleQueue[Any]) -> Any:
+        """Dask pauses a worker that nears its memory limit, and would wait for it for ever."""
+        stuck_for = 0
+        while True:
+            with suppress(Empty):
+                return finished.get(timeout=1)
+            self._check_scheduler()
+            workers = self._client.scheduler_info(n_workers=-1).get("workers", {}).values()
+            paused = [worker for worker in workers if worker["status"] == "paused"]
+            busy = any(worker["metrics"]["task_counts"].get("executing") for worker in workers)
+            stuck_for = stuck_for + 1 if paused and not busy else 0
+            if stuck_for >= STUCK_SECONDS:
+                raise UserError(
+                    f"Dask has paused a worker near {_memory_limit(paused[0]['memory_limit'])}; "
+                    "start the workers with more, and run this again to resume"
+                )
+
+    def _check_scheduler(self) -> None:
+        if self._client.status != "running":
+            raise UserError(f"lost the scheduler at {self._address}; run this again to resume")
+
+
+def _memory_limit(size: int) -> str:
+    return f"its --memory-limit of {size / 2**20:,.0f} MiB" if size else "the end of its memory"
 
 
 def _work_afar(
@@ -81,7 +116,7 @@ def _work_afar(
     with tempfile.TemporaryDirectory() as folder:
 
         def unpacked(sent: Log, content: bytes) -> Log:
-            path = Path(tempfile.mkdtemp(dir=folder), f"log{''.join(sent.path.suffixes)}")
+            path = Path(tempfile.mkdtemp(dir=folder), sent.path.name)
             path.write_bytes(zlib.decompress(content))
             return replace(sent, path=path)
 

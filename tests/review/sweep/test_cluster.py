@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -46,18 +48,14 @@ def until(condition):
         time.sleep(0.05)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path):
+@pytest.fixture
+def cluster(tmp_path):
+    """Start a scheduler. Workers run in `afar`, where the names in `home` mean nothing."""
     home, afar, site = (tmp_path / name for name in ("home", "afar", "site"))
     for folder in (home, afar, site):
         folder.mkdir()
     (site / "sitecustomize.py").write_text(LOOPBACK_ONLY)
-    (home / "mine.py").write_text(REPEATER + DOOMED)
-    (home / "bad.jsonl").write_text("nonsense\n")
-    # By relative names, which mean nothing where the workers run.
-    logs = [log.name for log in walks(home, 3)]
-    words = ["sweep", *logs, "bad.jsonl", "--model=vomm:order=2", "--model=mine:Doomed"]
     guarded = os.environ | {"PYTHONPATH": str(site)}
-
     with ExitStack() as processes:
 
         def start(*command, cwd=afar, stderr=subprocess.DEVNULL, **variables):
@@ -71,16 +69,38 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path):
         until(lambda: note.exists() and note.read_text().endswith("}"))
         address = json.loads(note.read_text())["address"]
         worker = (*dask, "worker", address, *LOCAL, "--no-nanny", "--nthreads=1")
-        doomed = start(*worker, DOOMED="1")
-        options = "--out=far", f"--cluster={address}"
-        sweep = start(installed("review"), *words, *options, cwd=home, stderr=subprocess.PIPE)
-        until((afar / "begun").exists)
-        survivor = start(*worker)
-        doomed.kill()
-        errors = sweep.communicate(timeout=120)[1].decode()
-        assert (scheduler.poll(), survivor.poll(), sweep.returncode) == (None, None, 1), errors
+        sweep = installed("review"), "sweep", "--out=far", f"--cluster={address}"
+        yield SimpleNamespace(
+            home=home,
+            afar=afar,
+            scheduler=scheduler,
+            worker=partial(start, *worker),
+            sweep=partial(start, *sweep, cwd=home, stderr=subprocess.PIPE),
+        )
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster):
+    home = cluster.home
+    (home / "mine.py").write_text(REPEATER + DOOMED)
+    (home / "bad.jsonl").write_text("nonsense\n")
+    (home / ".bash_history").write_text("ls\ncd\n" * 9)  # only its name gives its format
+    logs = [log.name for log in walks(home, 2)]
+    words = [*logs, ".bash_history", "bad.jsonl", "--model=vomm:order=2", "--model=mine:Doomed"]
+    doomed, sweep = cluster.worker(DOOMED="1"), cluster.sweep(*words)
+    until((cluster.afar / "begun").exists)
+    survivor = cluster.worker()
+    doomed.kill()
+    errors = sweep.communicate(timeout=120)[1].decode()
+    assert (cluster.scheduler.poll(), survivor.poll(), sweep.returncode) == (None, None, 1), errors
 
     assert "2 of 8 runs failed:\n  bad.jsonl, line 1" in errors
-    run("review", *words, "--out=near", cwd=home, check=False)
+    run("review", "sweep", *words, "--out=near", cwd=home, check=False)
     assert contents(home / "far") == contents(home / "near")
     assert "report.html" in contents(home / "far")
+
+
+def test_a_worker_that_is_paused_for_memory_ends_the_sweep_with_its_limit(cluster):
+    cluster.worker("--memory-limit=40MiB")
+    sweep = cluster.sweep(*walks(cluster.home, 3), "--model=ipam")
+    assert "--memory-limit of 40 MiB" in sweep.communicate(timeout=60)[1].decode()
+    assert sweep.returncode == 1
