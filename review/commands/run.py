@@ -1,9 +1,8 @@
 """`review run`: score models on files, and print or write the results."""
 
-from collections.abc import Callable
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -18,10 +17,6 @@ from review.commands.shared import (
 )
 from review.core.options import Protocol, Reading
 
-if TYPE_CHECKING:
-    from review.evaluation.run import Run
-    from review.predictors.base import Predictor
-
 
 def run(
     files: Annotated[list[Path], Parameter(negative=())],
@@ -31,6 +26,7 @@ def run(
     json: Flag = False,
     out: Path | None = None,
     trace: Flag = False,
+    replace: Flag = False,
     save: Path | None = None,
     load: Path | None = None,
     protocol: ProtocolOptions = None,
@@ -43,15 +39,17 @@ def run(
         json: Print one JSON object in place of the table.
         out: A folder for each run's summary file.
         trace: Also write into --out what was predicted before each percept.
+        replace: Let these results take the place of others of the same name in --out.
         save: Keep what the run has learned in this new file.
         load: Go on from a model that --save kept.
     """
     from review.commands.first_run import compile_side_by_side
+    from review.commands.outputs import write_outputs
     from review.commands.table import print_scores
     from review.evaluation.plan import plan
     from review.evaluation.run import run_all
-    from review.evaluation.summary import distinct_names
-    from review.evaluation.trace import write_trace
+    from review.evaluation.summary import as_csv, distinct_names, file_stem, summarise
+    from review.evaluation.trace import trace_lines
     from review.predictors import saved
     from review.predictors.specs import parse_specs
     from review.sources import read_stream
@@ -85,9 +83,9 @@ def run(
             for finished, learned in run_all(specs, folds, advance):
                 scores[finished.spec] = finished.scores()
                 if out:
-                    beside = _write_files(finished, learned, out, name)
-                    if trace:
-                        write_trace(finished, folds, beside("trace.jsonl"), advance)
+                    texts = {"summary.csv": as_csv(summarise(finished)), **learned.export()}
+                    lines = trace_lines(finished, folds, advance) if trace else None
+                    write_outputs(out / file_stem(name, finished.spec.text), texts, lines, replace)
                 if save:
                     saved.save(saved.hold_to_view(learned, protocol), save)
             results += [scores[spec] for spec in specs]
@@ -95,16 +93,3 @@ def run(
         print(dumps({"runs": results}, separators=(",", ":")))
     else:
         print_scores(results)
-
-
-def _write_files(run: "Run", model: "Predictor", out: Path, name: str) -> Callable[[str], Path]:
-    """Write a run's summary and its model's exports; return how to name another file of it."""
-    from review.evaluation.summary import file_stem, summarise, write_summary
-
-    def beside(ending: str) -> Path:
-        return out / f"{file_stem(name, run.spec.text)}.{ending}"
-
-    write_summary(summarise(run), beside("summary.csv"))
-    for ending, text in model.export().items():
-        beside(ending).write_text(text, encoding="utf-8")
-    return beside

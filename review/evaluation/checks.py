@@ -86,7 +86,7 @@ def _valid_distribution(build: Build) -> None:
             total = outcomes["unseen"][row, 0] + sum(map(model.probability, known))
             _require(total <= 1 + ROUNDING, f"{where}, the seen and the unseen sum to {total}")
         top = model.predict(TOP)
-        unlisted = [percept] if percept not in prediction and not _pruned(model) else []
+        unlisted = [percept] if percept not in prediction and not model.searches else []
         for other, listed in [*prediction.items(), *top.items(), *((p, 0.0) for p in unlisted)]:
             given = model.probability(other)
             _require(
@@ -94,7 +94,7 @@ def _valid_distribution(build: Build) -> None:
                 f"{where}, `{other}` has {listed} from predict() and {given} from probability()",
             )
         _require(
-            len(top) <= TOP if _pruned(model) else list(top.values()) == chances[:TOP],
+            len(top) <= TOP if model.searches else list(top.values()) == chances[:TOP],
             f"{where}, predict(top={TOP}) gave {list(top.values())}, not {chances[:TOP]}",
         )
         known.add(percept)
@@ -106,7 +106,7 @@ def _one_at_a_time(build: Build) -> None:
     singly = np.zeros_like(batch)
     for row, percept in enumerate(_feed(model, stream)):
         singly[row] = _outcome(model.predict(), model.probability(percept))
-    fields = FIELDS[:1] if _pruned(model) else FIELDS
+    fields = FIELDS[:1] if model.searches else FIELDS
     _same(batch, singly, "in a batch", "one at a time", fields)
     unranked = build().replay(stream, ranking=False)[0][:, 0]
     _same(batch, unranked, "with ranking", "without", FIELDS[:1])
@@ -144,7 +144,7 @@ def _blind_to_the_future(build: Build) -> None:
         alphabet = [*stream.alphabet, *strangers]
         changed = _outcomes(build(), replace(stream, steps=steps, alphabet=alphabet))
         _same(whole[:row], changed[:row], "as it was", "when later percepts changed")
-        if not _pruned(build()):
+        if not build().searches:
             here = slice(row + 1)
             _same(whole[here], changed[here], "as it was", "when another came", ["confidence"])
 
@@ -223,11 +223,6 @@ def _same(
                 _close(a, b, tolerance),
                 f"percept {row + 1} has {field} {a:.10g} {one_way}, and {b:.10g} {other_way}",
             )
-
-
-def _pruned(model: Predictor) -> bool:
-    """Do its notes own up to ranking by a search that may miss something?"""
-    return any("search" in note for note in model.notes)
 
 
 def _outcomes(model: Predictor, stream: Stream) -> Outcomes:

@@ -1,20 +1,18 @@
 """Runs: one model over one stream, from nothing learned, under a protocol."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.percepts import KINDS
-from review.core.stream import Mask, kind_of
+from review.core.stream import Indices, Mask, kind_of
 from review.evaluation.plan import Leg
+from review.evaluation.scores import Scores, Totals, credit, origins
 from review.predictors.base import Outcomes, Predictor
 from review.predictors.specs import Spec, build_together, passes
-
-Scores = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,7 @@ class Run:
     """What one model made of each scored percept."""
 
     file: str
+    test: str | None  # the file that was scored, if that is another
     spec: Spec
     states: int
     notes: Sequence[str]  # what a reader of the scores must know
@@ -29,6 +28,7 @@ class Run:
     symbols: NDArray[np.int32]
     outcomes: Outcomes
     novel: Mask  # not yet learned when it came
+    own: Mask | None  # the player's own commands, where the stream has a player
     closed: bool  # novel percepts have probabilities of their own, and count in `bits`
     fold_sizes: Sequence[int]
 
@@ -44,47 +44,35 @@ class Run:
 
     @property
     def credit(self) -> NDArray[np.float64]:
-        """What each percept adds to accuracy: 1/k where it was among k tied for first."""
-        ties = np.ascontiguousarray(self.outcomes["ties"])
-        return np.where(ties > 0, 1.0 / np.maximum(ties, 1), 0.0)
+        return credit(self.outcomes)
+
+    def over(self, part: slice | Indices) -> Scores:
+        return Totals.of(self.outcomes[part], self.novel[part], self.closed).scores()
 
     def scores(self) -> Scores:
         """Return the run as `review run --json` prints it."""
-        probability, credit, unseen = self.probability, self.credit, self.outcomes["unseen"]
 
-        def over(part: slice | NDArray[np.intp]) -> Scores:
-            given, novel = probability[part], self.novel[part]
+        def over_each(parts: Mapping[str, Mask]) -> Scores:
             return {
-                "percepts": len(given),
-                "average_probability": float(given.mean()),
-                "accuracy": float(credit[part].mean()),
-                "bits": _bits(given if self.closed else given[~novel]),
-                "escape_bits": _bits(unseen[part][novel]),
-                "zero_share": float((given == 0).mean()),
-                "novel_share": float(novel.mean()),
+                name: self.over(np.flatnonzero(part)) for name, part in parts.items() if part.any()
             }
 
-        kinds = {kind: np.flatnonzero(self.kinds == index) for index, kind in enumerate(KINDS)}
         scores = {
             "file": self.file,
+            **({"test": self.test} if self.test else {}),
             "model": self.spec.text,
-            **over(slice(None)),
+            **self.over(slice(None)),
             "states": self.states,
-            "by_kind": {kind: over(part) for kind, part in kinds.items() if len(part)},
+            "by_kind": over_each({kind: self.kinds == index for index, kind in enumerate(KINDS)}),
         }
+        if self.own is not None:
+            scores["by_origin"] = over_each(origins(self.own))
         if len(self.fold_sizes) > 1:
-            ends = np.cumsum(self.fold_sizes)
-            parts = zip(ends, self.fold_sizes, strict=True)
-            scores["by_fold"] = [over(slice(end - size, end)) for end, size in parts if size]
+            parts = zip(np.cumsum(self.fold_sizes), self.fold_sizes, strict=True)
+            scores["by_fold"] = [self.over(slice(end - size, end)) for end, size in parts if size]
         if self.notes:
             scores["notes"] = list(self.notes)
         return scores
-
-
-def _bits(probabilities: NDArray[np.float64]) -> float | None:
-    if not len(probabilities) or not probabilities.all():
-        return None
-    return abs(float(np.log2(probabilities).mean()))
 
 
 def run_all(
@@ -117,15 +105,18 @@ def _run_pass(
             if leg.scored is not None:
                 stream = leg.stream
                 kept = slice(None) if leg.scored.all() else leg.scored
-                scored_parts.append((stream.symbols[kept], outcomes[kept], novel[kept]))
+                columns = stream.symbols, outcomes, novel, stream.own[stream.positions]
+                scored_parts.append([column[kept] for column in columns])
         sizes.append(model.sizes())
-    symbols, outcomes, novel = (
+    symbols, outcomes, novel, own = (
         np.concatenate(parts) if len(parts) > 1 else parts[0]
         for parts in zip(*scored_parts, strict=True)
     )
+    learned = folds[0][0].stream
     for column, (spec, states) in enumerate(zip(specs, np.mean(sizes, axis=0), strict=True)):
         run = Run(
-            file=folds[0][0].stream.source,
+            file=learned.source,
+            test=None if stream.origin[0] is learned.origin[0] else stream.source,
             spec=spec,
             states=round(states),
             notes=model.notes,
@@ -133,6 +124,7 @@ def _run_pass(
             symbols=symbols,
             outcomes=outcomes[:, column],
             novel=novel,
+            own=own if stream.has_player else None,
             closed=stream.closed_size is not None,
             fold_sizes=[len(part[0]) for part in scored_parts],
         )

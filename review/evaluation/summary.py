@@ -1,6 +1,7 @@
 """The thesis's summary file: how well each distinct percept, and each kind, was predicted."""
 
 import csv
+import io
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -44,11 +45,11 @@ def summarise(run: Run) -> list[SummaryRow]:
     return rows + sorted(percepts, key=lambda row: -row.error)
 
 
-def write_summary(rows: list[SummaryRow], path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(SummaryRow._fields)
-        writer.writerows(row._replace(percept=cell(row.percept)) for row in rows)
+def as_csv(rows: list[SummaryRow]) -> str:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(SummaryRow._fields)
+    writer.writerows(row._replace(percept=cell(row.percept)) for row in rows)
+    return text.getvalue()
 
 
 def cell(text: str) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -18,21 +17,17 @@ from review.predictors.specs import Spec
 TOP = 10
 
 
-def write_trace(
-    run: Run, folds: Sequence[Sequence[Leg]], path: Path, advance: Callable[[float], object]
-) -> None:
-    """Repeat a run one percept at a time, and write a line for each that was scored."""
+def trace_lines(
+    run: Run, folds: Sequence[Sequence[Leg]], advance: Callable[[float], object]
+) -> Iterator[bytes]:
+    """Repeat a run one percept at a time, and yield a line for each that was scored."""
     total, encode = 0.0, msgspec.json.Encoder().encode
     lines = zip(_expectations(run.spec, folds), map(float, run.probability), strict=True)
-    with path.open("wb") as file:
-        for count, (line, probability) in enumerate(lines, 1):
-            total += probability
-            file.write(
-                encode(line | {"probability": probability, "running_average": total / count})
-            )
-            file.write(b"\n")
-            if count % 1000 == 0:
-                advance(1000 / len(run.symbols))
+    for count, (line, probability) in enumerate(lines, 1):
+        total += probability
+        yield encode(line | {"probability": probability, "running_average": total / count}) + b"\n"
+        if count % 1000 == 0:
+            advance(1000 / len(run.symbols))
 
 
 def _expectations(spec: Spec, folds: Sequence[Sequence[Leg]]) -> Iterator[dict[str, Any]]:

@@ -2,9 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
+from operator import countOf
 from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 
 import msgspec
@@ -49,6 +50,15 @@ Order = Annotated[
     int, msgspec.Meta(ge=0, le=MAX_ORDER, description=f"a whole number from 0 to {MAX_ORDER}")
 ]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1, description="a number from 0 to 1")]
+
+
+Outcome = tuple[float, float, float, int]  # one row of OUTCOME
+
+
+def outcome_of(given: float, chances: Collection[float], unseen: float = 0.0) -> Outcome:
+    """Rank the probability that was given to what came among all those that were given."""
+    best = max(chances, default=0.0)
+    return given, unseen, best, countOf(chances, best) if given == best > 0 else 0
 
 
 @dataclass(eq=False)

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from operator import countOf
 from typing import Annotated, Any
 
 import msgspec
 
+from review.predictors.base import Outcome, outcome_of
 from review.predictors.stepwise import Stepwise
 
 Decay = Annotated[float, msgspec.Meta(ge=0, le=0.99, description="a number from 0 to 0.99")]
@@ -64,10 +64,9 @@ class Ipam(Stepwise):
         row = self._rows.get(self._previous, self._default)
         return {symbol: min(weight * row.scale, 1.0) for symbol, weight in row.weights.items()}
 
-    def _outcome_of(self, symbol: int) -> tuple[float, float, float, int]:
+    def _outcome_of(self, symbol: int) -> Outcome:
         row = self._rows.get(self._previous, self._default)
-        given, best = row.weights.get(symbol, 0.0), max(row.weights.values(), default=0.0)
-        ties = countOf(row.weights.values(), best) if given == best else 0
+        given, _, best, ties = outcome_of(row.weights.get(symbol, 0.0), row.weights.values())
         return min(given * row.scale, 1.0), 0.0, min(best * row.scale, 1.0), ties
 
     def _take(self, symbol: int, micros: int, learning: bool) -> None:

@@ -3,13 +3,13 @@
 import traceback
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from heapq import nlargest
-from operator import countOf, itemgetter
+from operator import itemgetter
 from typing import Any, Protocol
 
 from mudserver.common.errors import UserError
 from mudserver.common.plugins import import_named
 from review.core.stream import BEGIN, SENSE, Steps, timed
-from review.predictors.base import LEARN, MOVE, SCORE, Outcomes, Predictor
+from review.predictors.base import LEARN, MOVE, SCORE, Outcome, Outcomes, Predictor, outcome_of
 
 ROUNDING = 1e-6  # of a sum of probabilities, which may have been single precision
 
@@ -37,11 +37,11 @@ class Plugin(Predictor):
         super().__init__()
 
     def predict(self, top: int | None = None) -> dict[Hashable, float]:
-        chances = [(percept, float(p)) for percept, p in self._prediction()[0].items() if p]
+        chances = [(percept, float(p)) for percept, p in self._prediction().items() if p]
         return dict(nlargest(len(chances) if top is None else top, chances, key=itemgetter(1)))
 
     def probability(self, percept: Hashable) -> float:
-        return float(self._prediction()[0].get(percept, 0.0))
+        return float(self._prediction().get(percept, 0.0))
 
     @property
     def states(self) -> int:
@@ -84,22 +84,22 @@ class Plugin(Predictor):
         if scored:
             outcomes[: len(scored), 0] = scored
 
-    def _outcome_of(self, percept: Hashable) -> tuple[float, float, float, int]:
-        prediction, best = self._prediction()
+    def _outcome_of(self, percept: Hashable) -> Outcome:
+        prediction = self._prediction()
         given, unseen = prediction.get(percept, 0.0), 0.0
         if percept not in self._known:
             unseen = 1 - sum(p for other, p in prediction.items() if other in self._known)
-        ties = countOf(prediction.values(), best) if given == best > 0 else 0
+        _, _, best, ties = outcome_of(given, prediction.values())
         return min(given, 1.0), unseen if unseen > 1e-12 else 0.0, best, ties
 
-    def _prediction(self) -> tuple[Mapping[Hashable, float], float]:
-        """Return the model's distribution, once it is seen to be one, and its top probability."""
-        prediction = self._guarded(".predict()", self.model.predict)
+    def _prediction(self) -> Mapping[Hashable, float]:
+        """Return the model's distribution, once it is seen to be one."""
+        prediction: Mapping[Hashable, float] = self._guarded(".predict()", self.model.predict)
         try:
             chances = prediction.values()
             total, least = sum(chances), min(chances, default=0.0)
             if least >= 0 and total <= 1 + ROUNDING:
-                return prediction, max(chances, default=0.0)
+                return prediction
             problem = f"one is {least}" if least < 0 else f"they sum to {total}"
         except (AttributeError, TypeError, ValueError):
             problem = f"it returned {prediction!r:.80}"

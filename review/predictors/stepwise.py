@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from heapq import nlargest
-from operator import countOf, itemgetter
+from operator import itemgetter
 from typing import Any
 
 from review.core.stream import BEGIN, SENSE, Steps
-from review.predictors.base import LEARN, MOVE, SCORE, Outcomes, Predictor
+from review.predictors.base import LEARN, MOVE, SCORE, Outcome, Outcomes, Predictor, outcome_of
 
 
 class Stepwise(Predictor):
@@ -31,11 +31,9 @@ class Stepwise(Predictor):
     def _sense(self, symbol: int, micros: int) -> None:
         """Heed a sensation that begins or ends on the side."""
 
-    def _outcome_of(self, symbol: int) -> tuple[float, float, float, int]:
+    def _outcome_of(self, symbol: int) -> Outcome:
         distribution = self._distribution()
-        given = distribution.get(symbol, 0.0)
-        best = max(distribution.values(), default=0.0)
-        return given, 0.0, best, countOf(distribution.values(), best) if given == best else 0
+        return outcome_of(distribution.get(symbol, 0.0), distribution.values())
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         return nlargest(limit, self._distribution().items(), key=itemgetter(1))

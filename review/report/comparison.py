@@ -12,8 +12,10 @@ from review.report.grid import (
     AVERAGE,
     BITS,
     KIND_NAMES,
+    OWN,
     SCORE_NAMES,
     STATES,
+    WORLD,
     Grid,
     Setting,
     ranked,
@@ -58,6 +60,8 @@ def comparison(grid: Grid, prefix: str = "") -> Iterator[Block]:
     )
     rows = ranked(best, grid.measure)
     yield _scores(grid, rows, f"{prefix}best-settings", "The best settings", note)
+    if grid.has_origins:
+        yield _by_origin(grid, rows, prefix)
     if len(grid.kinds) > 1:
         yield _by_kind(grid, prefix)
     for score in (grid.measure, BITS):
@@ -81,11 +85,34 @@ def _scores(
     columns += [Column("Share given 0", ".4f"), Column("States", ",")]
     rows: list[list[Cell]] = []
     for setting in settings:
-        zeros = setting.mean("zero_share")
-        no_bits = math.inf if zeros > setting.mean("novel_share") else None
-        found = (setting.score(score) if setting.values(score) else no_bits for score in scores)
-        rows.append([setting.model, *found, zeros, round(setting.mean(STATES))])
+        found = (_found(setting, score) for score in scores)
+        rows.append(
+            [setting.model, *found, setting.mean("zero_share"), round(setting.mean(STATES))]
+        )
     return Table(name, title, columns, rows, note + grid.intervals)
+
+
+def _by_origin(grid: Grid, settings: Sequence[Setting], prefix: str) -> Table:
+    shown = [(WORLD, AVERAGE), (WORLD, ACCURACY), (WORLD, BITS), (OWN, AVERAGE), (OWN, BITS)]
+    headings = (f"{origin.capitalize()}: {SCORE_NAMES[score].lower()}" for origin, score in shown)
+    rows: list[list[Cell]] = [
+        [setting.model, *(_found(setting, score, origin) for origin, score in shown)]
+        for setting in settings
+    ]
+    return Table(
+        f"{prefix}best-by-origin",
+        "The world's percepts, apart from the player's own commands",
+        [Column("Model"), *(Column(heading, ".4f") for heading in headings)],
+        rows,
+        "A player who chooses at random costs every model the same bits, whatever it has learned.",
+    )
+
+
+def _found(setting: Setting, score: str, kind: str | None = None) -> Cell:
+    if setting.values(score, kind):
+        return setting.score(score, kind)
+    missed_known = setting.mean("zero_share", kind) > setting.mean("novel_share", kind)
+    return math.inf if missed_known else None
 
 
 def _by_kind(grid: Grid, prefix: str) -> Table:

@@ -24,6 +24,7 @@ def sweep_report(sweep: Sweep, facts: Mapping[str, str]) -> Report:
     figures = headline(grid)
     scope = f"{counted(len(grid.settings), 'setting')} of {counted(len(grid.families), 'model')}"
     subtitle = f"{counted(len(sweep.results), 'run')}: {scope} over {counted(grid.logs, 'log')}"
+    subtitle += f", each scored on {sweep.protocol.test}" if sweep.protocol.test else ""
     sections = [
         Section(FOUND, [lead_in_words(grid), *figures, *caveats([sweep])]),
         Section(COMPARED, list(comparison(grid))),

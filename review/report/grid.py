@@ -12,6 +12,7 @@ from review.report.statistics import Estimate, TooFew, differences, estimate, me
 from review.sweep.results import Result
 
 AVERAGE, ACCURACY, BITS, STATES = "average_probability", "accuracy", "bits", "states"
+OWN, WORLD = "own", "world"
 SCORE_NAMES = {
     AVERAGE: "Average probability",
     ACCURACY: "Accuracy",
@@ -42,13 +43,16 @@ class Setting:
         return self.results[0].parameters.get(parameter)
 
     def values(self, score: str, kind: str | None = None) -> dict[Hashable, float]:
-        """Return a score for each log or, where one log was cut into folds, for each fold."""
+        """Return a score for each log or, where one log was cut into folds, for each fold.
+
+        A `kind` is a kind of percept, OWN or WORLD.
+        """
         parts: dict[Hashable, Any] = {each.file: each.measures.scores for each in self.results}
         folds = self.results[0].measures.scores.get("by_fold")
         if kind:
-            parts = {
-                log: part["by_kind"][kind] for log, part in parts.items() if kind in part["by_kind"]
-            }
+            grouping = "by_kind" if kind in KINDS else "by_origin"
+            groups = {log: part.get(grouping, {}) for log, part in parts.items()}
+            parts = {log: group[kind] for log, group in groups.items() if kind in group}
         elif folds and len(parts) == 1 and score != STATES:
             parts = dict(enumerate(folds))
         values = {unit: part[score] for unit, part in parts.items()}
@@ -132,6 +136,11 @@ class Grid:
             for name in dict.fromkeys(setting.name for setting in self.settings)
         }
         self.kinds = [kind for kind in KINDS if all(s.values(AVERAGE, kind) for s in self.settings)]
+        self.has_origins = all(
+            result.measures.scores.get("by_origin", {}).keys() == {OWN, WORLD}
+            for setting in self.settings
+            for result in setting.results
+        )
 
     def family(self, name: str) -> Family:
         if name not in self.families:

@@ -9,7 +9,7 @@ from mudserver.common.errors import printable
 from review.report.blocks import Figure, counted
 from review.report.charts import Axis, Plot, Poster
 from review.report.comparison import contenders, rankings
-from review.report.grid import AVERAGE, BITS, SCORE_NAMES, Grid, Setting
+from review.report.grid import AVERAGE, BITS, SCORE_NAMES, WORLD, Grid, Setting, ranked
 from review.report.learning import MAX_LINES, long_runs, running_score
 
 
@@ -29,7 +29,7 @@ def subject(grid: Grid) -> Setting:
 
 
 def lead_in_words(grid: Grid) -> str:
-    return Markup(" ").join([*_score(grid), *_bits(grid), *_catching_up(grid)])
+    return Markup(" ").join([*_score(grid), *_bits(grid), *_world(grid), *_catching_up(grid)])
 
 
 def headline(grid: Grid) -> list[Figure]:
@@ -99,6 +99,23 @@ def _bits(grid: Grid) -> Iterator[str]:
         words = ", against {:.2f} for {}, the fewest of any other model"
         against = said(words, rival.mean(BITS), code(rival))
     yield said("{} needed <b>{:.2f} bits</b> a percept{}.", who, star.mean(BITS), against)
+
+
+def _world(grid: Grid) -> Iterator[str]:
+    if not grid.has_origins:
+        return
+    score = BITS if any(each.values(BITS, WORLD) for each in grid.settings) else AVERAGE
+    best, *others = ranked(grid.settings, score, WORLD)
+    rival = next((each for each in others if each.name != best.name), None)
+    yield said(
+        "On the world's percepts alone, without the player's own commands, {} {}{}.",
+        code(best),
+        said(
+            "needed <b>{:.2f} bits</b>" if score == BITS else "averaged <b>{:.2f}</b>",
+            best.mean(score, WORLD),
+        ),
+        said(", against {:.2f} for {}", rival.mean(score, WORLD), code(rival)) if rival else "",
+    )
 
 
 def _catching_up(grid: Grid) -> Iterator[str]:

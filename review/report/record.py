@@ -15,7 +15,8 @@ MEANINGS = (
     "Average probability is the mean probability given to the percept that came, with 0 for no "
     "prediction. Accuracy is the share of percepts that were the first guess, with ties shared. "
     "Bits are the mean of -log2 of that probability, over percepts that had been learned. A margin "
-    "(±) is half a 95% confidence interval by Student's t, in which each log counts once."
+    "(±) is half a 95% confidence interval by Student's t, in which each log counts once. The "
+    "world's percepts are all but the player's own commands, which may be mere chance."
 )
 
 
@@ -43,7 +44,9 @@ def record(sweeps: Sequence[Sweep], facts: Mapping[str, str]) -> Iterator[Block]
     for result in (result for sweep in sweeps for result in sweep.results):
         logs.setdefault(result.file, (result.file, result.percepts, result.log_digest))
     columns = [Column("Log"), Column("Percepts scored", ","), Column("SHA-256")]
-    yield Table("logs", "The logs", columns, list(logs.values()), folded=True)
+    test = sweeps[0].protocol.test
+    note = f"Each log was learned, and the percepts scored are those of {test}." if test else ""
+    yield Table("logs", "The logs", columns, list(logs.values()), note, folded=True)
 
 
 def as_options(*groups: Any) -> list[str]:

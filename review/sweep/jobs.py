@@ -1,6 +1,5 @@
 """A job is one pass over one log. It runs the same on this machine and on a cluster."""
 
-import tempfile
 import threading
 import warnings
 import zlib
@@ -15,7 +14,7 @@ from review.core.options import Protocol, Reading
 from review.core.stream import Stream
 from review.evaluation.plan import Leg, plan
 from review.evaluation.run import run_all
-from review.evaluation.summary import summarise, write_summary
+from review.evaluation.summary import as_csv, summarise
 from review.predictors.specs import Spec
 from review.sources import read_stream
 from review.sweep.fingerprints import Sources, digest, file_digest, own_sources, scoring_digest
@@ -73,11 +72,8 @@ def work(job: Job) -> list[Finished] | Failure:
     finished = {}
     for run, model in run_all(job.specs, folds):
         summary = summarise(run)
-        with tempfile.TemporaryDirectory() as folder:
-            write_summary(summary, path := Path(folder, "summary.csv"))
-            files = {path.name: path.read_bytes()}
-        files |= {ending: text.encode() for ending, text in model.export().items()}
-        packed = {ending: zlib.compress(content, 1) for ending, content in files.items()}
+        texts = {"summary.csv": as_csv(summary), **model.export()}
+        packed = {ending: zlib.compress(text.encode(), 1) for ending, text in texts.items()}
         finished[run.spec] = Finished(measure(run, summary, model), packed, notices)
     return [finished[spec] for spec in job.specs]
 

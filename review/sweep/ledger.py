@@ -12,6 +12,7 @@ from typing import Any
 
 from review.evaluation.summary import cell, distinct_names, file_stem
 from review.predictors.specs import MODELS, Spec, passes
+from review.sources import format_of
 from review.sweep.fingerprints import Sources, digest, own_sources, scoring_digest
 from review.sweep.jobs import Finished, Input, Job, Log, work
 from review.sweep.results import Result
@@ -92,11 +93,16 @@ class _Ledger:
         sweep.results = [self._results[run] for run in asked if run in self._results]
         sweep.failures = sorted(self._failures)
         if sweep.results:
-            self._store.write(sweep.folder / "runs.csv", _as_csv(sweep.results).encode())
+            self._store.write(
+                sweep.folder / "runs.csv", _as_csv(sweep.results, sweep.protocol.test).encode()
+            )
 
     def _key(self, source: Input, spec: Spec) -> str:
-        # A file's endings decide how it is read.
-        logs = [log and (log.digest, log.path.suffixes) for log in (source.log, source.test)]
+        # A file's name has a say in how it is read.
+        logs = [
+            (log.digest, log.path.suffix, attempt(format_of, log.path, source.reading.format))
+            for log in filter(None, (source.log, source.test))
+        ]
         model = spec.name, sorted(spec.parameters.items()), self._sources(spec.name)
         return digest(scoring_digest(), logs, source.protocol, source.reading, model)
 
@@ -114,17 +120,20 @@ class _Ledger:
                 warnings.warn(notice, stacklevel=1)
 
 
-def _as_csv(results: Sequence[Result]) -> str:
+def _as_csv(results: Sequence[Result], test: Path | None) -> str:
     """Return a row a run, with the keys of `review run --json`, nested ones joined by dots."""
     rows = []
     for result in results:
         scores = dict(result.measures.scores)
-        by_kind, notes = scores.pop("by_kind"), "; ".join(scores.pop("notes", ()))
+        notes = "; ".join(scores.pop("notes", ()))
         scores.pop("by_fold", None)
-        for kind, part in by_kind.items():
-            scores |= {f"by_kind.{kind}.{key}": value for key, value in part.items()}
+        for grouping in "by_kind", "by_origin":
+            for name, part in scores.pop(grouping, {}).items():
+                scores |= {f"{grouping}.{name}.{key}": value for key, value in part.items()}
         names = {"file": cell(result.file), "model": cell(result.model)}
-        rows.append(names | scores | {"notes": cell(notes)})
+        rows.append(
+            names | scores | {"notes": cell(notes)} | ({"test": cell(str(test))} if test else {})
+        )
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
     writer.writeheader()

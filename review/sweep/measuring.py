@@ -25,7 +25,7 @@ FOLLOWERS = 3
 
 def measure(run: Run, summary: Sequence[SummaryRow], model: Predictor) -> Measures:
     scores = run.scores()
-    del scores["file"], scores["model"]
+    scores = {key: scores[key] for key in scores if key not in ("file", "test", "model")}
     errors: dict[str, float] = defaultdict(float)
     for row in summary:
         if row.scope == "percept":

@@ -34,7 +34,7 @@ class Context(Struct):
 
 
 class Measures(Struct):
-    scores: dict[str, Any]  # as `review run --json` gives them, less the file and the model
+    scores: dict[str, Any]  # as `review run --json` gives them, less the files and the model
     progress: list[Progress]
     reliability: list[Reliability]
     summary: list[SummaryRow]  # its first rows

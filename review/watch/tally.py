@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mudserver.percepts import MICROS
 from review.core.stream import Mask, Stream
+from review.evaluation.scores import Totals, origins
 from review.evaluation.summary import RECENT
 from review.predictors.base import Outcomes
 from review.predictors.specs import Spec
@@ -40,33 +41,20 @@ class Runner:
     def __init__(self, spec: Spec) -> None:
         self.spec, self.model = spec, spec.build()
         self.recent = np.zeros(0)
-        self._probability = self._credit = self._bits = 0.0
-        self._percepts = self._in_bits = 0
+        self.totals = self.world = Totals()  # the second where the stream has a player
 
     def take(self, stream: Stream) -> tuple[Outcomes, Mask]:
-        outcomes, novel = self.model.replay(stream)
-        given, ties = outcomes["probability"][:, 0], outcomes["ties"][:, 0]
-        coded = given if stream.closed_size else given[~novel]
-        self._percepts += len(given)
-        self._probability += given.sum()
-        self._credit += (1 / ties[ties > 0]).sum()
-        self._in_bits += len(coded)
-        self._bits -= np.log2(coded).sum() if coded.all() else -np.inf
-        self.recent = np.append(self.recent, given[-RECENT:])[-RECENT:]
-        return outcomes[:, 0], novel
+        columns, novel = self.model.replay(stream)
+        outcomes, closed = columns[:, 0], stream.closed_size is not None
+        self.totals += Totals.of(outcomes, novel, closed)
+        if stream.has_player:
+            world = origins(stream.own[stream.positions])["world"]
+            self.world += Totals.of(outcomes[world], novel[world], closed)
+        self.recent = np.append(self.recent, outcomes["probability"][-RECENT:])[-RECENT:]
+        return outcomes, novel
 
     def guess(self) -> Guess | None:
         return next(iter(self.model.predict(1).items()), None)
-
-    def scores(self) -> tuple[float, float, float, float]:
-        """Return the average, the recent average, accuracy and bits; NaN where there is none."""
-        percepts = self._percepts or np.nan
-        return (
-            self._probability / percepts,
-            self.recent.sum() / min(percepts, RECENT),
-            self._credit / percepts,
-            self._bits / (self._in_bits or np.nan),
-        )
 
 
 class Tally:

@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Sequence
 from datetime import datetime, timedelta
 from itertools import zip_longest
-from math import isnan
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from mudserver.common.errors import printable
+from review.evaluation.scores import Totals, spelled_bits
 from review.watch.tally import Arrival, Guess, Tally
 
 MAX_MODELS = 6
@@ -27,10 +27,11 @@ def screen(tally: Tally, file: str, status: str, width: int, height: int) -> Gro
     if not tally.percepts:
         return Group(top)
     top.truncate(width, overflow="ellipsis")
-    spare = max(2, height - len(tally.runners) - 7)  # after the title, headings and gaps
+    scores = _scores(tally)
+    spare = max(2, height - scores.row_count - 7)  # after the title, headings and gaps
     surprises = min(len(tally.surprises), spare // 4)
     latest = list(tally.latest)[-(spare - spare // 4) :]
-    parts: list[RenderableType] = [top, "", _scores(tally), "", _latest(tally, latest, width)]
+    parts: list[RenderableType] = [top, "", scores, "", _latest(tally, latest, width)]
     if surprises:
         parts += ["", _surprises(tally, surprises)]
     return Group(*parts)
@@ -66,11 +67,19 @@ def _scores(tally: Tally) -> Table:
         table.add_column(name, justify="right", no_wrap=True)
     table.add_column("expects next", no_wrap=True, ratio=1)
     for runner in tally.runners:
-        figures = ("-" if isnan(score) else f"{score:.3f}" for score in runner.scores())
         guess = runner.guess()
         expects = f"{guess[1]:.2f} {_words(guess[0])}" if guess else "nothing"
+        figures = _figures(runner.totals, f"{runner.recent.mean():.3f}")
         table.add_row(_words(runner.spec.text), *figures, expects)
+        if 0 < runner.world.percepts < tally.percepts:
+            table.add_row("  world only", *_figures(runner.world), style="dim")
     return table
+
+
+def _figures(totals: Totals, lately: str = "") -> list[str]:
+    scores = totals.scores()
+    average, accuracy = (f"{scores[key]:.3f}" for key in ("average_probability", "accuracy"))
+    return [average, lately, accuracy, spelled_bits(scores)]
 
 
 def _latest(tally: Tally, arrivals: Sequence[Arrival], width: int) -> Table:

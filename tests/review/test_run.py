@@ -8,11 +8,12 @@ from contextlib import nullcontext
 
 import pytest
 
-from mudserver.percepts import Percept
+from mudserver.percepts import Percept, read_log
 from review.commands import first_run
 from review.core.options import Reading
 from review.evaluation.summary import file_stem
 from review.predictors.specs import parse_specs
+from tests.review.sweeping import contents
 from tests.support import percept, run, write_log
 
 
@@ -96,6 +97,55 @@ def test_logs_of_one_name_keep_their_own_summaries(tmp_path):
     assert len(list((tmp_path / "out").iterdir())) == 2
 
 
+def test_another_runs_results_are_replaced_only_when_asked(tmp_path):
+    monday, tuesday, out = tmp_path / "mon/day.jsonl", tmp_path / "tue/day.jsonl", tmp_path / "r"
+    for log, letters in (monday, "abab"), (tuesday, "cdc"):
+        log.parent.mkdir()
+        write_log(log, events(letters))
+    options = "--model", "ipam", "--out", out
+    review(monday, *options, "--trace")
+    review(monday, *options)
+    kept = contents(out)
+    assert len(kept) == 2
+    assert "give --replace" in run("review", "run", tuesday, *options, check=False).stderr
+    assert contents(out) == kept
+    review(tuesday, *options, "--replace")
+    (summary,) = contents(out).values()
+    assert summary not in kept.values()
+
+
+def test_a_test_file_is_named_beside_the_file_that_was_learned(tmp_path):
+    write_log(tmp_path / "a.jsonl", events("ababab"))
+    write_log(tmp_path / "b.jsonl", events("ab"))
+    words = "run", "a.jsonl", "--test", "b.jsonl", "--model", "ipam"
+    heading = run("review", *words, cwd=tmp_path).stdout.splitlines()[0]
+    assert heading == "b.jsonl: 2 percepts scored, 0.0% of them novel, after learning a.jsonl"
+    (scores,) = json.loads(run("review", *words, "--json", cwd=tmp_path).stdout)["runs"]
+    assert (scores["file"], scores["test"]) == ("a.jsonl", "b.jsonl")
+
+
+def test_the_blows_of_a_fight_are_the_worlds_and_not_the_players_choices(tmp_path):
+    log = tmp_path / "hunt.jsonl"
+    run("wanderer", "simulate", "--policy=hunter", "--seed=1", "--percepts=3000", "--out", log)
+    header, *percepts = read_log(log)
+    mine = [each.name for each in percepts if (each.kind, each.args[:1]) == ("A", ("spock86",))]
+    chosen = len(mine) - mine.count("strike")
+    assert chosen < len(mine)
+    assert review(log, "--model=ipam", "--predict=actions")[0]["percepts"] == chosen
+    assert "attack" in header.verbs
+    assert "look" not in header.verbs
+
+    (scores,) = review(log, "--model=ipam", "--identity=kind", "--end=score")
+    own, world = scores["by_origin"]["own"], scores["by_origin"]["world"]
+    assert (own["percepts"], world["percepts"]) == (chosen, 3001 - chosen)
+    assert own.keys() == scores["by_kind"]["A"].keys()
+    table = run("review", "run", log, "--model=ipam").stdout
+    assert f"The world's {3000 - chosen:,} percepts" in table
+
+    unmarked = write_log(tmp_path / "unmarked.jsonl", percepts)
+    assert review(unmarked, "--model=ipam", "--predict=actions")[0]["percepts"] == len(mine)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -109,6 +159,7 @@ def test_logs_of_one_name_keep_their_own_summaries(tmp_path):
         (["--train", "50"], "between 0 and 1"),
         (["--train", "0.5", "--folds", "2"], "only one of"),
         (["--folds", "2", "--by-episode"], "1 episode"),
+        (["--shuffle", "1"], "has one episode"),
         (["--skip", "9"], "no percept to score"),
         (["--predict", "actions"], "no actions"),
         (["missing.jsonl"], "missing.jsonl: No such file"),

@@ -34,13 +34,13 @@ def append(path, data):
 
 
 def assert_agrees_with_a_run(watching, path, **protocol):
-    runs = review.score(path, *MODELS, **protocol).fillna({"bits": float("inf")})
+    runs = review.score(path, *MODELS, **protocol).replace(float("nan"), None)
     for runner, (_, scores) in zip(watching.tally.runners, runs.iterrows(), strict=True):
-        average, _, accuracy, bits = runner.scores()
+        whole = runner.totals.scores()
         assert watching.tally.percepts == scores.percepts
-        assert (average, accuracy, bits) == pytest.approx(
-            (scores.average_probability, scores.accuracy, scores.bits)
-        )
+        assert whole == pytest.approx({key: scores[key] for key in whole})
+        if world := scores.get("by_origin", {}).get("world"):
+            assert runner.world.scores() == pytest.approx(world)
 
 
 @pytest.mark.parametrize("protocol", [{}, {"predict": "actions", "identity": "kind"}])
@@ -67,9 +67,22 @@ def test_a_mended_or_replaced_log_is_followed_from_its_start(tmp_path, name):
         if replace:
             path.unlink()
         with LogWriter(path, append=True) as log:
-            log.write([Header(1), *EPISODE[50:]])
+            log.write([Header(1, "ann86"), *EPISODE[50:]])
         watching.look()
         assert_agrees_with_a_run(watching, path)
+
+
+def test_a_live_log_that_is_rotated_is_followed_on(tmp_path):
+    with LogWriter(path := tmp_path / "day.jsonl") as log:
+        log.write([Header(1, "spock86"), *EPISODE[:100]])
+        log.flush()
+        watching = watcher(path)
+        watching.look()
+        os.truncate(path, 0)
+        watching.look()
+        log.write(EPISODE[100:])
+    watching.look()
+    assert_agrees_with_a_run(watching, path)
 
 
 def test_a_table_is_read_again_when_it_changes(tmp_path):
@@ -110,6 +123,7 @@ def test_once_shows_the_file_as_it_stands_and_its_text_stays_text(tmp_path):
     log.write_bytes(log.read_bytes().rstrip())
     shown = run("review", "watch", log, "--once", "--model", "vomm").stdout
     assert "151 percepts" in shown
+    assert "world only" in shown
     assert r"00:01:39  E [red]\x1b[2J:smile:" in shown
     assert "No such file" in run("review", "watch", tmp_path / "x", "--once", check=False).stderr
 

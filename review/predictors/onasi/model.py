@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from review.predictors.base import MAX_SHOWN, Order, Share
+from review.predictors.base import MAX_SHOWN, Order, Outcome, Share
 from review.predictors.onasi import export, record
 from review.predictors.onasi.features import Description, Features
 from review.predictors.onasi.graph import Graph, Part, State
@@ -114,7 +114,7 @@ class Onasi(Stepwise):
         part = self._part()
         return {action: n / part.visits for action, n in part.counts.items()} if part else {}
 
-    def _outcome_of(self, symbol: int) -> tuple[float, float, float, int]:
+    def _outcome_of(self, symbol: int) -> Outcome:
         part = self._part()
         if part is None:
             return 0.0, 0.0, 0.0, 0

@@ -72,3 +72,10 @@ def test_actions_keep_the_players_own_attempts_with_sensations_on_the_side():
         (True, "+ rat rat"),
         (False, "A hit me rat"),
     ]
+
+
+def test_each_episode_has_its_own_player_and_automatic_attempts():
+    attempts = [percept(text) for text in ("A strike me86", "A go me86", "A go you86", "E go me86")]
+    headers = Header(1, "me86", automatic=("strike",)), Header(1, "me86"), Header(1, "you86")
+    log = Stream.of([entry for header in (*headers, Header(1)) for entry in (header, *attempts)])
+    assert log.own[log.positions].nonzero()[0].tolist() == [1, 4, 5, 10]

@@ -51,7 +51,7 @@ def test_renaming_every_word_changes_no_score():
     renamed = [
         Percept(p.t, p.kind, rename(p.name), tuple(map(rename, p.args)))
         if isinstance(p, Percept)
-        else Header(1)
+        else Header(1, rename(p.player), automatic=tuple(map(rename, p.automatic)))
         for p in entries
     ]
     (first,), (second,) = runs(entries, "hybrid"), runs(renamed, "hybrid")

@@ -44,8 +44,9 @@ def test_a_sweep_gives_the_scores_and_summaries_of_review_run(folder):
     assert (folder / done.stdout.strip()).name == "report.html"
     rows = rows_of(folder / "out" / "runs.csv")
     for row, scores in zip(rows, expected["runs"], strict=True):
-        for kind, part in scores.pop("by_kind").items():
-            scores |= {f"by_kind.{kind}.{key}": value for key, value in part.items()}
+        for grouping in "by_kind", "by_origin":
+            for name, part in scores.pop(grouping).items():
+                scores |= {f"{grouping}.{name}.{key}": value for key, value in part.items()}
         assert {key: row[key] for key in scores} == {
             key: "" if value is None else str(value) for key, value in scores.items()
         }

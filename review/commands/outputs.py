@@ -1,0 +1,39 @@
+"""The files that `review run --out` writes. Another run's results are never lost by accident."""
+
+from collections.abc import Iterable, Mapping
+from filecmp import cmp
+from pathlib import Path
+
+from mudserver.common.errors import UserError
+from mudserver.common.files import write_whole, written_whole
+
+TRACE = "trace.jsonl"
+
+
+def write_outputs(
+    stem: Path, texts: Mapping[str, str], trace: Iterable[bytes] | None, replace: bool
+) -> None:
+    """Write a run's files, by their endings. The same results may be written again."""
+    contents = {Path(f"{stem}.{ending}"): text.encode() for ending, text in texts.items()}
+    trace_path = Path(f"{stem}.{TRACE}")
+    if not all(path.is_file() and path.read_bytes() == new for path, new in contents.items()):
+        for path in (*contents, trace_path):
+            if (
+                path.exists()
+                and not replace
+                and (path is trace_path or path.read_bytes() != contents[path])
+            ):
+                raise _taken(path)
+        trace_path.unlink(missing_ok=True)  # it would be taken for this run's
+    for path, content in contents.items():
+        write_whole(path, content)
+    if trace is not None:
+        with written_whole(trace_path) as file:
+            file.writelines(trace)
+            file.flush()
+            if trace_path.exists() and not replace and not cmp(file.name, trace_path, False):
+                raise _taken(trace_path)
+
+
+def _taken(path: Path) -> UserError:
+    return UserError(f"{path} holds other results: choose another --out, or give --replace")
