@@ -2,9 +2,11 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
+from time import perf_counter
 
 import review
 from benchmarks.measure import SCRATCH, Row, cost, cpu_seconds, day, day_symbols, nltk_seconds, show
+from review.predictors.specs import MODELS
 
 
 def predict_and_learn(order: int, symbols: Sequence[Hashable]) -> None:
@@ -12,6 +14,21 @@ def predict_and_learn(order: int, symbols: Sequence[Hashable]) -> None:
     for symbol in symbols:
         model.predict()
         model.learn(symbol)
+
+
+def imagining_seconds(name: str, percepts: Sequence[Hashable], repeats: int = 2000) -> float:
+    """Return the time to mark and to go back over five percepts, without that of observing them."""
+    model, spent = review.predictor(name), 0.0
+    review.score(percepts, model)
+    for _ in range(repeats):
+        began = perf_counter()
+        with model.imagining():
+            spent += perf_counter() - began
+            for percept in percepts[-5:]:
+                model.observe(percept)
+            began = perf_counter()
+        spent += perf_counter() - began
+    return spent / repeats
 
 
 def rows() -> Iterator[Row]:
@@ -28,6 +45,11 @@ def rows() -> Iterator[Row]:
                 at_least=1,
             )
     yield Row("The last of these", len(percepts) / ours, "percepts/s")
+    for name in MODELS:
+        costs = [imagining_seconds(name, percepts[:length]) for length in (1000, len(percepts))]
+        limit = 20 if name == "hybrid" else None
+        yield Row(f"`imagining()` in `{name}`, after a day", 1e6 * costs[1], "µs", at_most=limit)
+        yield Row("Over its cost after 1,000 percepts", costs[1] / costs[0], "x")
     path = SCRATCH / "day.model"
     for name in ("vomm", "hybrid"):
         model = review.predictor(name)

@@ -4,18 +4,17 @@ import math
 import pickle
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
-from operator import countOf
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import MICROS, Entry, Header, Kind, Percept
+from mudserver.percepts import MICROS, Percept
 from review.core.stream import BEGIN, PERCEPT, SENSE, Stream
-from review.predictors.base import Outcomes, Predictor
+from review.evaluation import samples
+from review.evaluation.scores import Totals
+from review.predictors.base import Outcomes, Predictor, outcome_of
 from review.predictors.plugin import ROUNDING, Plugin
 from review.predictors.specs import Spec, parse_specs
 
@@ -67,13 +66,13 @@ def verdicts(spec: Spec) -> Iterator[Verdict]:
 
 
 def _repeatable(build: Build) -> None:
-    stream = _sample(0)
+    stream = samples.play(0)
     first, second = _outcomes(build(), stream), _outcomes(build(), stream)
     _same(first, second, "in one fresh model", "in another (seed it, and share no state)")
 
 
 def _valid_distribution(build: Build) -> None:
-    model, stream = build(), _sample(0)
+    model, stream = build(), samples.play(0)
     outcomes, novel = build().replay(stream)
     known: set[Hashable] = set()
     for row, percept in enumerate(_feed(model, stream)):
@@ -94,20 +93,19 @@ def _valid_distribution(build: Build) -> None:
                 f"{where}, `{other}` has {listed} from predict() and {given} from probability()",
             )
         _require(
-            len(top) <= TOP if model.searches else list(top.values()) == chances[:TOP],
+            list(top.values()) == chances[:TOP],
             f"{where}, predict(top={TOP}) gave {list(top.values())}, not {chances[:TOP]}",
         )
         known.add(percept)
 
 
 def _one_at_a_time(build: Build) -> None:
-    model, stream = build(), _sample(0)
+    model, stream = build(), samples.play(0)
     batch = _outcomes(build(), stream)
     singly = np.zeros_like(batch)
     for row, percept in enumerate(_feed(model, stream)):
-        singly[row] = _outcome(model.predict(), model.probability(percept))
-    fields = FIELDS[:1] if model.searches else FIELDS
-    _same(batch, singly, "in a batch", "one at a time", fields)
+        singly[row] = outcome_of(model.probability(percept), model.predict().values())
+    _same(batch, singly, "in a batch", "one at a time")
     unranked = build().replay(stream, ranking=False)[0][:, 0]
     _same(batch, unranked, "with ranking", "without", FIELDS[:1])
     model, cut = build(), len(stream.steps) // 2
@@ -116,7 +114,7 @@ def _one_at_a_time(build: Build) -> None:
 
 
 def _asking_changes_nothing(build: Build) -> None:
-    asked, unasked, stream = build(), build(), _sample(0)
+    asked, unasked, stream = build(), build(), samples.play(0)
     for percept in _feed(asked, stream):
         asked.predict()
         asked.predict(1)
@@ -124,12 +122,12 @@ def _asking_changes_nothing(build: Build) -> None:
         asked.probability(Percept(0, "E", "never", ("comes1",)))
         asked.explain(percept)
     unasked.replay(stream, scoring=False)
-    later = _sample(1)
+    later = samples.play(1)
     _same(_outcomes(asked, later), _outcomes(unasked, later), "after questions", "after none")
 
 
 def _blind_to_the_future(build: Build) -> None:
-    stream = _sample(0)
+    stream = samples.play(0)
     whole = _outcomes(build(), stream)
     strangers = [Percept(0, "E", f"word{n}", (f"thing{n}",)) for n in range(len(stream.steps))]
     for row in range(5, len(stream), len(stream) // 7):
@@ -144,27 +142,55 @@ def _blind_to_the_future(build: Build) -> None:
         alphabet = [*stream.alphabet, *strangers]
         changed = _outcomes(build(), replace(stream, steps=steps, alphabet=alphabet))
         _same(whole[:row], changed[:row], "as it was", "when later percepts changed")
-        if not build().searches:
-            here = slice(row + 1)
-            _same(whole[here], changed[here], "as it was", "when another came", ["confidence"])
+        here = slice(row + 1)
+        _same(whole[here], changed[here], "as it was", "when another came", ["confidence"])
+
+
+def _first_place_is_earned(build: Build) -> None:
+    for stream in samples.cards(150, 3), samples.cards(150, 3, as_arguments=True):
+        model, batch = build(), _outcomes(build(), stream)
+        known: set[Hashable] = set()
+        for row, percept in enumerate(_feed(model, stream)):
+            if batch["ties"][row] or row % 10 == 0:
+                where, prediction = f"before card {row + 1}", model.predict()
+                head = list(prediction)[:TOP]
+                for top in 1, TOP:
+                    _require(
+                        list(model.predict(top)) == head[:top],
+                        f"{where}, predict(top={top}) is not the head of predict()",
+                    )
+                if model.searches:
+                    prediction |= {other: model.probability(other) for other in known}
+                ties = outcome_of(model.probability(percept), prediction.values())[-1]
+                _require(
+                    batch["ties"][row] == ties,
+                    f"{where}, its score has {batch['ties'][row]} tied for first, and not {ties}",
+                )
+            known.add(percept)
+
+
+def _learned_stays_possible(build: Build) -> None:
+    if not build().smoothed:
+        raise _Inapplicable("it does not say that it is smoothed")
+    for stream in samples.long_runs(4000), samples.cards(500, 3):
+        outcomes, novel = build().replay(stream, ranking=False)
+        impossible = np.flatnonzero(~novel & (outcomes["probability"][:, 0] <= 0)) + 1
+        _require(not len(impossible), f"it had learned percepts {impossible[:9]}, and gave them 0")
 
 
 def _no_gain_on_noise(build: Build) -> None:
-    size, length, random = 8, 2000, Random(0)
-    names = (f"noise{'abcdefgh'[random.randrange(size)]}" for _ in range(length))
-    outcomes = _outcomes(build(), Stream.of(Percept(t, "E", n, ()) for t, n in enumerate(names)))
-    most = (1 + 4 * math.sqrt((size - 1) / length)) / size  # four standard errors above chance
-    ties = outcomes["ties"]
-    scores = {
-        "average probability": outcomes["probability"].mean(),
-        "accuracy": (1 / ties[ties > 0]).sum() / length,
-    }
-    for name, value in scores.items():
-        _require(value <= most, f"{name} is {value:.3f} on {size} equally likely random symbols")
+    length = 2000
+    for size in 8, 200:
+        outcomes, novel = build().replay(samples.noise(size, length))
+        scores = Totals.of(outcomes[:, 0], novel, closed=False).scores()
+        most = (1 + 4 * math.sqrt((size - 1) / length)) / size  # four standard errors above chance
+        for key in "average_probability", "accuracy":
+            found = f"{key.replace('_', ' ')} is {scores[key]:.3f}"
+            _require(scores[key] <= most, f"{found} on {size} equally likely random symbols")
 
 
 def _pickling_changes_nothing(build: Build) -> None:
-    model, stream = build(), _sample(0)
+    model, stream = build(), samples.play(0)
     cut = len(stream.steps) // 2
     model.replay(stream[:cut])
     try:
@@ -176,12 +202,11 @@ def _pickling_changes_nothing(build: Build) -> None:
 
 
 def _frozen_means_frozen(build: Build) -> None:
-    exposed, sheltered, probe = build(), build(), _sample(1)
-    if isinstance(exposed, Plugin) and not hasattr(exposed.model, "observe"):
-        raise _Inapplicable("it has no observe(), so it cannot run under --train")
+    exposed, sheltered, probe = build(), build(), samples.play(1)
+    _require_observing(exposed)
     for model in (exposed, sheltered):
-        model.replay(_sample(0))
-    exposed.replay(_sample(2), learning=False)
+        model.replay(samples.play(0))
+    exposed.replay(samples.play(2), learning=False)
     results = []
     for model in (exposed, sheltered):
         # The first pass gives both the same context, even if they ignore episodes.
@@ -190,15 +215,42 @@ def _frozen_means_frozen(build: Build) -> None:
     _same(results[0], results[1], "after observing more", "after observing less")
 
 
+def _imagining_changes_nothing(build: Build) -> None:
+    dreamer, stream = build(), samples.play(0)
+    _require_observing(dreamer)
+    dream, singly = list(samples.play(1))[:12], np.zeros_like(_outcomes(build(), stream))
+    for row, percept in enumerate(_feed(dreamer, stream)):
+        if row % 7 == 0:
+            stranger = Percept(0, "+", f"omen{row}", (f"thing{row}",))
+            with dreamer.imagining():
+                for imagined in dream:
+                    dreamer.observe(imagined)
+                expected = dreamer.predict()
+                with dreamer.imagining():
+                    dreamer.sense(stranger)
+                    dreamer.observe(stranger)
+                _require(dreamer.predict() == expected, "an inner block left its mark on an outer")
+        singly[row] = outcome_of(dreamer.probability(percept), dreamer.predict(TOP).values())
+    _same(_outcomes(build(), stream), singly, "as it was", "after imagining", FIELDS[:2])
+
+
+def _require_observing(model: Predictor) -> None:
+    if isinstance(model, Plugin) and not hasattr(model.model, "observe"):
+        raise _Inapplicable("it has no observe(), so it cannot run under --train")
+
+
 PROPERTIES: Mapping[str, Callable[[Build], None]] = {
     "repeatable": _repeatable,
     "a valid distribution": _valid_distribution,
     "one at a time equals batch": _one_at_a_time,
     "asking changes nothing": _asking_changes_nothing,
     "blind to the future": _blind_to_the_future,
+    "first place is earned": _first_place_is_earned,
+    "the learned stays possible": _learned_stays_possible,
     "no gain on noise": _no_gain_on_noise,
     "pickling changes nothing": _pickling_changes_nothing,
     "frozen means frozen": _frozen_means_frozen,
+    "imagining changes nothing": _imagining_changes_nothing,
 }
 
 
@@ -229,11 +281,6 @@ def _outcomes(model: Predictor, stream: Stream) -> Outcomes:
     return model.replay(stream)[0][:, 0]
 
 
-def _outcome(prediction: Mapping[Hashable, float], given: float) -> tuple[float, float, float, int]:
-    best = max(prediction.values(), default=0.0)
-    return given, 0.0, best, countOf(prediction.values(), best) if given == best else 0
-
-
 def _feed(model: Predictor, stream: Stream) -> Iterator[Hashable]:
     """Teach a stream one step at a time, and yield each percept just before it is learned."""
     for role, percept in stream.walk():
@@ -244,40 +291,3 @@ def _feed(model: Predictor, stream: Stream) -> Iterator[Hashable]:
         else:
             yield percept
             model.learn(percept)
-
-
-@cache
-def _sample(seed: int) -> Stream:
-    """Return three short episodes, with patterns, chance, novelty and sensations on the side."""
-    random = Random(seed)
-    stream = Stream.of(entry for _ in range(3) for entry in _episode(random))
-    aside = [n for n, percept in enumerate(stream.alphabet) if "weather" in str(percept)]
-    steps = stream.steps.copy()
-    steps["role"][(steps["role"] == PERCEPT) & np.isin(steps["symbol"], aside)] = SENSE
-    return replace(stream, steps=steps)
-
-
-def _episode(random: Random) -> Iterator[Entry]:
-    t, room = 0.0, 0
-
-    def percept(kind: Kind, name: str, *args: str) -> Percept:
-        return Percept(t, kind, name, args)
-
-    yield Header(1, "ann1")
-    yield percept("+", "place", "room0")
-    for _ in range(20):
-        t += random.choice([0.005, 0.5, 4])
-        weather = random.choice(["rain", "sun"])
-        yield percept("+", "weather", weather)
-        if random.random() < 0.6:
-            way = random.choice(["east", "west"])
-            yield percept("A", "go", "ann1", way)
-            yield percept("-", "place", f"room{room}")
-            room = (room + (1 if way == "east" else -1)) % 3
-            yield percept("+", "place", f"room{room}")
-        else:
-            bird = f"bird{random.randrange(12)}"
-            yield percept("+", "bird", bird)
-            yield percept("E", "sing" if weather == "sun" else "hide", bird)
-            yield percept("-", "bird", bird)
-        yield percept("-", "weather", weather)

@@ -2,7 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cache
 from operator import countOf
@@ -25,6 +26,7 @@ from review.core.stream import (
     first_occurrences,
     timeless,
 )
+from review.predictors.fields import Fields, Upgrade
 
 # What a model does at each percept, in this order. Without MOVE it changes nothing.
 SCORE = 1  # fill in the outcome's `probability` and, if it is novel, `unseen`
@@ -66,7 +68,8 @@ class Predictor(ABC):
     """Predicts each percept, or any hashable symbol, and then learns it.
 
     A model is a dataclass whose fields are its parameters. It implements `_start`, `_run`,
-    `_likeliest` and `states`, over symbols interned in their order of arrival.
+    `_likeliest` and `states`, over symbols interned in their order of arrival; `_mark` and
+    `_rewind` for imagining; and `_dump` and `_restore` for saving.
     """
 
     # Runs that differ in this parameter alone come from one pass: see `report_at`.
@@ -75,6 +78,8 @@ class Predictor(ABC):
     smoothed: ClassVar[bool] = False  # no percept that it has learned ever gets probability 0
     searches: ClassVar[bool] = False  # it can name more percepts than `predict` lists
     notes: ClassVar[Sequence[str]] = ()  # for a reader of its scores
+    # When what it stores changes, add one. The version of its fields is one more than their number.
+    upgrades: ClassVar[Sequence[Upgrade]] = ()
 
     def __post_init__(self) -> None:
         for name, value in self.parameters.items():
@@ -84,6 +89,7 @@ class Predictor(ABC):
         self._learned = bytearray()
         self._micros = 0
         self._room = 0
+        self._imagining = 0  # how many times over
         self._step = np.zeros(1, STEP)
         self._outcome = np.zeros((1, 1), OUTCOME)
         self._start()
@@ -106,6 +112,8 @@ class Predictor(ABC):
 
     def learn(self, percept: Hashable) -> None:
         """Take what came, and learn from it."""
+        if self._imagining:
+            raise _not_in_imagination("learn")
         symbol = self._arrive(percept)
         self._one_step(PERCEPT, symbol, MOVE | LEARN)
         self._learned[symbol] = True
@@ -120,8 +128,28 @@ class Predictor(ABC):
 
     def begin_episode(self) -> None:
         """Empty the open sensations and the recent context. What has been learned stays."""
+        if self._imagining:
+            raise _not_in_imagination("begin an episode")
         self._micros = 0
         self._one_step(BEGIN, 0, MOVE)
+
+    @contextmanager
+    def imagining(self) -> Iterator[None]:
+        """Undo, at the end of this block, all that is observed and sensed within it.
+
+        The cost does not grow with what has been learned. Blocks may be nested.
+        """
+        known, micros, mark = len(self.alphabet), self._micros, self._mark()
+        self._imagining += 1
+        try:
+            yield
+        finally:
+            self._imagining -= 1
+            self._rewind(mark)
+            self._micros = micros
+            # A symbol's number goes into hashes, so one that was only imagined must give it back.
+            while len(self.alphabet) > known:
+                del self._ids[self.alphabet.pop()], self._learned[-1]
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
         """Say, in JSON's types, what drives the prediction, given that this is about to come."""
@@ -176,6 +204,8 @@ class Predictor(ABC):
         advance: Callable[[int], object] = lambda steps: None,
     ) -> tuple[Outcomes, Mask]:
         """Take a whole stream. Return each percept's outcome, and whether it was novel."""
+        if self._imagining and (learning or len(stream.begins)):
+            raise _not_in_imagination("learn" if learning else "begin an episode")
         steps = self._interned(stream)
         mode = MOVE | LEARN * learning | SCORE * scoring | RANK * (scoring and ranking)
         outcomes = np.zeros((len(stream), self._outcome.shape[1]), OUTCOME)
@@ -203,6 +233,22 @@ class Predictor(ABC):
     @abstractmethod
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         """Carry out the steps. A percept's outcome must not depend on its time or later steps."""
+
+    @abstractmethod
+    def _mark(self) -> Any:
+        """Return a copy of all that observing may change, or begin to keep a record of it."""
+
+    @abstractmethod
+    def _rewind(self, mark: Any) -> None:
+        """Go back to the latest mark, and forget what `_describe` has noted since."""
+
+    def _dump(self) -> Fields:
+        """Return what has been learned and the episode so far, without scratch space."""
+        raise NotImplementedError
+
+    def _restore(self, fields: Fields) -> None:
+        """Take up what was dumped, with the alphabet interned. Raise ValueError at a bad index."""
+        raise NotImplementedError
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         """Return up to `limit` symbols with their probabilities above 0, likeliest first.
@@ -246,6 +292,10 @@ class Predictor(ABC):
         self._step[0] = (self._micros, symbol, role)
         self._run(self._step, self._outcome, mode)
 
+    def _catch_up(self) -> None:
+        """Take a step that does nothing, so that a kernel works out its scratch space again."""
+        self._one_step(SENSE, 0, 0)
+
     def _interned(self, stream: Stream) -> Steps:
         """Return the stream's steps in this model's own numbering."""
         steps = stream.steps.view(np.uint8).copy().view(STEP)
@@ -266,6 +316,10 @@ class Predictor(ABC):
         novel[firsts] = ~learned[symbols[firsts]]
         learned[symbols[firsts]] = True
         return novel
+
+
+def _not_in_imagination(deed: str) -> UserError:
+    return UserError(f"a model cannot {deed} while imagining; it can observe and sense")
 
 
 @cache

@@ -12,6 +12,7 @@ import numpy as np
 
 from mudserver.common.errors import UserError
 from review.core.kernel import Array, Record, grown, helper, kernel, mix, record, wide
+from review.predictors.fields import Fields, check_within, columns, fill, require
 
 NONE = -1
 ROOT = 0
@@ -27,6 +28,7 @@ NODE = record(
     followers=np.int32,  # the only follower, or where their list starts
     spare=np.int32,  # a model's own
 )
+STORED = ["parent", "symbol", "count", "rank", "spare"]
 USED = record(nodes=np.int64, slots=np.int64, lists=np.int64)
 
 
@@ -41,6 +43,10 @@ class Tree(NamedTuple):
         used = np.array([(1, 0, 0)], USED)
         return cls(np.zeros(1, NODE), np.zeros(2, np.int32), np.zeros(0, np.int32), used)
 
+    @property
+    def size(self) -> int:
+        return int(self.used["nodes"][0])
+
     def with_room(self, new_nodes: int) -> "Tree":
         nodes, slots, _ = self.used[0].item()
         if nodes + new_nodes > MAX_NODES:
@@ -54,6 +60,36 @@ class Tree(NamedTuple):
             _rehash(tree)
         return tree
 
+    def dump(self) -> Fields:
+        """Return the nodes, without the links that can be worked out from them."""
+        return columns("tree.nodes", self.nodes[: self.size][STORED])
+
+    @classmethod
+    def restored(cls, fields: Fields, symbols: range) -> "Tree":
+        """Link up stored nodes, so that a kernel can trust every index but `spare`."""
+        size = len(fields["tree.nodes.parent"])
+        require(size, "the tree has no root")
+        nodes = np.zeros(size, NODE)
+        fill(fields, "tree.nodes", nodes[STORED])
+        children = 1 + np.flatnonzero(nodes["parent"][1:] >= ROOT)
+        parents, counts, ranks = (nodes[name][children] for name in ("parent", "count", "rank"))
+        require((parents < children).all(), "a node comes before its parent")
+        check_within(nodes["symbol"][children], symbols, "a node's symbol")
+        totals, distinct = np.bincount(parents, counts, size), np.bincount(parents, None, size)
+        for values in counts, totals:
+            check_within(values, range(1 << 31), "a count")
+        require(((ranks >= 0) & (ranks < distinct[parents])).all(), "a rank is out of range")
+
+        room = np.where(distinct > 1, 1 << np.frexp(np.maximum(distinct - 1, 0))[1], 0)
+        nodes["total"], nodes["distinct"] = totals, distinct
+        nodes["followers"] = room.cumsum() - room
+        lists, listed = np.zeros(room.sum(), np.int32), distinct[parents] > 1
+        lists[(nodes["followers"][parents] + ranks)[listed]] = children[listed]
+        nodes["followers"][parents[~listed]] = children[~listed]
+        require(np.count_nonzero(lists) == np.count_nonzero(listed), "two nodes share a rank")
+        used = np.array([(size, size - 1 - np.count_nonzero(~listed), len(lists))], USED)
+        return cls(nodes, np.zeros(0, np.int32), lists, used).with_room(1)
+
     def frequencies(self, context: int, limit: int) -> Iterable[tuple[int, float]]:
         """Return a context's commonest followers, with their relative frequencies."""
         total, distinct, start = self.nodes.item(context)[4:7]
@@ -63,6 +99,13 @@ class Tree(NamedTuple):
             return [(row[1], row[2] / total) for row in map(self.nodes.item, listed)]
         followers = self.nodes.take(listed)
         return zip(followers["symbol"].tolist(), (followers["count"] / total).tolist(), strict=True)
+
+    def children(self, parents: Array) -> Array:
+        """Return the followers of all these nodes, the oldest first."""
+        starts, sizes = self.nodes["followers"][parents], self.nodes["distinct"][parents]
+        listed = np.where(sizes > 1, sizes, 0)
+        places = np.repeat(starts - listed.cumsum() + listed, listed) + np.arange(listed.sum())
+        return np.sort(np.concatenate((starts[sizes == 1], self.lists[places])))
 
     def sequence(self, node: int) -> list[int]:
         """Return the symbols that lead to a node from its root, and NONE for a keyed root."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from review.predictors.base import Outcome, outcome_of
+from review.predictors.fields import Fields, check_within
 from review.predictors.stepwise import Stepwise
 
 Decay = Annotated[float, msgspec.Meta(ge=0, le=0.99, description="a number from 0 to 0.99")]
@@ -18,7 +19,7 @@ class Row(msgspec.Struct, array_like=True):
     """Each probability is a weight times `scale`, so that all of them fade in one step."""
 
     weights: dict[int, float]
-    scale: float = 1.0
+    scale: Annotated[float, msgspec.Meta(gt=0)] = 1.0
 
     def update(self, symbol: int, alpha: float) -> None:
         gained = 1 - alpha if self.weights else 1
@@ -27,6 +28,16 @@ class Row(msgspec.Struct, array_like=True):
             faded = ((other, weight * scale) for other, weight in self.weights.items())
             self.weights, self.scale = {other: p for other, p in faded if p >= FORGOTTEN}, 1.0
         self.weights[symbol] = self.weights.get(symbol, 0.0) + gained / self.scale
+
+
+class Stored(msgspec.Struct):
+    rows: dict[int, Row]
+    default: Row
+    previous: int
+
+
+def _name_the_parts(old: Fields) -> Fields:
+    return dict(zip(("rows", "default", "previous"), old["dump"], strict=True))
 
 
 @dataclass(eq=False)
@@ -43,6 +54,8 @@ class Ipam(Stepwise):
     """
 
     alpha: Decay = 0.8
+
+    upgrades = (_name_the_parts,)
 
     def _start(self) -> None:
         self._rows: dict[int, Row] = {}
@@ -78,9 +91,20 @@ class Ipam(Stepwise):
             self._rows[self._previous].update(symbol, self.alpha)
         self._previous = symbol
 
-    def _dump(self) -> Any:
-        return msgspec.to_builtins((self._rows, self._default, self._previous), str_keys=True)
+    def _mark(self) -> int:
+        return self._previous
 
-    def _restore(self, dumped: Any) -> None:
-        kept = msgspec.convert(dumped, tuple[dict[int, Row], Row, int], str_keys=True)
-        self._rows, self._default, self._previous = kept
+    def _rewind(self, mark: int) -> None:
+        self._previous = mark
+
+    def _dump(self) -> Fields:
+        kept = Stored(self._rows, self._default, self._previous)
+        fields: Fields = msgspec.to_builtins(kept, str_keys=True)
+        return fields
+
+    def _restore(self, fields: Fields) -> None:
+        kept = msgspec.convert(fields, Stored, str_keys=True)
+        self._rows, self._default, self._previous = kept.rows, kept.default, kept.previous
+        check_within(kept.previous, range(START, len(self.alphabet)), "the previous action")
+        for row in kept.default, *kept.rows.values():
+            check_within(list(row.weights), range(len(self.alphabet)), "an action")

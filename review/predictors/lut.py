@@ -17,6 +17,7 @@ from review.core.kernel import NO, Array, Record, grown, helper, kernel, mix, re
 from review.core.stream import BEGIN, PERCEPT, STEP, Steps
 from review.predictors.base import LEARN, MAX_SHOWN, MOVE, RANK, SCORE, Outcomes, Predictor
 from review.predictors.contexts import NONE, Tree, count, follow, keyed, score_frequency
+from review.predictors.fields import Fields, check_within, columns, fill, gathered
 
 Window = Annotated[float, msgspec.Meta(ge=0, le=1e12, description="from 0 to 1e12 seconds")]
 
@@ -40,6 +41,7 @@ STATE = record(
     sensed=np.int64,  # the fingerprint of the set of sensations
     situations=np.int64,
 )
+STORED = ["episode", "sensed", "situations"]  # of the state
 DIGITS = record(value=np.int64, weight=np.int64)  # weight: of a digit before the oldest
 
 
@@ -49,6 +51,22 @@ class Situation(NamedTuple):
     queue: Array  # the window's steps, from `head` to `tail`
     meanings: Array  # by symbol
     sensations: Array
+
+
+class _Mark(NamedTuple):
+    state: Array
+    digits: Array
+    window: Steps
+    context: int
+    journal_length: int
+    symbol_count: int
+    sensation_count: int
+
+
+def _keep_only_the_window(old: Fields) -> Fields:
+    new = {key.removeprefix("now."): value for key, value in old.items()}
+    window = slice(new["state.head"].item(), new["state.tail"].item())
+    return new | {f"window.{name}": new[f"queue.{name}"][window] for name in STEP.names or ()}
 
 
 @dataclass(eq=False)
@@ -68,11 +86,13 @@ class Lut(Predictor):
     sensations: Literal["all", "recent"] = "all"
 
     heeds_sensations = True
+    upgrades = (_keep_only_the_window,)
 
     def _start(self) -> None:
         self._tree = Tree.empty()
         self._sensation_ids: dict[Hashable, int] = {}
         self._context = NONE
+        self._journal: list[tuple[Array, Array]] = []  # sensations as they were before imagining
         self._now = Situation(
             np.zeros(1, STATE),
             np.zeros(len(PRIMES), DIGITS),
@@ -113,7 +133,51 @@ class Lut(Predictor):
             state["head"], state["tail"] = 0, len(window)
 
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
+        if self._imagining:
+            self._journal.append(self._sensations_in(steps))
         self._context = _replay(self._tree, self._now, steps, outcomes, mode)
+
+    def _sensations_in(self, steps: Steps) -> tuple[Array, Array]:
+        indices = self._now.meanings["sensation"][steps["symbol"]]
+        return indices, self._now.sensations.take(indices)
+
+    def _mark(self) -> _Mark:
+        now, window = self._now, self._window().copy()
+        self._journal.append(self._sensations_in(window))  # which change as they leave it
+        sizes = len(self._journal) - 1, len(self.alphabet), len(self._sensation_ids)
+        return _Mark(now.state.copy(), now.digits.copy(), window, self._context, *sizes)
+
+    def _rewind(self, mark: _Mark) -> None:
+        while len(self._journal) > mark.journal_length:
+            self._now.sensations.put(*self._journal.pop())
+        while len(self._sensation_ids) > mark.sensation_count:
+            self._sensation_ids.popitem()
+        self._now.meanings[mark.symbol_count : len(self.alphabet)] = 0
+        self._resume(mark.state, mark.digits, mark.window)
+        self._context = mark.context
+
+    def _resume(self, state: Array, digits: Array, window: Steps) -> None:
+        queue = grown(self._now.queue, len(window) + self._room)
+        queue[: len(window)], state["head"], state["tail"] = window, 0, len(window)
+        self._now = self._now._replace(state=state, digits=digits, queue=queue)
+
+    def _dump(self) -> Fields:
+        now = self._now
+        return {
+            **self._tree.dump(),
+            **columns("state", now.state[STORED]),
+            **columns("digits", now.digits),
+            **columns("window", self._window()),
+            **columns("sensations", now.sensations[: len(self._sensation_ids)]),
+        }
+
+    def _restore(self, fields: Fields) -> None:
+        now, symbols = self._now, range(len(self.alphabet))
+        self._tree, window = Tree.restored(fields, symbols), gathered(fields, "window", STEP)
+        check_within(window["symbol"], symbols, "a percept in the window")
+        fill(fields, "state", now.state[STORED])
+        fill(fields, "sensations", now.sensations[: len(self._sensation_ids)])
+        self._resume(now.state, fill(fields, "digits", now.digits), window)
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         return () if self._context == NONE else self._tree.frequencies(self._context, limit)

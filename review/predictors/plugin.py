@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import deepcopy
 from heapq import nlargest
 from operator import itemgetter
 from typing import Any, Protocol
@@ -23,7 +24,8 @@ class Predicts(Protocol):
 class Plugin(Predictor):
     """Adapts any object that `Predicts`.
 
-    It may also have `begin_episode()`, `observe(percept)`, `sense(percept)` and `states`.
+    It may also have `begin_episode()`, `observe(percept)`, `sense(percept)`, `states`, and the
+    flag `smoothed`.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class Plugin(Predictor):
         for method in ("predict", "learn"):
             if not callable(getattr(self.model, method, None)):
                 raise UserError(f"{name} has no {method}(); a model needs predict() and learn(x)")
+        self.smoothed = bool(getattr(self.model, "smoothed", False))  # type: ignore[misc]
         super().__init__()
 
     def predict(self, top: int | None = None) -> dict[Hashable, float]:
@@ -55,6 +58,14 @@ class Plugin(Predictor):
 
     def _start(self) -> None:
         self._known: set[Hashable] = set()
+
+    def _mark(self) -> object:
+        """Imagine with a copy, since there is no telling what a user's model keeps."""
+        original, self.model = self.model, self._guarded(", in being copied,", deepcopy, self.model)
+        return original
+
+    def _rewind(self, mark: object) -> None:
+        self.model = mark
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         known = (item for item in self.predict().items() if item[0] in self._ids)

@@ -2,8 +2,14 @@
 
 from review.core.kernel import YES, Array, helper, wide
 from review.predictors.contexts import NONE, ROOT, Tree, find, keyed
+from review.predictors.fields import Fields, check_within, fill, require
 
 START = "<start of episode>"
+
+
+def restore(fields: Fields, tree: Tree, contexts: Array) -> None:
+    check_within(fill(fields, "contexts", contexts), range(NONE, tree.size), "a context")
+    require(contexts[0] == ROOT, "the shortest context is not empty")
 
 
 @helper

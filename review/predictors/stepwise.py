@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from heapq import nlargest
 from operator import itemgetter
-from typing import Any
 
 from review.core.stream import BEGIN, SENSE, Steps
 from review.predictors.base import LEARN, MOVE, SCORE, Outcome, Outcomes, Predictor, outcome_of
@@ -20,13 +19,6 @@ class Stepwise(Predictor):
 
     @abstractmethod
     def _take(self, symbol: int, micros: int, learning: bool) -> None: ...
-
-    @abstractmethod
-    def _dump(self) -> Any:
-        """Return all that a saved model must keep, in JSON's types."""
-
-    @abstractmethod
-    def _restore(self, dumped: Any) -> None: ...
 
     def _sense(self, symbol: int, micros: int) -> None:
         """Heed a sensation that begins or ends on the side."""
@@ -44,7 +36,8 @@ class Stepwise(Predictor):
             if role == BEGIN:
                 self._begin()
             elif role == SENSE:
-                self._sense(symbol, micros)
+                if mode & MOVE:
+                    self._sense(symbol, micros)
             else:
                 if mode & SCORE:
                     scored.append(self._outcome_of(symbol))

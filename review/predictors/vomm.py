@@ -8,8 +8,10 @@ import numpy as np
 
 from review.core.kernel import Array, Record, helper, kernel, wide
 from review.core.stream import BEGIN, PERCEPT, Steps
+from review.predictors import recent
 from review.predictors.base import LEARN, MOVE, RANK, SCORE, Order, Outcomes, Predictor
-from review.predictors.contexts import NONE, Tree, count, follow, score_frequency
+from review.predictors.contexts import NONE, ROOT, Tree, count, follow, score_frequency
+from review.predictors.fields import Fields, fill
 from review.predictors.recent import START, begin, move
 
 
@@ -54,6 +56,26 @@ class Vomm(Predictor):
         context = [START if symbol == NONE else str(self.alphabet[symbol]) for symbol in symbols]
         return {"context": context, "depth": self._depth}
 
+    def followers(self, context: Sequence[Hashable], top: int) -> tuple[int, dict[Hashable, float]]:
+        """Return how often a learned context has been followed, and by what most."""
+        node = int(self._nodes_of(context, np.array([ROOT]))[0])
+        shares = {self.alphabet[symbol]: p for symbol, p in self.tree.frequencies(node, top)}
+        return int(self.tree.nodes["total"][node]), shares
+
+    def longer_contexts(self, context: Sequence[Hashable], top: int) -> list[tuple[Hashable, ...]]:
+        """Return the commonest contexts that look one percept further back than this one."""
+        nodes = self._nodes_of(context, self.tree.children(np.array([ROOT])))
+        totals = self.tree.nodes["total"][nodes]
+        ranked = nodes[np.argsort(-totals, kind="stable")[: min(top, np.count_nonzero(totals))]]
+        sequences = map(self.tree.sequence, ranked.tolist())
+        return [tuple(self.alphabet[symbol] for symbol in sequence) for sequence in sequences]
+
+    def _nodes_of(self, context: Sequence[Hashable], starts: Array) -> Array:
+        for percept in context:
+            children = self.tree.children(starts)
+            starts = children[self.tree.nodes["symbol"][children] == self._ids[percept]]
+        return starts
+
     def _reserve(self, steps: int) -> None:
         self.tree = self.tree.with_room(steps * (self.order + 1))
 
@@ -61,6 +83,20 @@ class Vomm(Predictor):
         self._depth = _replay(
             self.tree, self._contexts, self._followed, self._orders, steps, outcomes, mode
         )
+
+    def _mark(self) -> tuple[Array, int]:
+        return self._contexts.copy(), self._depth
+
+    def _rewind(self, mark: tuple[Array, int]) -> None:
+        self._contexts, self._depth = mark
+
+    def _dump(self) -> Fields:
+        return self.tree.dump() | {"contexts": self._contexts, "followed": self._followed}
+
+    def _restore(self, fields: Fields) -> None:
+        self.tree = Tree.restored(fields, range(len(self.alphabet)))
+        recent.restore(fields, self.tree, self._contexts)
+        fill(fields, "followed", self._followed)
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         return self.tree.frequencies(self._contexts.item(self._depth), limit)

@@ -1,16 +1,14 @@
 """Reduces a run's outcomes, a row for each percept, to what a sweep keeps."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from review.core.stream import kind_of
 from review.evaluation.run import Run
 from review.evaluation.summary import SummaryRow
 from review.predictors.base import Predictor
-from review.predictors.contexts import ROOT
 from review.predictors.vomm import Vomm
 from review.sweep.results import Context, Measures, Progress, Reliability
 
@@ -49,43 +47,23 @@ def measure(run: Run, summary: Sequence[SummaryRow], model: Predictor) -> Measur
 
 def _top_of_tree(model: Vomm, order: int) -> Context:
     """Return the commonest contexts of one percept and, under each, of two."""
-    tree = model.tree
 
-    def context(node: int, oldest: int, children: list[Context]) -> Context:
-        followers = tree.frequencies(node, FOLLOWERS)
+    def commonest(context: tuple[Hashable, ...]) -> list[tuple[Hashable, ...]]:
+        if len(context) >= min(order, len(BRANCHES)):
+            return []
+        ranked = model.longer_contexts(context, NAMES)
+        firsts: dict[str, tuple[Hashable, ...]] = {}
+        for longer in () if context else ranked:  # a kind each shows more of the model
+            firsts.setdefault(kind_of(longer[0]), longer)
+        return list(dict.fromkeys([*firsts.values(), *ranked]))[: BRANCHES[len(context)]]
+
+    def described(context: tuple[Hashable, ...]) -> Context:
+        total, followers = model.followers(context, FOLLOWERS)
         return Context(
-            str(model.alphabet[tree.nodes["symbol"][oldest]]) if node else "",
-            int(tree.nodes["total"][node]),
-            [(str(model.alphabet[symbol]), share) for symbol, share in followers],
-            children,
+            str(context[0]) if context else "",
+            total,
+            [(str(percept), share) for percept, share in followers.items()],
+            list(map(described, commonest(context))),
         )
 
-    def commonest(nodes: NDArray[np.intp], depth: int) -> list[int]:
-        totals = tree.nodes["total"][nodes]
-        ranked = nodes[np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]].tolist()
-        firsts: dict[str, int] = {}
-        for node in ranked[: NAMES if depth == 0 else 0]:  # a kind each shows more of the model
-            firsts.setdefault(kind_of(model.alphabet[tree.nodes["symbol"][node]]), node)
-        return list(dict.fromkeys([*firsts.values(), *ranked]))[: BRANCHES[depth] * (depth < order)]
-
-    singles, pairs = _shallow_nodes(model)
-    branches = []
-    for single in commonest(singles, 0):
-        longer = pairs[tree.nodes["symbol"][pairs] == tree.nodes["symbol"][single]]
-        leaves = [context(pair, tree.nodes["parent"][pair], []) for pair in commonest(longer, 1)]
-        branches.append(context(single, single, leaves))
-    return context(ROOT, ROOT, branches)
-
-
-def _shallow_nodes(model: Vomm) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the nodes for sequences of one percept, and of two."""
-    nodes, lists = model.tree.nodes, model.tree.lists
-
-    def followers(parents: NDArray[np.intp]) -> NDArray[np.intp]:
-        starts, sizes = nodes["followers"][parents], nodes["distinct"][parents]
-        listed = np.where(sizes > 1, sizes, 0)
-        places = np.repeat(starts - listed.cumsum() + listed, listed) + np.arange(listed.sum())
-        return np.sort(np.concatenate((starts[sizes == 1], lists[places]))).astype(np.intp)
-
-    singles = followers(np.array([ROOT]))
-    return singles, followers(singles)
+    return described(())

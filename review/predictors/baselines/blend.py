@@ -13,9 +13,11 @@ import numpy as np
 
 from review.core.kernel import Array, Record, helper, kernel, record, wide
 from review.core.stream import Steps
+from review.predictors import recent
 from review.predictors.base import LEARN, RANK, Order, Outcomes, Predictor
 from review.predictors.baselines.shortlist import likeliest_first, offer, shortlist, worth_seeking
 from review.predictors.contexts import NONE, ROOT, Tree, find, follow, follower, ranked_above
+from review.predictors.fields import Fields
 from review.predictors.recent import START
 
 LEVEL = record(
@@ -64,7 +66,7 @@ class Blended(Predictor):
 
     @property
     def states(self) -> int:
-        return int(np.count_nonzero(self.tree.nodes["total"][: self.tree.used["nodes"][0]]))
+        return int(np.count_nonzero(self.tree.nodes["total"][: self.tree.size]))
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
         depth, unseen, _ = self.blend.whole.item()
@@ -92,6 +94,25 @@ class Blended(Predictor):
 
     @abstractmethod
     def _run_kernel(self, steps: Steps, outcomes: Outcomes, mode: int) -> None: ...
+
+    def _position(self) -> list[Array]:
+        """Return the arrays that say where in its contexts the model stands."""
+        return [self._contexts]
+
+    def _mark(self) -> list[Array]:
+        return [array.copy() for array in self._position()]
+
+    def _rewind(self, mark: list[Array]) -> None:
+        for array, marked in zip(self._position(), mark, strict=True):
+            array[:] = marked
+        self._catch_up()
+
+    def _dump(self) -> Fields:
+        return self.tree.dump() | {"contexts": self._contexts}
+
+    def _restore(self, fields: Fields) -> None:
+        self.tree = Tree.restored(fields, range(len(self.alphabet)))
+        recent.restore(fields, self.tree, self._contexts)
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         best = shortlist(limit)
@@ -212,7 +233,7 @@ def _search(tree: Tree, blend: Blend, best: Array, rival: float) -> int:
     This is Fagin's threshold algorithm: go down all the levels' sorted followers in turn, until
     none of the rest can matter.
     """
-    depth, ties = blend.whole[0].depth, 0
+    depth, ties, turn = blend.whole[0].depth, 0, wide(0)
     for level in range(depth):
         blend.levels[level].cursor = 0
     level = depth - 1
@@ -226,7 +247,8 @@ def _search(tree: Tree, blend: Blend, best: Array, rival: float) -> int:
             at.cursor += 1
             if not passed:
                 ties += chance == rival
-                offer(best, wide(node.symbol), chance)
+                offer(best, wide(node.symbol), chance, turn)
+                turn += 1
         level = (level or depth) - 1
     return ties
 

@@ -29,6 +29,7 @@ from review.predictors.baselines.decisions import (
 from review.predictors.baselines.history import forget, push
 from review.predictors.baselines.shortlist import likeliest_first, shortlist
 from review.predictors.contexts import MAX_NODES, NONE, ROOT, Tree, find, follow
+from review.predictors.fields import Fields, check_within, columns, fill, gathered
 from review.predictors.recent import START
 
 BITS = 8  # of a binary context, for each step of `order`
@@ -42,6 +43,14 @@ class Past(NamedTuple):
     history: Array  # symbols or bits, latest first, then OPENING, then NONE
     ranks: Array  # by symbol: one more than its rank, or 0 until it is learned
     binary: bool
+
+
+def _drop_spare_room(old: Fields) -> Fields:
+    new = {key.removeprefix("decisions."): value for key, value in old.items()}
+    forks = {
+        key: new[key][: new["tally.forks"].item() + 1] for key in new if key.startswith("forks.")
+    }
+    return new | forks | {"symbols": new["symbols"][: new["tally.learned"].item()]}
 
 
 @dataclass(eq=False)
@@ -70,6 +79,7 @@ class Ctw(Predictor):
     memory: Memory = 64
 
     smoothed = True
+    upgrades = (_drop_spare_room,)
 
     def _start(self) -> None:
         self.tree = Tree.empty()  # of contexts, latest first; a node's `spare` is its first fork
@@ -89,7 +99,7 @@ class Ctw(Predictor):
 
     @property
     def states(self) -> int:
-        return int(self.tree.used["nodes"][0]) if self.decisions.tally["learned"][0] else 0
+        return self.tree.size if self.decisions.tally["learned"][0] else 0
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
         depth = max(self.decisions.tally["live"].item() - 1, 0)
@@ -127,6 +137,37 @@ class Ctw(Predictor):
             raise UserError(f"ctw would pass its limit of {MAX_NODES:,} decisions in context")
         if needed > len(forks):
             self.decisions = self.decisions._replace(forks=grown(forks, needed))
+
+    def _mark(self) -> Array:
+        return self._history.copy()
+
+    def _rewind(self, mark: Array) -> None:
+        self._history = mark
+        self._catch_up()
+
+    def _dump(self) -> Fields:
+        decisions, (forks, learned) = self.decisions, self.decisions.tally.item()[:2]
+        return {
+            **self.tree.dump(),
+            **columns("forks", decisions.forks[: forks + 1]),
+            "symbols": decisions.symbols[:learned],
+            "peaks": decisions.peaks[: 4 * (learned + FIRST_RANGE)],
+            "history": self._history,
+        }
+
+    def _restore(self, fields: Fields) -> None:
+        tokens = range(UNSPELLED, 2 if self.contexts == "binary" else len(self.alphabet))
+        self.tree = Tree.restored(fields, tokens)
+        check_within(fill(fields, "history", self._history), tokens, "the history")
+        forks, symbols = gathered(fields, "forks", FORK), gathered(fields, "symbols", np.int32)
+        check_within(self.tree.nodes["spare"], range(len(forks)), "a context's fork")
+        check_within(forks["next"], range(-len(symbols), len(forks)), "a fork")
+        check_within(symbols, range(len(self.alphabet)), "a learned symbol")
+        self._ranks[symbols] = 1 + np.arange(len(symbols))
+        peaks = gathered(fields, "peaks", np.float64)
+        self.decisions = self.decisions._replace(forks=forks, symbols=symbols, peaks=peaks)
+        self.decisions.tally["forks"] = len(forks) - 1
+        self.decisions.tally["learned"] = len(symbols)
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         best = shortlist(limit)

@@ -93,7 +93,7 @@ def search(decisions: Decisions, best: Array, rival: float) -> int:
     """Fill a shortlist. If `rival` is the highest probability, return how many symbols have it."""
     if not decisions.tally[0].learned:
         return 0
-    frames, top, ties = decisions.frames, wide(0), 0
+    frames, top, ties, turn = decisions.frames, wide(0), 0, wide(0)
     _first_frame(decisions)
     _set_bound(decisions, top)
     while top >= 0:
@@ -102,8 +102,8 @@ def search(decisions: Decisions, best: Array, rival: float) -> int:
             top -= 1
         elif frame.high - frame.low == 1:
             ties += frame.bound == rival
-            offer(best, wide(decisions.symbols[frame.low]), frame.bound)
-            top -= 1
+            offer(best, wide(decisions.symbols[frame.low]), frame.bound, turn)
+            top, turn = top - 1, turn + 1
         elif split(frame.low, frame.high) >= decisions.tally[0].learned:
             _descend(decisions, top, top, wide(0))
         else:

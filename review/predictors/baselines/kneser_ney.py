@@ -10,7 +10,8 @@ from review.core.kernel import Array, Record, grown, helper, kernel, wide
 from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MOVE, SCORE, Outcomes, Share
 from review.predictors.baselines.blend import CLASSES, Blend, Blended, extend, line_up, score, share
-from review.predictors.contexts import Tree, count
+from review.predictors.contexts import ROOT, Tree, count
+from review.predictors.fields import Fields, fill
 from review.predictors.recent import begin, move
 
 MARGIN = 0.001  # keeps each discount above 0, and each count worth more than the one before
@@ -55,6 +56,22 @@ class KneserNey(Blended):
     def _reserve(self, steps: int) -> None:
         super()._reserve(steps)
         self._classes = grown(self._classes, len(self.tree.nodes))
+
+    def _fitted(self) -> Fields:
+        fit = {f"fit.{name}": array for name, array in self._fit._asdict().items()}
+        return fit | {"blend.discounts": self.blend.discounts}
+
+    def _dump(self) -> Fields:
+        return super()._dump() | self._fitted()
+
+    def _restore(self, fields: Fields) -> None:
+        super()._restore(fields)
+        for name, array in self._fitted().items():
+            fill(fields, name, array)
+        nodes = self.tree.nodes[1 : self.tree.size]
+        counted = nodes[(nodes["parent"] >= ROOT) & (nodes["count"] > 0)]
+        self._classes = np.zeros((self.tree.size, CLASSES), np.int32)
+        np.add.at(self._classes, (counted["parent"], np.minimum(counted["count"], CLASSES) - 1), 1)
 
     def _run_kernel(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         fitting = self._classes, self._fit, self.rate

@@ -11,6 +11,7 @@ from review.predictors.base import LEARN, MAX_ORDER, MOVE, SCORE, Order, Outcome
 from review.predictors.baselines.blend import Blend, Blended, score, weigh_over_root
 from review.predictors.baselines.history import forget, push
 from review.predictors.contexts import NONE, ROOT, Tree, count, find, follow, keyed
+from review.predictors.fields import Fields, check_within, columns, fill
 
 # The first nodes after ROOT, which counts every symbol, are the roots of phrases.
 OPENING = 1  # of those that open an episode
@@ -61,6 +62,20 @@ class Lz78(Blended):
 
     def _reserve(self, steps: int) -> None:
         self.tree = self.tree.with_room(steps * (1 + len(self._parsers) * (1 + len(self._recent))))
+
+    def _position(self) -> list[Array]:
+        return [self._parsers, self._recent]
+
+    def _dump(self) -> Fields:
+        return self.tree.dump() | columns("parsers", self._parsers) | {"recent": self._recent}
+
+    def _restore(self, fields: Fields) -> None:
+        self.tree = Tree.restored(fields, range(len(self.alphabet)))
+        phrases = fill(fields, "parsers", self._parsers)["node"]
+        check_within(phrases, range(NONE, self.tree.size), "a phrase")
+        check_within([phrases[0], PHRASES], range(self.tree.size), "the first phrase")
+        recent = fill(fields, "recent", self._recent)
+        check_within(recent, range(NONE, len(self.alphabet)), "a recent percept")
 
     def _run_kernel(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         parsing = Parsing(self._parsers, self._recent, self.order)

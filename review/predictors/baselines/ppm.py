@@ -8,7 +8,8 @@ from review.core.kernel import Array, Record, grown, helper, kernel, record, wid
 from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors.base import LEARN, MOVE, RANK, SCORE, Outcomes
 from review.predictors.baselines.blend import Blend, Blended, extend, line_up, score
-from review.predictors.contexts import NONE, Tree, count, find, follower
+from review.predictors.contexts import NONE, ROOT, Tree, count, find, follower
+from review.predictors.fields import Fields, check_within
 from review.predictors.recent import begin, move
 
 # Exclusion needs the sum of the counts that a context's followers have in the next shorter context.
@@ -47,6 +48,12 @@ class Ppm(Blended):
     def _reserve(self, steps: int) -> None:
         super()._reserve(steps)
         self._ledger = grown(self._ledger, len(self.tree.nodes))
+
+    def _restore(self, fields: Fields) -> None:
+        super()._restore(fields)
+        check_within(self.tree.nodes["spare"], range(self.tree.size), "a namesake")
+        self._ledger = np.zeros(self.tree.size, LEDGER)
+        _open_ledger(self.tree, self._ledger)
 
     def _run_kernel(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         _replay(self.tree, self._contexts, self.blend, self._ledger, steps, outcomes, mode)
@@ -130,13 +137,25 @@ def _link(tree: Tree, ledger: Array, node: int, namesake: int) -> None:
     """Tie a new follower to its namesake, and to its context's running sum if one is due."""
     tree.nodes[node].spare = namesake
     context = wide(tree.nodes[node].parent)
-    distinct = wide(tree.nodes[context].distinct)
-    if distinct <= FEW:
-        return
     if ledger[context].excluded:
         _watch(tree, ledger, node)
+    elif tree.nodes[context].distinct > FEW:
+        _keep_sum_if_due(tree, ledger, context)
+
+
+@kernel
+def _open_ledger(tree: Tree, ledger: Array) -> None:
+    for context in range(1, len(ledger)):
+        if tree.nodes[context].distinct > FEW:
+            _keep_sum_if_due(tree, ledger, context)
+
+
+@helper
+def _keep_sum_if_due(tree: Tree, ledger: Array, context: int) -> None:
+    distinct = wide(tree.nodes[context].distinct)
+    namesake = tree.nodes[follower(tree, context, wide(0))].spare
     # The square root balances the cost of adding up against the number of sums to keep.
-    elif distinct * distinct > tree.nodes[tree.nodes[namesake].parent].total:
+    if distinct * distinct > tree.nodes[max(tree.nodes[namesake].parent, ROOT)].total:
         for rank in range(distinct):
             _watch(tree, ledger, wide(follower(tree, context, rank)))
 

@@ -1,17 +1,23 @@
-"""Our own predictor. It spells a percept word by word, and makes each word a weighed choice.
+"""Our own predictor. It spells a percept word by word, and chooses each by a log-linear model.
 
-model       the Predictor, and its vocabulary
-memory      the records that the kernel works on
-replay      the kernel
-history     what has just happened, and what each word stands for
-scene       open sensations, bursts, and the scenes that are remembered
-changes     which sensations may close or open next
+docs/hybrid.md gives the scoring equation. A good order in which to read the modules is:
+
+groups      the groups of features, with their rates of learning
+state       what is learned, what holds for this episode, and scratch space
+replay      the kernel: one step from beginning to end
+choice      the log-linear model that scores the candidates for a word
 backoff     Kneser-Ney estimates, which cover every learned word
 tallies     what followed each of many contexts lately
 candidates  the words that a choice lists
 features    what is said of each candidate
-choice      the log-linear model that weighs them
+history     what has just happened, and what each word stands for
+scene       open sensations, bursts, and the scenes that are remembered
+changes     which sensations may close or open next
 search      the likeliest percepts, and the probability kept for the unseen
+numerics    AdaGrad, and the buckets that turn numbers into features
+vocabulary  percepts to words, and back
+stored      the fields of a saved hybrid, and their checks
+model       the Predictor
 """
 
 from review.predictors.hybrid.model import Hybrid

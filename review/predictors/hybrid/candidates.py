@@ -1,112 +1,128 @@
 """The words that a choice lists. Every other learned word shares the candidate REST."""
 
 from review.core.kernel import Array, Record, helper, mix, wide
-from review.predictors.contexts import NONE, follower
-from review.predictors.hybrid.history import in_episode
-from review.predictors.hybrid.memory import (
+from review.predictors.contexts import follower
+from review.predictors.hybrid.backoff import follower_count
+from review.predictors.hybrid.history import mentions_of
+from review.predictors.hybrid.numerics import log_bucket
+from review.predictors.hybrid.state import (
     FIRST_WORD,
     FOLLOWERS,
     MAX_CANDIDATES,
-    MAX_FEATURES,
     REST,
     WEIGHTS,
-    Memory,
-    level,
+    State,
 )
-from review.predictors.hybrid.tallies import MAX_COUNT, holds, list_keys, locate
+from review.predictors.hybrid.tallies import count_of, holds, list_keys, locate, word_of
 
-COMMONEST = 3
-LEAST_CHANGE = 0.003
+COMMONEST = 3  # from each order of the back-off
 LEAST_COMMON = 0.01
+LEAST_CHANGE = 0.003
+
+# A tally's feature is its size, the candidate's share of it, and whether that came last.
+SIZES, SHARES, RECENCIES = 16, 16, 4
+LARGEST_SIZE, WHOLE_SHARE = 12, SHARES - 1
 
 
 @helper
-def list_candidates(memory: Memory, choice: Record, words: Array) -> None:
-    mind, tree = memory.mind[0], memory.tree
-    mind.choices_made += 1
+def list_candidates(state: State, choice: Record, words: Array) -> None:
+    """List what may follow `words`. The first sources are the surest of room."""
+    state.scratch.choices_made += 1
     choice.candidate_count = choice.feature_count = 0
     for word in range(FIRST_WORD):
-        _place(mind, memory.words, choice, word)
+        _place(state, choice, word)
+    _list_changes(state, choice, words)
+    list_keys(state, choice, mentions_of(state, wide(words[0])).latest if choice.position else 0)
+    for group in range(choice.tally_count):
+        _list_tallied(state, choice, group)
+    _list_commonest(state, choice)
+    for index in range(state.scratch.thing_count if choice.position else 0):
+        word = wide(state.scratch.things[index])
+        if state.learned.slot_takes_kind[slot_and_kind(state, choice, word)]:
+            _place(state, choice, word)
 
-    for index in range(mind.change_count):
-        change = mind.changes[index]
-        spelling = memory.symbols[change.sensation]
-        if not choice.position and change.chance >= LEAST_CHANGE:
+
+@helper
+def _list_changes(state: State, choice: Record, words: Array) -> None:
+    """List the next word of each expected change that begins with the words so far."""
+    position = choice.position
+    for index in range(state.scratch.change_count):
+        change = state.scratch.changes[index]
+        spelling = state.symbols[change.sensation]
+        if not position and change.chance >= LEAST_CHANGE:
             word = wide(change.head)
-        elif (
-            choice.position and change.head == words[0] and agrees(spelling, words, choice.position)
-        ):
-            word = wide(spelling.words[choice.position])
+        elif position and change.head == words[0] and agrees(spelling, words, position):
+            word = wide(spelling.words[position])
         else:
             continue
-        choice.candidates[_place(mind, memory.words, choice, word)].expected += change.chance
-
-    list_keys(mind, choice, in_episode(memory, wide(words[0])).latest if choice.position else 0)
-    for index in range(choice.tally_count):
-        _list_tallied(mind, memory.words, choice, index)
-
-    for order in range(1 if choice.position else 0, choice.level_count):
-        backoff = choice.levels[order]
-        followers = 0 if backoff.node == NONE else tree.nodes[backoff.node].distinct
-        for rank in range(min(COMMONEST, followers)):
-            node = tree.nodes[follower(tree, backoff.node, rank)]
-            if node.count * backoff.scale > LEAST_COMMON:
-                _place(mind, memory.words, choice, wide(node.symbol))
-
-    for index in range(mind.thing_count if choice.position else 0):
-        word = wide(mind.things[index])
-        if mind.admitted[admission(mind, choice, memory.words[word])]:
-            _place(mind, memory.words, choice, word)
+        choice.candidates[_place(state, choice, word)].p_change += change.chance
 
 
 @helper
-def _list_tallied(mind: Record, vocabulary: Array, choice: Record, index: int) -> None:
+def _list_tallied(state: State, choice: Record, group: int) -> None:
     """List one tally's followers, each with a feature that says how it has fared there."""
-    tally = locate(mind, choice.keys[index])
-    if not holds(tally, choice.keys[index]):
+    tally = locate(state.learned, choice.tally_keys[group])
+    if not holds(tally, choice.tally_keys[group]):
         return
-    general = (index * 2 + (choice.position > 0)) << 10
-    particular = mix(choice.slot, index)
-    size = min(level(wide(tally.total)), 12)
+    # The weights for any head, or any argument, lie in order at the start of the table.
+    any_slot = (2 * group + (choice.position > 0)) * SIZES * SHARES * RECENCIES
+    this_slot = mix(choice.slot, group)
+    size = min(log_bucket(wide(tally.total)), LARGEST_SIZE)
     for rank in range(FOLLOWERS):
-        times = tally.followers[rank] & MAX_COUNT
+        times = count_of(tally.followers[rank])
         if not times:
             break
-        place = _place(mind, vocabulary, choice, wide(tally.followers[rank] >> 8))
-        share = 15 if times == tally.total else min(level(times * 128 // tally.total), 14)
+        place = _place(state, choice, wide(word_of(tally.followers[rank])))
+        share = WHOLE_SHARE
+        if times != tally.total:
+            share = min(log_bucket(times * 128 // tally.total), WHOLE_SHARE - 1)
         recency = 1 + (tally.streak > 1) + (tally.streak > 3) if rank == 0 else 0
-        add_feature(choice, place, index, general + (size * 16 + share) * 4 + recency)
+        add_weight(choice, place, group, any_slot + (size * SHARES + share) * RECENCIES + recency)
         if choice.position:
-            add_feature(choice, place, index, particular + (size >> 2) * 16 + share)
+            add_weight(choice, place, group, this_slot + size // 4 * SHARES + share)
 
 
 @helper
-def _place(mind: Record, vocabulary: Array, choice: Record, word: int) -> int:
+def _list_commonest(state: State, choice: Record) -> None:
+    tree = state.tree
+    for index in range(1 if choice.position else 0, choice.order_count):
+        order = choice.orders[index]
+        for rank in range(min(COMMONEST, follower_count(tree, order))):
+            node = tree.nodes[follower(tree, order.node, rank)]
+            if node.count * order.scale > LEAST_COMMON:
+                _place(state, choice, wide(node.symbol))
+
+
+@helper
+def _place(state: State, choice: Record, word: int) -> int:
     """Return a word's place among the candidates, adding it if there is room, or else REST's."""
-    entry = vocabulary[word]
-    if entry.choice != mind.choices_made:
+    listing = state.words[word].scratch
+    if listing.choice != state.scratch.choices_made:
         if choice.candidate_count == MAX_CANDIDATES:
             return REST
-        entry.choice, entry.candidate = mind.choices_made, choice.candidate_count
+        listing.choice, listing.place = state.scratch.choices_made, choice.candidate_count
         choice.candidate_count += 1
-        candidate = choice.candidates[entry.candidate]
-        candidate.word = candidate.lane = word
-        candidate.expected = candidate.score = 0
-    return wide(entry.candidate)
+        candidate = choice.candidates[listing.place]
+        candidate.word = candidate.weight_offset = word
+        candidate.p_change = candidate.score = 0
+    return wide(listing.place)
 
 
 @helper
-def add_feature(choice: Record, place: int, group: int, key: int) -> None:
-    if choice.feature_count < MAX_FEATURES:
-        feature = choice.features[choice.feature_count]
-        choice.feature_count += 1
-        feature.weight, feature.candidate, feature.group = key & (WEIGHTS - 1), place, group
+def add_weight(choice: Record, place: int, group: int, index: int) -> None:
+    """Give a candidate the feature whose weight has this index, or this hash."""
+    if choice.feature_count == len(choice.features):
+        raise AssertionError("a group of features has outgrown its room")
+    feature = choice.features[choice.feature_count]
+    choice.feature_count += 1
+    feature.weight, feature.candidate, feature.group = index & (WEIGHTS - 1), place, group
 
 
 @helper
-def admission(mind: Record, choice: Record, word: Record) -> int:
+def slot_and_kind(state: State, choice: Record, word: int) -> int:
     """Return where it is noted that this slot has taken a word of this one's kind."""
-    return mix(choice.slot, word.kind) & (len(mind.admitted) - 1)
+    kind = state.words[word].mentions.kind
+    return mix(choice.slot, kind) & (len(state.learned.slot_takes_kind) - 1)
 
 
 @helper

@@ -1,167 +1,179 @@
-"""What is said of each candidate. A feature is the hash of a few facts, and indexes a weight."""
+"""What is said of each candidate. A feature is the hash of a few facts, and indexes a weight.
+
+`_add_feature` gives one to a single candidate. `_add_shared` says something of the situation, and
+has a weight for each word that might come.
+"""
 
 from review.core.kernel import Array, Record, helper, mix, wide
-from review.predictors.hybrid.backoff import estimate
-from review.predictors.hybrid.candidates import LEAST_CHANGE, add_feature, agrees
-from review.predictors.hybrid.history import in_episode, stand_in
-from review.predictors.hybrid.memory import (
-    CHANGES,
+from review.predictors.hybrid import groups
+from review.predictors.hybrid.backoff import estimate, follower_count
+from review.predictors.hybrid.candidates import LEAST_CHANGE, add_weight, agrees
+from review.predictors.hybrid.history import ROLE_HEAD, abstract_word, mentions_of
+from review.predictors.hybrid.numerics import chance_bucket, log_bucket, time_bucket
+from review.predictors.hybrid.state import (
+    CIRCUMSTANCES,
     CLOSES,
-    EARLIER,
     FIRST_WORD,
-    HABIT,
-    KIND,
     NEW,
     NOBODY,
     OPENS,
-    RECENT,
     REST,
-    ROLE,
-    SENSATIONS,
-    STANDING,
-    TIMING,
     WEIGHTS,
-    Memory,
-    age,
-    level,
+    State,
 )
 
-NAMES = (  # of the groups that follow the tallies
-    "expected changes",
-    "role in recent percepts",
-    "place in open sensations",
-    "kind",
-    "timing",
-    "each open sensation",
-    "each earlier symbol",
-    "habit",
-    "back-off",
-)
 LEAST_REST = 1e-12  # a smaller one is lost in rounding, but its words must stay possible
-CHANGE_WEIGHTS = 1 << 16  # just past those that all slots share for tallies
+NEVER = -1  # in place of the time since a word came
+CHANGE_WEIGHTS, CHANCE_BUCKETS = 1 << 16, 64  # they lie just past the tallies' common weights
+
+# What each fact is worth where several make one number.
+REPEATS_AN_ARGUMENT, SPELLS_AN_OPEN_ONE, SPELLS_A_CLOSED_ONE, EXPECTED = 1, 2, 4, 16
+IN_A_RELATION, LEARNED_BEFORE = 1, 2
+UPPER_BYTE, UPPER_HALF, GROUP = 1 << 8, 1 << 32, 1 << 56
 
 
 @helper
-def describe(memory: Memory, choice: Record, words: Array) -> None:
+def describe(state: State, choice: Record, words: Array) -> None:
     """Give each candidate its back-off estimate and its features."""
-    mind, candidates = memory.mind[0], choice.candidates
-    expected = LEAST_CHANGE if choice.position else mind.calm
+    _estimate_each(state, choice)
+    p_total = LEAST_CHANGE if choice.position else state.scratch.p_no_change
     for place in range(FIRST_WORD, choice.candidate_count):
-        expected += candidates[place].expected
-    rest, root = 1 - choice.escape, choice.levels[0].node
-    unlisted = 0 if root == NOBODY else memory.tree.nodes[root].distinct
+        p_total += choice.candidates[place].p_change
+    for place in range(FIRST_WORD, choice.candidate_count):
+        candidate = choice.candidates[place]
+        expected = 1 + chance_bucket(candidate.p_change / p_total) if candidate.p_change else 0
+        if expected:  # how far the hazards can be believed
+            first = CHANGE_WEIGHTS + CHANCE_BUCKETS * (choice.position > 0)
+            add_weight(choice, place, groups.CHANGES, first + expected)
+        mentions = mentions_of(state, wide(candidate.word))
+        waited = time_bucket(state.episode.micros - mentions.micros) if mentions.times else NEVER
+        roughly_expected = (expected + 3) // 4
+        if choice.position:
+            _describe_argument(state, choice, place, words, roughly_expected, waited)
+        else:
+            _describe_head(state, choice, place, roughly_expected, waited)
+    _describe_situation(state, choice)
+    _set_circumstances(state, choice)
+
+
+@helper
+def _estimate_each(state: State, choice: Record) -> None:
+    candidates = choice.candidates
+    rest, unlisted = 1 - choice.escape, follower_count(state.tree, choice.orders[0])
     for place in range(FIRST_WORD, choice.candidate_count):
         candidate = candidates[place]
-        candidate.backoff = estimate(memory, choice, wide(candidate.word))
+        candidate.backoff = estimate(state.tree, choice, wide(candidate.word))
         rest -= candidate.backoff
         unlisted -= candidate.backoff > 0
-        odds = 1 + _odds(candidate.expected / expected) if candidate.expected else 0
-        if odds:
-            add_feature(choice, place, CHANGES, CHANGE_WEIGHTS + 64 * (choice.position > 0) + odds)
-        entry = in_episode(memory, wide(candidate.word))
-        waited = age(mind.micros - entry.micros) if entry.times else -1
-        if choice.position:
-            _describe_argument(memory, choice, place, words, (odds + 3) >> 2, waited)
-        else:
-            _describe_head(mind, entry, choice, place, (odds + 3) >> 2, waited)
     candidates[NEW].backoff = choice.escape
     candidates[REST].backoff = max(rest, LEAST_REST) if unlisted > 0 else 0.0
-    _describe_situation(mind, memory.symbols, choice)
 
 
 @helper
-def _describe_head(
-    mind: Record, head: Record, choice: Record, place: int, odds: int, waited: int
-) -> None:
-    word = wide(choice.candidates[place].word)
-    choice.candidates[place].lane = head.lane
-    opening, present = word if head.phase == OPENS else head.opposite, 0
-    for index in range(mind.open_count if head.phase >= CLOSES else 0):
-        present += mind.open[index].head == opening and not mind.open[index].closed
-    _note(choice, place, STANDING, word, min(present, 4) << 8 | odds)
-    _note(choice, place, TIMING, word, waited)
-    _note(choice, place, TIMING, word | mind.last_head << 32, waited >> 1)
-    _note(choice, place, TIMING, -word, level(wide(head.times)))
+def _describe_head(state: State, choice: Record, place: int, expected: int, waited: int) -> None:
+    episode, word = state.episode, wide(choice.candidates[place].word)
+    head = state.words[word]
+    choice.candidates[place].weight_offset = head.weight_offset
+    opening, open_count = word if head.phase == OPENS else head.opposite, 0
+    for index in range(episode.open_count if head.phase >= CLOSES else 0):
+        open_count += episode.open[index].head == opening and not episode.open[index].closed
+    # With none open, none can close; and some sensations come only one at a time.
+    _add_feature(choice, place, groups.RELATIONS, word, UPPER_BYTE * min(open_count, 4) + expected)
+    # A timer, by itself and after what has just come.
+    _add_feature(choice, place, groups.TIMING, word, waited)
+    _add_feature(choice, place, groups.TIMING, word + UPPER_HALF * episode.last_head, waited // 2)
+    # A step of a process seldom comes twice in a case.
+    _add_feature(choice, place, groups.TIMING, -word, log_bucket(wide(head.mentions.times)))
 
 
 @helper
 def _describe_argument(
-    memory: Memory, choice: Record, place: int, words: Array, odds: int, waited: int
+    state: State, choice: Record, place: int, words: Array, expected: int, waited: int
 ) -> None:
-    mind, candidate, position = memory.mind[0], choice.candidates[place], choice.position
+    candidate, position, slot = choice.candidates[place], choice.position, choice.slot
     word = wide(candidate.word)
-    entry = memory.words[word]
-    candidate.lane = stand_in(memory, word) & (WEIGHTS - 1)
-    role, standing = (entry.role, entry.standing) if entry.look == mind.look else (0, 0)
-    before = stand_in(memory, wide(words[position - 1])) if position > 1 else 0
-    fit = odds << 4 | _fit(memory, words, position, word)
-    slot, after = choice.slot, mix(choice.slot, mind.last_head)
-    _note(choice, place, CHANGES, slot, fit)
-    _note(choice, place, CHANGES, wide(memory.words[words[0]].phase), fit)
-    _note(choice, place, ROLE, slot, role & 0xFF)
-    _note(choice, place, ROLE, after, role)
-    _note(choice, place, STANDING, slot, standing)
-    _note(choice, place, STANDING, -slot, (standing != 0) + 2 * (candidate.backoff > 0))
-    _note(choice, place, STANDING, after + before, standing)
-    _note(choice, place, KIND, slot + before, entry.kind)
-    _note(choice, place, TIMING, slot, waited >> 1)
+    candidate.weight_offset = abstract_word(state, word) & (WEIGHTS - 1)
+    seen = state.words[word].scratch
+    role, relations = (seen.role, seen.relations) if seen.epoch == state.scratch.epoch else (0, 0)
+    slot_after_head = mix(slot, state.episode.last_head)
+    previous = abstract_word(state, wide(words[position - 1])) if position > 1 else 0
+
+    # Whether it completes an open sensation: for this slot, and for any percept of this kind.
+    fit = EXPECTED * expected + _fit(state, words, position, word)
+    _add_feature(choice, place, groups.CHANGES, slot, fit)
+    _add_feature(choice, place, groups.CHANGES, wide(state.words[words[0]].phase), fit)
+    # How far back it stood, and where; then in what, too.
+    _add_feature(choice, place, groups.ROLE, slot, role % ROLE_HEAD)
+    _add_feature(choice, place, groups.ROLE, slot_after_head, role)
+    # What is sensed of it; whether anything is; and what, given the argument before.
+    familiar = IN_A_RELATION * (relations != 0) + LEARNED_BEFORE * (candidate.backoff > 0)
+    _add_feature(choice, place, groups.RELATIONS, slot, relations)
+    _add_feature(choice, place, groups.RELATIONS, -slot, familiar)
+    _add_feature(choice, place, groups.RELATIONS, slot_after_head + previous, relations)
+    _add_feature(choice, place, groups.KIND, slot + previous, state.words[word].mentions.kind)
+    # A thing that has not been heard of for long has probably gone.
+    _add_feature(choice, place, groups.TIMING, slot, waited // 2)
 
 
 @helper
-def _note(choice: Record, place: int, group: int, where: int, what: int) -> None:
-    add_feature(choice, place, group, mix(where, what + (group << 56)))
-
-
-@helper
-def _fit(memory: Memory, words: Array, position: int, word: int) -> int:
-    """Say whether a word repeats an argument, and whether it goes on spelling an open sensation."""
-    mind, head = memory.mind[0], memory.words[words[0]]
-    fit = 0
+def _fit(state: State, words: Array, position: int, word: int) -> int:
+    episode, head, fit = state.episode, state.words[words[0]], 0
     for before in range(1, position):
-        fit |= words[before] == word
+        fit |= REPEATS_AN_ARGUMENT * (words[before] == word)
     opening = words[0] if head.phase == OPENS else head.opposite
-    for index in range(mind.open_count if head.phase >= CLOSES else 0):
-        entry = mind.open[index]
+    for index in range(episode.open_count if head.phase >= CLOSES else 0):
+        entry = episode.open[index]
         if entry.head == opening:
-            spelling = memory.symbols[entry.sensation]
+            spelling = state.symbols[entry.sensation]
             if spelling.words[position] == word and agrees(spelling, words, position):
-                fit |= 2 << entry.closed
+                fit |= SPELLS_A_CLOSED_ONE if entry.closed else SPELLS_AN_OPEN_ONE
     return fit
 
 
 @helper
-def _describe_situation(mind: Record, symbols: Array, choice: Record) -> None:
-    """List the features that all candidates share, and the circumstances that set the gates."""
+def _describe_situation(state: State, choice: Record) -> None:
+    episode, scratch = state.episode, state.scratch
     choice.shared_count = 0
-    for habit in 0, -mind.last_head - 1, mind.abstract[1] + 1, mix(mind.cause, mind.phase):
-        _share(choice, HABIT, habit)
-    _share(choice, TIMING, mind.gap << 32 | mind.last_head)
-    _share(choice, CHANGES, _odds(mind.calm) >> 1)
-    _share(choice, TIMING, mix(mind.burst_heads, mind.gap >> 2))
+    # The keys 0, below 0 and above 0 keep the first three apart.
+    _add_shared(choice, groups.HABIT, wide(0))
+    _add_shared(choice, groups.HABIT, -1 - episode.last_head)
+    _add_shared(choice, groups.HABIT, 1 + episode.abstract[1])
+    _add_shared(choice, groups.HABIT, mix(episode.cause, episode.phase))
+    # The silence before this burst says whether a timer or a player began it.
+    _add_shared(choice, groups.TIMING, UPPER_HALF * episode.gap + episode.last_head)
+    # A burst is over when no more changes are expected.
+    _add_shared(choice, groups.CHANGES, chance_bucket(scratch.p_no_change) // 2)
+    _add_shared(choice, groups.TIMING, mix(episode.burst_heads, episode.gap // 4))
     # Bare symbols have no things to follow, so what each earlier one says is weighed by itself.
-    for back in range(1, RECENT):
-        if mind.recent[back] == NOBODY or symbols[mind.recent[back]].length > 1:
+    for back in range(1, groups.RECENT):
+        symbol = wide(episode.recent[back])
+        if symbol == NOBODY or state.symbols[symbol].length > 1:
             break
-        _share(choice, EARLIER, wide(mind.recent[back]) << 8 | min(back, 3))
-    for index in range(mind.open_count):
-        if not mind.open[index].closed:
-            _share(choice, SENSATIONS, mind.open[index].abstract)
-    calm = 0 if choice.position else (mind.calm > 0.1) + (mind.calm > 0.9)
-    broad = mix(choice.slot, calm)
-    choice.circumstances[0] = broad << 5 & (len(mind.gates) - 1)
-    choice.circumstances[1] = mix(broad, mind.last_head) << 5 & (len(mind.gates) - 1)
+        _add_shared(choice, groups.EACH_EARLIER, UPPER_BYTE * symbol + min(back, 3))
+    for index in range(episode.open_count):
+        if not episode.open[index].closed:
+            _add_shared(choice, groups.EACH_SENSATION, scratch.each_open_abstract[index])
 
 
 @helper
-def _share(choice: Record, group: int, key: int) -> None:
+def _set_circumstances(state: State, choice: Record) -> None:
+    """Gates are learned for the slot, for whether changes are under way, and for the last head."""
+    p_no_change = state.scratch.p_no_change
+    settled = 0 if choice.position else (p_no_change > 0.1) + (p_no_change > 0.9)
+    broad = mix(choice.slot, settled)
+    choice.broad_circumstance = broad & (CIRCUMSTANCES - 1)
+    choice.narrow_circumstance = mix(broad, state.episode.last_head) & (CIRCUMSTANCES - 1)
+
+
+@helper
+def _add_feature(choice: Record, place: int, group: int, context: int, fact: int) -> None:
+    add_weight(choice, place, group, mix(context, GROUP * group + fact))
+
+
+@helper
+def _add_shared(choice: Record, group: int, fact: int) -> None:
+    if choice.shared_count == len(choice.shared):
+        raise AssertionError("a group of features has outgrown its shared room")
     feature = choice.shared[choice.shared_count]
     choice.shared_count += 1
-    feature.weight, feature.group = mix(choice.slot + group, key) & (WEIGHTS - 1), group
-
-
-@helper
-def _odds(chance: float) -> int:
-    """Return a coarse probability, from 0 to 33, that is finest near the ends."""
-    if chance < 0.5:
-        return level(int(chance * 512))
-    return 33 - level(int(max(0.0, 1 - chance) * 512))
+    feature.weight, feature.group = mix(choice.slot + group, fact) & (WEIGHTS - 1), group

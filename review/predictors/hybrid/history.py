@@ -5,111 +5,130 @@ slot where it came. Where a kind keeps bringing new words, as monsters do and ex
 words are passing things, and abstract contexts hold their kind in their place.
 """
 
-from review.core.kernel import Record, helper, mix, wide
-from review.predictors.hybrid.memory import NOBODY, OPENS, RECENT, Memory
+from review.core.kernel import Array, Record, helper, kernel, mix, wide
+from review.predictors.hybrid.groups import RECENT
+from review.predictors.hybrid.state import NOBODY, OPENS, State
 
 USES_OF_A_LASTING_WORD = 200
-ROLE_REACH = 6
+COUNTED_BY_SLOT, COUNTED_BY_NAME = 1, 2
+ROLE_REACH = 6  # percepts
+ROLE_HEAD, ROLE_BACK = 1 << 8, 1 << 4  # a role is a head, how far back it came, and a position
 
 
 @helper
-def begin_history(mind: Record) -> None:
-    mind.episode += 1
-    mind.micros = mind.gap = mind.last_head = mind.heads_seen = 0
+def begin_history(episode: Record) -> None:
+    episode.number += 1
+    episode.micros = episode.gap = episode.last_head = episode.heads_seen = 0
     for back in range(RECENT):
-        mind.recent[back] = NOBODY
-        mind.literal[back] = mind.abstract[back] = 0
+        episode.recent[back] = NOBODY
+        episode.literal[back] = episode.abstract[back] = 0
 
 
 @helper
-def in_episode(memory: Memory, word: int) -> Record:
-    """Return a word's record, cleared of what held only for an earlier episode."""
-    entry = memory.words[word]
-    if entry.episode != memory.mind[0].episode:
-        entry.episode = memory.mind[0].episode
-        entry.times = entry.latest = entry.kind = 0
-        entry.named = False
-    return entry
+def mentions_of(state: State, word: int) -> Record:
+    """Return what this episode has said of a word. Earlier ones' is cleared only when met."""
+    mentions = state.words[word].mentions
+    if mentions.episode != state.episode.number:
+        mentions.episode = state.episode.number
+        mentions.times = mentions.latest = mentions.kind = 0
+        mentions.named = False
+    return mentions
 
 
 @helper
-def stand_in(memory: Memory, word: int) -> int:
+def abstract_word(state: State, word: int) -> int:
     """Return the kind of a passing thing, and any other word itself."""
-    kinds, kind = memory.mind[0].kinds, in_episode(memory, word).kind
-    tally = kinds[kind & (len(kinds) - 1)]
-    return kind if kind and tally.members * USES_OF_A_LASTING_WORD > tally.uses else word
+    kind = mentions_of(state, word).kind
+    population = _population(state.learned, kind)
+    return kind if kind and population.members * USES_OF_A_LASTING_WORD > population.uses else word
 
 
 @helper
-def abstracted(memory: Memory, head: int, symbol: int) -> int:
-    spelling = memory.symbols[symbol]
-    value = head
+def abstract_percept(state: State, head: int, symbol: int) -> int:
+    spelling, value = state.symbols[symbol], head
     for position in range(1, spelling.length):
-        value = mix(value, stand_in(memory, wide(spelling.words[position])))
+        value = mix(value, abstract_word(state, wide(spelling.words[position])))
     return value
 
 
 @helper
-def mention(memory: Memory, symbol: int, micros: int) -> None:
+def mention(state: State, symbol: int, micros: int) -> None:
     """Note when each word came, and give new ones their kinds."""
-    spelling = memory.symbols[symbol]
+    spelling, episode = state.symbols[symbol], state.episode
     head = wide(spelling.words[0])
-    names = spelling.length == 2 and memory.words[head].phase == OPENS
+    names_a_kind = spelling.length == 2 and state.words[head].phase == OPENS
     for position in range(spelling.length):
-        word = in_episode(memory, wide(spelling.words[position]))
-        if position and (not word.kind or (names and not word.named)):
-            word.kind, word.named = mix(head, position), names
-        word.times += 1
-        word.micros = micros
+        word = wide(spelling.words[position])
+        mentions = mentions_of(state, word)
+        if episode.imagining:
+            entry = state.journal[episode.journal_length]
+            episode.journal_length += 1
+            entry.word, entry.mentions = word, mentions
+        if position and (not mentions.kind or (names_a_kind and not mentions.named)):
+            mentions.kind, mentions.named = mix(head, position), names_a_kind
+        mentions.times += 1
+        mentions.micros = micros
+
+
+@kernel
+def undo_mentions(words: Array, journal: Array) -> None:
+    for index in range(len(journal) - 1, -1, -1):
+        words[journal[index].word].mentions = journal[index].mentions
 
 
 @helper
-def count_kinds(memory: Memory, symbol: int) -> None:
-    spelling, kinds = memory.symbols[symbol], memory.mind[0].kinds
+def count_kinds(state: State, symbol: int) -> None:
+    spelling = state.symbols[symbol]
     for position in range(1, spelling.length):
-        word = memory.words[spelling.words[position]]
-        tally, way = kinds[word.kind & (len(kinds) - 1)], 1 + word.named
-        tally.uses += 1
-        tally.members += word.counted & way == 0
-        word.counted |= way
+        word = state.words[spelling.words[position]]
+        population = _population(state.learned, word.mentions.kind)
+        flag = COUNTED_BY_NAME if word.mentions.named else COUNTED_BY_SLOT
+        population.uses += 1
+        population.members += word.learned.counted & flag == 0
+        word.learned.counted |= flag
 
 
 @helper
-def remember(memory: Memory, symbol: int) -> None:
-    """Put a percept at the front of the recent ones."""
-    mind, head = memory.mind[0], wide(memory.symbols[symbol].words[0])
-    abstract = abstracted(memory, head, symbol)
+def remember(state: State, symbol: int) -> None:
+    """Put a percept, which has been mentioned, at the front of the recent ones."""
+    episode, head = state.episode, wide(state.symbols[symbol].words[0])
+    abstract = abstract_percept(state, head, symbol)
     for back in range(RECENT - 1, 0, -1):
-        mind.recent[back] = mind.recent[back - 1]
-        mind.literal[back] = mix(mind.literal[back - 1], symbol)
-        mind.abstract[back] = mix(mind.abstract[back - 1], abstract)
-    mind.recent[0], mind.literal[0], mind.abstract[0] = symbol, symbol + 1, abstract
-    mind.last_head = head
-    if not memory.words[head].latest:
-        mind.heads_seen ^= mix(head, head)
-    memory.words[head].latest = symbol + 1
+        episode.recent[back] = episode.recent[back - 1]
+        episode.literal[back] = mix(episode.literal[back - 1], symbol)
+        episode.abstract[back] = mix(episode.abstract[back - 1], abstract)
+    episode.recent[0], episode.literal[0], episode.abstract[0] = symbol, symbol + 1, abstract
+    episode.last_head = head
+    mentions = state.words[head].mentions
+    if not mentions.latest:
+        episode.heads_seen ^= mix(head, head)
+    mentions.latest = symbol + 1
 
 
 @helper
-def thing(memory: Memory, word: int) -> Record:
-    """Return a word's record, having listed it among the things that an argument may name."""
-    mind, entry = memory.mind[0], memory.words[word]
-    if entry.look != mind.look:
-        entry.look, entry.role, entry.standing = mind.look, 0, 0
-        if mind.thing_count < len(mind.things):
-            mind.things[mind.thing_count] = word
-            mind.thing_count += 1
-    return entry
+def list_thing(state: State, word: int) -> Record:
+    """List a word among the things that an argument may name, and return its scratch space."""
+    scratch, seen = state.scratch, state.words[word].scratch
+    if seen.epoch != scratch.epoch:
+        seen.epoch, seen.role, seen.relations = scratch.epoch, 0, 0
+        if scratch.thing_count < len(scratch.things):
+            scratch.things[scratch.thing_count] = word
+            scratch.thing_count += 1
+    return seen
 
 
 @helper
-def list_recent_things(memory: Memory) -> None:
-    mind = memory.mind[0]
+def list_recent_things(state: State) -> None:
     for back in range(ROLE_REACH):
-        if mind.recent[back] == NOBODY:
+        if state.episode.recent[back] == NOBODY:
             break
-        spelling = memory.symbols[mind.recent[back]]
+        spelling = state.symbols[state.episode.recent[back]]
         for position in range(1, spelling.length):
-            entry = thing(memory, wide(spelling.words[position]))
-            if not entry.role:
-                entry.role = (wide(spelling.words[0]) << 8) + (back << 4) + position
+            seen = list_thing(state, wide(spelling.words[position]))
+            if not seen.role:
+                seen.role = ROLE_HEAD * wide(spelling.words[0]) + ROLE_BACK * back + position
+
+
+@helper
+def _population(learned: Record, kind: int) -> Record:
+    return learned.kinds[kind & (len(learned.kinds) - 1)]

@@ -1,16 +1,17 @@
-"""The hybrid's kernel."""
+"""The hybrid's kernel: survey the situation, spell the percept, score, learn, and move on."""
 
 import numpy as np
 
-from review.core.kernel import Record, kernel, part, routine, wide
+from review.core.kernel import Array, Record, kernel, part, routine, wide
 from review.core.stream import BEGIN, PERCEPT
 from review.predictors.base import LEARN, MOVE, RANK, SCORE
+from review.predictors.contexts import Tree
 from review.predictors.hybrid.backoff import has_followed, learn_smoothing
 from review.predictors.hybrid.changes import learn_hazards, list_changes
 from review.predictors.hybrid.choice import (
-    attribute,
     chance_of,
     choose,
+    explain,
     learn_weights,
     learn_word,
     place_of,
@@ -22,109 +23,125 @@ from review.predictors.hybrid.history import (
     mention,
     remember,
 )
-from review.predictors.hybrid.memory import Memory
 from review.predictors.hybrid.scene import (
     begin_scene,
     change_scene,
     count_opened_kinds,
-    look_at_scene,
+    survey_scene,
 )
-from review.predictors.hybrid.search import search
+from review.predictors.hybrid.search import NO_RIVAL, search
+from review.predictors.hybrid.state import NOBODY, State
 from review.predictors.hybrid.tallies import list_contexts
 
 EXPLAIN = 2 * LEARN  # a mode of our own
 LISTED = 1e-6  # the least probability that a prediction lists
-UNSEEN_FLOOR = 0.01
+UNSEEN_FLOOR = 0.01  # lighter branches are left out of the probability kept for the unseen
 
 
 @kernel
 def replay(
-    memory: Memory, searches: Record, steps: Record, outcomes: Record, mode: int, wanted: int
+    learned: Array,
+    episode: Array,
+    scratch: Array,
+    symbols: Array,
+    words: Array,
+    journal: Array,
+    tree: Tree,
+    steps: Record,
+    outcomes: Record,
+    mode: int,
+    wanted: int,
 ) -> None:
     """Carry out the steps, then search for as many of the likeliest percepts as are wanted."""
-    mind, row = memory.mind[0], 0
+    state, row = State(learned[0], episode[0], scratch[0], symbols, words, journal, tree), 0
     for step in steps:
         symbol = wide(step.symbol)
         learning = step.role == PERCEPT and mode & LEARN > 0
         if step.role == BEGIN:
-            begin_history(mind)
-            begin_scene(mind)
+            begin_history(state.episode)
+            begin_scene(state.episode)
         elif step.role == PERCEPT and mode & (SCORE | LEARN):
-            _look(memory)
-            probability, novel = _spell(memory, symbol)
+            _survey(state)
+            probability, novel = _spell(state, symbol, mode & EXPLAIN > 0)
             if mode & SCORE:
-                _score(memory, searches[0], outcomes[row, 0], probability, novel, mode)
-            for position in range(memory.symbols[symbol].length if mode & EXPLAIN else 0):
-                attribute(mind, mind.choices[position])
+                _score(state, outcomes[row, 0], probability, novel, mode)
             if learning:
-                _learn(memory, symbol)
+                _learn(state, symbol)
             row += 1
-        if step.role != BEGIN and mode & MOVE:
-            mention(memory, symbol, step.micros)
-            change_scene(memory, symbol, step.micros, learning)
-            if step.role == PERCEPT:
-                if learning and memory.symbols[symbol].sensation < 0:
-                    count_kinds(memory, symbol)
-                count_opened_kinds(memory, learning)
-                remember(memory, symbol)
-        mind.stale |= mode & MOVE > 0
+        if mode & MOVE:
+            if step.role != BEGIN:
+                _move(state, step, learning)
+            state.scratch.surveyed = False
     if wanted:
-        _look(memory)
-        search(memory, searches[0], wanted, np.float64(LISTED), np.float64(-1))
+        _survey(state)
+        search(state, wanted, np.float64(LISTED), np.float64(NO_RIVAL))
 
 
 @routine
-def _look(memory: Memory) -> None:
-    mind = memory.mind[0]
-    if mind.stale:
-        mind.stale, mind.thing_count = False, 0
-        mind.look += 1
-        list_recent_things(memory)
-        look_at_scene(memory)
-        list_changes(memory)
-        list_contexts(mind)
+def _survey(state: State) -> None:
+    """Work out, once between two steps, what all the choices of the next percept share."""
+    scratch = state.scratch
+    if not scratch.surveyed:
+        scratch.surveyed, scratch.thing_count = True, 0
+        scratch.epoch += 1
+        list_recent_things(state)
+        survey_scene(state)
+        list_changes(state)
+        list_contexts(state.episode, scratch)
 
 
 @part
-def _spell(memory: Memory, symbol: int) -> tuple[float, bool]:
+def _spell(state: State, symbol: int, explaining: bool) -> tuple[float, bool]:
     """Make each choice of a percept. Return its probability, and whether it is novel."""
-    spelling = memory.symbols[symbol]
+    spelling = state.symbols[symbol]
     probability, novel = 1.0, False
     for position in range(spelling.length):
-        choice, word = memory.mind[0].choices[position], wide(spelling.words[position])
-        choose(memory, choice, spelling.words, wide(position))
-        probability *= chance_of(memory, choice, word)
-        novel = not has_followed(memory, choice, word)
+        choice, word = state.scratch.choices[position], wide(spelling.words[position])
+        choose(state, choice, spelling.words, wide(position))
+        probability *= chance_of(state.tree, choice, word)
+        novel = not has_followed(state.tree, choice, word)
+        if explaining:
+            explain(state.learned, choice, state.scratch.explanations[position])
     return probability, novel
 
 
 @part
-def _score(
-    memory: Memory, state: Record, outcome: Record, probability: float, novel: bool, mode: int
-) -> None:
+def _score(state: State, outcome: Record, probability: float, novel: bool, mode: int) -> None:
     outcome.probability = outcome.confidence = probability
     if not mode & RANK:
         return
-    outcome.ties = 1
+    outcome.ties, results = 1, state.scratch.search
     if probability <= 0.5:
-        exact = search(memory, state, wide(1), max(probability, LISTED), probability)
-        best = state.found[0].probability
+        exact = search(state, wide(1), max(probability, LISTED), probability)
+        best = results.found[0].probability
         outcome.confidence = max(best, probability)
         # First place earns nothing unless it is proved.
-        outcome.ties = state.tied if exact and best == probability else 0
+        outcome.ties = results.tied if exact and best == probability else 0
     if novel:
-        search(memory, state, wide(0), np.float64(UNSEEN_FLOOR), np.float64(0))
-        outcome.unseen = max(probability, state.unseen)
+        search(state, wide(0), np.float64(UNSEEN_FLOOR), np.float64(0))
+        outcome.unseen = max(probability, results.unseen)
 
 
 @part
-def _learn(memory: Memory, symbol: int) -> None:
-    spelling = memory.symbols[symbol]
-    learn_hazards(memory.mind[0], spelling)
+def _learn(state: State, symbol: int) -> None:
+    spelling, choices = state.symbols[symbol], state.scratch.choices
+    learn_hazards(state, spelling)
     for position in range(spelling.length):
-        choice, word = memory.mind[0].choices[position], wide(spelling.words[position])
-        learn_weights(memory.mind[0], choice, place_of(memory, choice, word))
-        learn_smoothing(memory, choice, word)
+        choice, word = choices[position], wide(spelling.words[position])
+        learn_weights(state.learned, choice, place_of(state.tree, choice, word))
+        learn_smoothing(state, choice, word)
     # Only now, since the choices of one percept share their most general counts.
     for position in range(spelling.length):
-        learn_word(memory, memory.mind[0].choices[position], wide(spelling.words[position]))
+        learn_word(state, choices[position], wide(spelling.words[position]))
+
+
+@part
+def _move(state: State, step: Record, learning: bool) -> None:
+    symbol = wide(step.symbol)
+    mention(state, symbol, step.micros)
+    change_scene(state, symbol, step.micros, learning)
+    if step.role == PERCEPT:
+        if learning and state.symbols[symbol].sensation == NOBODY:
+            count_kinds(state, symbol)
+        count_opened_kinds(state, learning)
+        remember(state, symbol)

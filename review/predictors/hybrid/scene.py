@@ -5,184 +5,204 @@ which in a MUD turns out to be the room. When it closes, all that was open is ke
 """
 
 from review.core.kernel import Record, helper, mix, wide
-from review.predictors.hybrid.history import abstracted, count_kinds, thing
-from review.predictors.hybrid.memory import CLOSES, MAX_OPEN, NOBODY, OPENS, Memory, age
+from review.predictors.hybrid.groups import MAX_OPEN
+from review.predictors.hybrid.history import abstract_percept, count_kinds, list_thing
+from review.predictors.hybrid.numerics import time_bucket
+from review.predictors.hybrid.state import CLOSES, NOBODY, OPENS, State
 
-BURST_MICROS = 10_000
-# In a scene, a sensation is one number: its head, whether it stayed open, and its symbol.
-HEAD_SHIFT, STAYED, SYMBOL_BITS = 32, 1 << 31, (1 << 31) - 1
+BURST_MICROS = 10_000  # a longer silence ends a burst
+MOST_SURVIVED = 4
+ANCHOR_MARGIN = 1.25  # keeps two sorts that always come together from taking turns as the anchor
 
-
-@helper
-def begin_scene(mind: Record) -> None:
-    mind.open_count = mind.phase = 0
-    mind.anchor = NOBODY
-    _begin_burst(mind)
-
-
-@helper
-def _begin_burst(mind: Record) -> None:
-    mind.origin = mind.anchor
-    mind.trigger = mind.event = mind.cursor = NOBODY
-    mind.cause = mind.burst_heads = 0
+# A scene is its length, its time, then its members. Each is one number: a head, whether the
+# sensation stayed open as the scene ended, and its symbol.
+SCENE_TIME, FIRST_MEMBER = 1, 2
+HEAD_SHIFT, STAYED_OPEN, SYMBOL_MASK = 32, 1 << 31, (1 << 31) - 1
 
 
 @helper
-def change_scene(memory: Memory, symbol: int, micros: int, learning: bool) -> None:
+def begin_scene(episode: Record) -> None:
+    episode.open_count = episode.phase = 0
+    episode.anchor = NOBODY
+    _begin_burst(episode)
+
+
+@helper
+def change_scene(state: State, symbol: int, micros: int, learning: bool) -> None:
     """Take a percept into the current burst, or end that and begin the next."""
-    mind, spelling = memory.mind[0], memory.symbols[symbol]
+    episode, spelling = state.episode, state.symbols[symbol]
     head = wide(spelling.words[0])
-    phase = memory.words[head].phase
-    apart = micros - mind.micros >= BURST_MICROS
-    if apart or phase < mind.phase or mind.open_count == MAX_OPEN:
-        _end_burst(memory, learning)
-        mind.gap = age(micros - mind.micros) if mind.last_head else 0
-    mind.phase, mind.micros = phase, micros
-    mind.burst_heads += mix(head, head)
+    phase, silence = state.words[head].phase, micros - episode.micros
+    if silence >= BURST_MICROS or phase < episode.phase or episode.open_count == MAX_OPEN:
+        _end_burst(state, learning)
+        episode.gap = time_bucket(silence) if episode.last_head else 0
+    episode.phase, episode.micros = phase, micros
+    episode.burst_heads += mix(head, head)
     if phase == OPENS:
-        _open(mind, head, wide(spelling.sensation))
+        _open(episode, head, wide(spelling.sensation))
     elif phase == CLOSES:
-        _close(mind, wide(spelling.sensation), learning)
+        _close(state, wide(spelling.sensation), learning)
     else:
-        if mind.event == mind.trigger:
-            mind.cause = mix(mind.cause, head)
-        mind.trigger, mind.event = symbol if mind.trigger == NOBODY else mind.trigger, symbol
+        if episode.event == episode.trigger:
+            episode.cause = mix(episode.cause, head)
+        if episode.trigger == NOBODY:
+            episode.trigger = symbol
+        episode.event = symbol
 
 
 @helper
-def _open(mind: Record, head: int, sensation: int) -> None:
-    entry = mind.open[mind.open_count]
-    mind.open_count += 1
+def survey_scene(state: State) -> None:
+    """Hash the open sensations, and list the things in them with their relations."""
+    episode, scratch = state.episode, state.scratch
+    episode.anchor = _anchor(state)
+    scratch.open_literal = scratch.open_abstract = 0
+    for index in range(episode.open_count):
+        entry = episode.open[index]
+        if entry.closed:
+            continue
+        head, sensation = wide(entry.head), wide(entry.sensation)
+        spelling, abstract = state.symbols[sensation], abstract_percept(state, head, sensation)
+        spelling.scratch.open_in, scratch.each_open_abstract[index] = scratch.epoch, abstract
+        # Sums, since the order of opening does not matter.
+        scratch.open_literal += mix(sensation, head)
+        scratch.open_abstract += mix(abstract, head)
+        for position in range(1, spelling.length):
+            beside = position + 1 if position + 1 < spelling.length else position - 1
+            relation = mix(head, state.words[spelling.words[beside]].mentions.kind + position)
+            list_thing(state, wide(spelling.words[position])).relations += relation
+
+
+@helper
+def count_opened_kinds(state: State, counting: bool) -> None:
+    """Count the kinds in what has opened. Sensations on the side wait for the next percept."""
+    for index in range(state.episode.open_count):
+        entry = state.episode.open[index]
+        if counting and entry.uncounted:
+            count_kinds(state, wide(entry.sensation))
+        entry.uncounted = False
+
+
+@helper
+def in_turn(state: State, turn: int) -> int:
+    """Return the entry of `open` that comes so many turns after the one that closed last."""
+    last, open_count = state.episode.last_closed, state.episode.open_count
+    if state.learned.closes_backward > 0:
+        index = (open_count if last == NOBODY else last) - 1 - turn
+        return wide(index + open_count * (index < 0))
+    index = last + 1 + turn
+    return wide(index - open_count * (index >= open_count))
+
+
+@helper
+def route(state: State) -> int:
+    """Return where the destination is kept for this burst's origin and trigger."""
+    return mix(state.episode.origin, state.episode.trigger) & (len(state.learned.destinations) - 1)
+
+
+@helper
+def scene_item(learned: Record, index: int) -> int:
+    return wide(learned.scenes[index & (len(learned.scenes) - 1)])
+
+
+@helper
+def _begin_burst(episode: Record) -> None:
+    episode.origin = episode.anchor
+    episode.trigger = episode.event = episode.last_closed = NOBODY
+    episode.cause = episode.burst_heads = 0
+
+
+@helper
+def _open(episode: Record, head: int, sensation: int) -> None:
+    entry = episode.open[episode.open_count]
+    episode.open_count += 1
     entry.sensation, entry.head, entry.survived = sensation, head, 0
     entry.closed, entry.fresh, entry.uncounted = False, True, True
 
 
 @helper
-def _close(mind: Record, sensation: int, learning: bool) -> None:
-    for turn in range(mind.open_count):
-        index = in_turn(mind, turn)
-        if mind.open[index].sensation == sensation and not mind.open[index].closed:
-            if learning and mind.cursor != NOBODY:
-                mind.backward += 1 if index < mind.cursor else -1
-            mind.open[index].closed, mind.cursor = True, index
+def _close(state: State, sensation: int, learning: bool) -> None:
+    episode = state.episode
+    for turn in range(episode.open_count):
+        index = in_turn(state, turn)
+        if episode.open[index].sensation == sensation and not episode.open[index].closed:
+            if learning and episode.last_closed != NOBODY:
+                state.learned.closes_backward += 1 if index < episode.last_closed else -1
+            episode.open[index].closed, episode.last_closed = True, index
             return
 
 
 @helper
-def in_turn(mind: Record, turn: int) -> int:
-    """Return the entry of `open` that comes so many turns after the one that closed last."""
-    if mind.backward > 0:
-        index = (mind.open_count if mind.cursor == NOBODY else mind.cursor) - 1 - turn
-        return wide(index + mind.open_count * (index < 0))
-    index = mind.cursor + 1 + turn
-    return wide(index - mind.open_count * (index >= mind.open_count))
-
-
-@helper
-def _end_burst(memory: Memory, learning: bool) -> None:
-    mind = memory.mind[0]
-    mind.anchor = _anchor(memory)
-    moved = mind.origin != mind.anchor
-    if learning and mind.origin != NOBODY and moved:
-        _store_scene(memory)
-    if learning and mind.origin != NOBODY:
-        mind.destinations[route(mind)] = mind.anchor + 1
-    if learning and mind.phase == OPENS:
-        _learn_sorts(mind)
-    kept = 0
-    for index in range(1 if mind.open_count == MAX_OPEN else 0, mind.open_count):
-        entry = mind.open[index]
+def _end_burst(state: State, learning: bool) -> None:
+    episode = state.episode
+    episode.anchor = _anchor(state)
+    moved = episode.origin != episode.anchor
+    if learning and episode.origin != NOBODY:
+        state.learned.destinations[route(state)] = episode.anchor + 1
+        if moved:
+            _store_scene(state)
+    if learning and episode.phase == OPENS:
+        _learn_anchor_sort(state.learned, episode)
+    kept, oldest_kept = 0, 1 if episode.open_count == MAX_OPEN else 0
+    for index in range(oldest_kept, episode.open_count):
+        entry = episode.open[index]
         if not entry.closed:
-            entry.survived += moved and not entry.fresh and entry.survived < 4
+            entry.survived += moved and not entry.fresh and entry.survived < MOST_SURVIVED
             entry.fresh = False
-            mind.open[kept] = entry
+            episode.open[kept] = entry
             kept += 1
-    mind.open_count = kept
-    _begin_burst(mind)
+    episode.open_count = kept
+    _begin_burst(episode)
 
 
 @helper
-def _anchor(memory: Memory) -> int:
-    """Sort the sensations that have just opened, and return the anchor."""
-    mind, anchor = memory.mind[0], NOBODY
-    for index in range(mind.open_count):
-        entry = mind.open[index]
+def _anchor(state: State) -> int:
+    """Give sorts to the sensations that have just opened, and return the anchor."""
+    learned, anchor = state.learned, NOBODY
+    for index in range(state.episode.open_count):
+        entry = state.episode.open[index]
         if entry.fresh:
-            spelling = memory.symbols[entry.sensation]
-            subject = memory.words[spelling.words[1]].kind if spelling.length > 2 else 0
-            entry.sort = mix(wide(entry.head), subject) & (len(mind.sorts) - 1)
-        if anchor == NOBODY and entry.sort == mind.anchor_sort and not entry.closed:
+            spelling = state.symbols[entry.sensation]
+            subject = state.words[spelling.words[1]].mentions.kind if spelling.length > 2 else 0
+            entry.sort = mix(wide(entry.head), subject) & (len(learned.sorts) - 1)
+        if anchor == NOBODY and entry.sort == learned.anchor_sort and not entry.closed:
             anchor = entry.sensation
     return anchor
 
 
 @helper
-def _learn_sorts(mind: Record) -> None:
-    mind.bursts += 1
+def _learn_anchor_sort(learned: Record, episode: Record) -> None:
+    learned.bursts += 1
     changes = 0
-    for index in range(mind.open_count):
-        entry = mind.open[index]
-        sort = mind.sorts[entry.sort]
-        sort.present = (sort.present if sort.burst == mind.bursts else 0) + (not entry.closed)
-        sort.burst = mind.bursts
+    for index in range(episode.open_count):
+        entry = episode.open[index]
+        sort = learned.sorts[entry.sort]
+        if sort.burst != learned.bursts:
+            sort.burst, sort.open_count = learned.bursts, 0
+        sort.open_count += not entry.closed
         changes += entry.fresh or entry.closed
-    for index in range(mind.open_count):
-        entry = mind.open[index]
-        sort = mind.sorts[entry.sort]
-        if entry.fresh and sort.present == 1:
-            sort.company += changes
-            # The margin keeps two sorts that always come together from taking turns.
-            if sort.company > 1.25 * (mind.sorts[mind.anchor_sort].company + changes):
-                mind.anchor_sort = entry.sort
+    for index in range(episode.open_count):
+        entry = episode.open[index]
+        sort = learned.sorts[entry.sort]
+        if entry.fresh and sort.open_count == 1:
+            sort.changes_beside += changes
+            to_beat = learned.sorts[learned.anchor_sort].changes_beside + changes
+            if sort.changes_beside > ANCHOR_MARGIN * to_beat:
+                learned.anchor_sort = entry.sort
 
 
 @helper
-def route(mind: Record) -> int:
-    return mix(mind.origin, mind.trigger) & (len(mind.destinations) - 1)
-
-
-@helper
-def _store_scene(memory: Memory) -> None:
-    mind, scenes = memory.mind[0], memory.mind[0].scenes
-    mask, start = len(scenes) - 1, mind.scenes_used + 1
-    end = start + 1
-    for index in range(mind.open_count):
-        entry = mind.open[index]
+def _store_scene(state: State) -> None:
+    """Keep what was open before this burst as the scene of its origin."""
+    learned, episode = state.learned, state.episode
+    scenes, mask, scene = learned.scenes, len(learned.scenes) - 1, learned.scenes_used + 1
+    length = 0
+    for index in range(episode.open_count):
+        entry = episode.open[index]
         if not entry.fresh:
-            end += 1
-            stayed = 0 if entry.closed else STAYED
-            scenes[end & mask] = wide(entry.head) << HEAD_SHIFT | stayed | entry.sensation
-    scenes[start & mask], scenes[(start + 1) & mask] = end - start - 1, mind.micros
-    memory.symbols[mind.origin].scene, mind.scenes_used = start, end
-
-
-@helper
-def count_opened_kinds(memory: Memory, counting: bool) -> None:
-    """Count the kinds in what has opened. Sensations on the side wait for the next percept."""
-    mind = memory.mind[0]
-    for index in range(mind.open_count):
-        if counting and mind.open[index].uncounted:
-            count_kinds(memory, wide(mind.open[index].sensation))
-        mind.open[index].uncounted = False
-
-
-@helper
-def look_at_scene(memory: Memory) -> None:
-    """Hash the open sensations, and list the things in them."""
-    mind = memory.mind[0]
-    mind.anchor = _anchor(memory)
-    mind.open_literal = mind.open_abstract = 0
-    for index in range(mind.open_count):
-        entry = mind.open[index]
-        if entry.closed:
-            continue
-        head, sensation = wide(entry.head), wide(entry.sensation)
-        spelling = memory.symbols[sensation]
-        spelling.present = mind.look
-        entry.abstract = abstracted(memory, head, sensation)
-        mind.open_literal += mix(sensation, head)
-        mind.open_abstract += mix(entry.abstract, head)
-        for position in range(1, spelling.length):
-            beside = position + 1 if position + 1 < spelling.length else position - 1
-            company = memory.words[spelling.words[beside]].kind
-            thing(memory, wide(spelling.words[position])).standing += mix(head, company + position)
+            stayed = 0 if entry.closed else STAYED_OPEN
+            member = wide(entry.head) << HEAD_SHIFT | stayed | entry.sensation
+            scenes[(scene + FIRST_MEMBER + length) & mask] = member
+            length += 1
+    scenes[scene & mask], scenes[(scene + SCENE_TIME) & mask] = length, episode.micros
+    state.symbols[episode.origin].learned.scene = scene
+    learned.scenes_used += FIRST_MEMBER + length

@@ -9,72 +9,74 @@ of a longer one, even where the work runs out.
 """
 
 from review.core.kernel import Array, Record, helper, routine, wide
-from review.predictors.contexts import NONE, follower
+from review.predictors.contexts import follower
 from review.predictors.hybrid.backoff import (
     estimate,
-    exact_backoff,
-    first_met_at,
+    exact_order,
+    first_order_with,
+    follower_count,
     has_followed,
-    most_below,
+    most_from_rank,
 )
 from review.predictors.hybrid.choice import choose, listed_place, prefix_of, share_of_rest
-from review.predictors.hybrid.memory import (
+from review.predictors.hybrid.state import (
     FIRST_WORD,
     MAX_CANDIDATES,
     MAX_FOUND,
-    MAX_WORDS,
     MAX_WORK,
     NEW,
     REST,
-    Memory,
+    State,
 )
 
 QUICK_WORK = 16 * MAX_CANDIDATES  # all that is spent on the favourite once what came has lost
 FIRST_RANKS = 4
+NO_RIVAL = -1.0
 
 
 @routine
-def search(memory: Memory, state: Record, wanted: int, floor: float, rival: float) -> bool:
+def search(state: State, wanted: int, floor: float, rival: float) -> bool:
     """Put the likeliest percepts of at least `floor` in `found`, and say whether that is exact.
 
-    A `rival`, unless it is negative, is the probability of a percept whose rank alone matters.
+    A `rival` is the probability of a percept whose rank alone matters.
     With none wanted, sum up in `unseen` what is kept for unseen percepts, in branches of `floor`.
     """
-    state.wanted, state.floor, state.unseen = wanted, floor, 0.0
-    state.branch_count = state.prefix_count = state.tied = state.work = 0
+    frontier = state.scratch.search
+    frontier.wanted, frontier.floor, frontier.unseen = wanted, floor, 0.0
+    frontier.branch_count = frontier.prefix_count = frontier.tied = frontier.work = 0
     for rank in range(wanted):
-        state.found[rank].probability = 0.0
+        frontier.found[rank].probability = 0.0
     # The first dive follows the favourites, so that there is soon a percept to prune by.
     parent, word, mass, diving = wide(-1), wide(NEW), 1.0, True
     while True:
-        prefix = parent if word < 0 else _extended(state, parent, word, mass)
-        choice = _choice_after(memory, state.prefixes[prefix])
-        state.work += 0 if diving else MAX_CANDIDATES
+        prefix = parent if word < 0 else _extended(frontier, parent, word, mass)
+        choice = _choice_after(state, frontier.prefixes[prefix])
+        frontier.work += 0 if diving else MAX_CANDIDATES
         if word < 0:
-            _branch_into_rest(memory, state, choice, prefix, ~word)
+            _branch_into_rest(state, choice, prefix, ~word)
         else:
-            word, mass = _branch(memory, state, choice, prefix, diving)
+            word, mass = _branch(state, choice, prefix, diving)
         diving = diving and word >= FIRST_WORD
         if diving:
             parent = prefix
             continue
-        if not state.branch_count or state.branches[0].mass < state.floor:
+        if not frontier.branch_count or frontier.branches[0].mass < frontier.floor:
             return True
-        lost = rival >= 0 and (rival < state.floor or state.tied > MAX_FOUND)
-        if state.work > (QUICK_WORK if lost else MAX_WORK):
+        lost = rival != NO_RIVAL and (rival < frontier.floor or frontier.tied > MAX_FOUND)
+        if frontier.work > (QUICK_WORK if lost else MAX_WORK):
             return False
-        parent, word, mass = _pop(state)
+        parent, word, mass = _pop(frontier)
 
 
 @helper
-def _extended(state: Record, parent: int, word: int, mass: float) -> int:
+def _extended(frontier: Record, parent: int, word: int, mass: float) -> int:
     """Make the prefix that adds a word to another. With no parent, it is empty."""
-    index = wide(state.prefix_count)
-    state.prefix_count += 1
-    prefix = state.prefixes[index]
+    index = wide(frontier.prefix_count)
+    frontier.prefix_count += 1
+    prefix = frontier.prefixes[index]
     prefix.length = 0
     if parent >= 0:
-        state.prefixes[index] = state.prefixes[parent]
+        frontier.prefixes[index] = frontier.prefixes[parent]
         prefix.words[prefix.length] = word
         prefix.length += 1
     prefix.probability = mass
@@ -82,64 +84,63 @@ def _extended(state: Record, parent: int, word: int, mass: float) -> int:
 
 
 @helper
-def _choice_after(memory: Memory, prefix: Record) -> Record:
+def _choice_after(state: State, prefix: Record) -> Record:
     """Return the choice of a prefix's next word. Scoring or this search may have made it."""
-    mind, position = memory.mind[0], wide(prefix.length)
-    for slot in position, MAX_WORDS + position:
-        choice = mind.choices[slot]
-        if choice.look == mind.look and choice.prefix == prefix_of(prefix.words, position):
+    scratch, position = state.scratch, wide(prefix.length)
+    for choice in scratch.choices[position], scratch.search.choices[position]:
+        if choice.epoch == scratch.epoch and choice.prefix == prefix_of(prefix.words, position):
             return choice
-    choice = mind.choices[MAX_WORDS + position]
-    choose(memory, choice, prefix.words, position)
+    choice = scratch.search.choices[position]
+    choose(state, choice, prefix.words, position)
     return choice
 
 
 @helper
-def _branch(
-    memory: Memory, state: Record, choice: Record, prefix: int, diving: bool
-) -> tuple[int, float]:
+def _branch(state: State, choice: Record, prefix: int, diving: bool) -> tuple[int, float]:
     """Offer each candidate. A dive keeps back the favourite, if that has more words to come."""
-    mass, candidates = state.prefixes[prefix].probability, choice.candidates
-    if not state.wanted:
-        state.unseen += mass * _unseen(memory, choice)
-    elif mass * candidates[REST].probability >= state.floor:
-        _push(state, prefix, ~wide(0), mass * candidates[REST].probability)
+    frontier = state.scratch.search
+    mass, candidates = frontier.prefixes[prefix].probability, choice.candidates
+    if not frontier.wanted:
+        frontier.unseen += mass * _unseen(state, choice)
+    elif mass * candidates[REST].probability >= frontier.floor:
+        _push(frontier, prefix, ~wide(0), mass * candidates[REST].probability)
     favourite, kept, kept_mass = _favourite(choice), wide(NEW), 0.0
     for place in range(FIRST_WORD, choice.candidate_count):
         word, weight = wide(candidates[place].word), mass * candidates[place].probability
-        if weight < state.floor or not (state.wanted or has_followed(memory, choice, word)):
+        if weight < frontier.floor or not (
+            frontier.wanted or has_followed(state.tree, choice, word)
+        ):
             continue
-        if diving and place == favourite and not _completes(memory, state.prefixes[prefix], word):
+        if diving and place == favourite and not _completes(state, frontier.prefixes[prefix], word):
             kept, kept_mass = word, weight
         else:
-            _offer(memory, state, prefix, word, weight)
+            _offer(state, prefix, word, weight)
     return kept, kept_mass
 
 
 @helper
-def _branch_into_rest(
-    memory: Memory, state: Record, choice: Record, prefix: int, start: int
-) -> None:
+def _branch_into_rest(state: State, choice: Record, prefix: int, start: int) -> None:
     """Offer the unlisted words at the next ranks of each back-off context, and bound the others.
 
     This is Fagin's threshold algorithm, with twice as many ranks each time.
     """
-    tree, mass, stop = memory.tree, state.prefixes[prefix].probability, 2 * start + FIRST_RANKS
-    for order in range(choice.level_count):
-        context = choice.levels[order].node
-        for rank in range(start, 0 if context == NONE else min(stop, tree.nodes[context].distinct)):
-            state.work += 1
-            word = wide(tree.nodes[follower(tree, context, rank)].symbol)
-            weight = mass * share_of_rest(choice, estimate(memory, choice, word))
+    tree, frontier = state.tree, state.scratch.search
+    mass, stop = frontier.prefixes[prefix].probability, 2 * start + FIRST_RANKS
+    for index in range(choice.order_count):
+        order = choice.orders[index]
+        for rank in range(start, min(stop, follower_count(tree, order))):
+            frontier.work += 1
+            word = wide(tree.nodes[follower(tree, order.node, rank)].symbol)
+            weight = mass * share_of_rest(choice, estimate(tree, choice, word))
             if (
-                weight >= state.floor
-                and first_met_at(memory, choice, word, start, stop) == order
+                weight >= frontier.floor
+                and first_order_with(tree, choice, word, start, stop) == index
                 and listed_place(choice, word) == REST
             ):
-                _offer(memory, state, prefix, word, weight)
-    bound = mass * share_of_rest(choice, most_below(memory, choice, stop))
-    if bound >= state.floor:
-        _push(state, prefix, ~stop, bound)
+                _offer(state, prefix, word, weight)
+    bound = mass * share_of_rest(choice, most_from_rank(tree, choice, stop))
+    if bound >= frontier.floor:
+        _push(frontier, prefix, ~stop, bound)
 
 
 @helper
@@ -152,64 +153,67 @@ def _favourite(choice: Record) -> int:
 
 
 @helper
-def _unseen(memory: Memory, choice: Record) -> float:
+def _unseen(state: State, choice: Record) -> float:
     """Return the probability of the words that make a percept unseen, whatever follows them."""
     unseen, followed = choice.candidates[NEW].probability, 0
     for place in range(FIRST_WORD, choice.candidate_count):
         candidate = choice.candidates[place]
-        if has_followed(memory, choice, wide(candidate.word)):
+        if has_followed(state.tree, choice, wide(candidate.word)):
             followed += 1
         else:
             unseen += candidate.probability
-    context = exact_backoff(choice).node
-    if context == NONE or memory.tree.nodes[context].distinct == followed:
+    if follower_count(state.tree, exact_order(choice)) == followed:
         unseen += choice.candidates[REST].probability
     return float(unseen)
 
 
 @helper
-def _completes(memory: Memory, prefix: Record, word: int) -> bool:
+def _completes(state: State, prefix: Record, word: int) -> bool:
     head = prefix.words[0] if prefix.length else word
-    return bool(prefix.length + 1 == memory.words[head].length)
+    return bool(prefix.length + 1 >= state.words[head].length)
 
 
 @routine
-def _offer(memory: Memory, state: Record, prefix: int, word: int, mass: float) -> None:
+def _offer(state: State, prefix: int, word: int, mass: float) -> None:
     """Take a prefix and one more word: as a branch or, if that completes it, as a percept."""
-    if not _completes(memory, state.prefixes[prefix], word):
-        _push(state, prefix, word, mass)
+    frontier = state.scratch.search
+    is_head, is_first = state.words[word].length > 0, frontier.prefixes[prefix].length == 0
+    if is_head != is_first:  # where two contexts share a hash, their words may get mixed
         return
-    found, rank = state.found, state.wanted - 1
+    if not _completes(state, frontier.prefixes[prefix], word):
+        _push(frontier, prefix, word, mass)
+        return
+    found, rank = frontier.found, frontier.wanted - 1
     if rank >= 0 and mass >= found[0].probability:
-        state.tied = state.tied + 1 if mass == found[0].probability else 1
+        frontier.tied = frontier.tied + 1 if mass == found[0].probability else 1
     if rank < 0 or mass <= found[rank].probability:
         return
     while rank and found[rank - 1].probability < mass:
         found[rank] = found[rank - 1]
         rank -= 1
-    found[rank] = state.prefixes[prefix]
+    found[rank] = frontier.prefixes[prefix]
     found[rank].words[found[rank].length], found[rank].probability = word, mass
-    state.floor = max(state.floor, found[state.wanted - 1].probability)
+    frontier.floor = max(frontier.floor, found[frontier.wanted - 1].probability)
 
 
 @helper
-def _push(state: Record, prefix: int, word: int, mass: float) -> None:
-    heap, place = state.branches, wide(state.branch_count)
-    state.branch_count += 1
+def _push(frontier: Record, prefix: int, word: int, mass: float) -> None:
+    heap, place = frontier.branches, wide(frontier.branch_count)
+    frontier.branch_count += 1
     heap[place].prefix, heap[place].word, heap[place].mass = prefix, word, mass
     while place and _comes_before(heap[place], heap[(place - 1) >> 1]):
         place = _swap(heap, place, (place - 1) >> 1)
 
 
 @helper
-def _pop(state: Record) -> tuple[int, int, float]:
-    heap, place = state.branches, wide(0)
+def _pop(frontier: Record) -> tuple[int, int, float]:
+    heap, place = frontier.branches, wide(0)
     heaviest = wide(heap[0].prefix), wide(heap[0].word), float(heap[0].mass)
-    state.branch_count -= 1
-    heap[0] = heap[state.branch_count]
-    while 2 * place + 1 < state.branch_count:
+    frontier.branch_count -= 1
+    heap[0] = heap[frontier.branch_count]
+    while 2 * place + 1 < frontier.branch_count:
         child = 2 * place + 1
-        if child + 1 < state.branch_count and _comes_before(heap[child + 1], heap[child]):
+        if child + 1 < frontier.branch_count and _comes_before(heap[child + 1], heap[child]):
             child += 1
         if _comes_before(heap[place], heap[child]):
             break

@@ -6,6 +6,7 @@ A sensation's last argument is a value, and the words before that name the featu
 
 import re
 from collections.abc import Hashable
+from typing import NamedTuple
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import Percept
@@ -22,6 +23,13 @@ _PLAIN = re.compile(r"[\w.-]+")
 def _word(text: str) -> str:
     """Quote whatever could be mistaken for more than one word, or for one of ours."""
     return text if _PLAIN.fullmatch(text) and text not in (PRESENT, ABSENT) else repr(text)
+
+
+class Moment(NamedTuple):
+    recent: list[int]
+    open: dict[str, dict[str, int]]
+    symbol_count: int
+    name_count: int
 
 
 class Features:
@@ -67,6 +75,19 @@ class Features:
         self.recent.insert(0, symbol)
         del self.recent[len(self._lags) :]
         self.sense(symbol)
+
+    def mark(self) -> Moment:
+        counts = {feature: dict(values) for feature, values in self.open.items()}
+        return Moment(list(self.recent), counts, len(self.labels), len(self.names))
+
+    def rewind(self, moment: Moment) -> None:
+        while len(self.labels) > moment.symbol_count:
+            self._used_labels.remove(self.labels.pop())
+            self._effects.pop(len(self.labels), None)
+        while len(self.names) > moment.name_count:
+            self.names.popitem()
+        self.begin()
+        self.resume(moment.recent, moment.open)
 
     def resume(self, recent: list[int], counts: dict[str, dict[str, int]]) -> None:
         """Go on from what `recent` and `open` once held."""

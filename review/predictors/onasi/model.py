@@ -3,15 +3,17 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from math import inf
+from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
 from review.predictors.base import MAX_SHOWN, Order, Outcome, Share
+from review.predictors.fields import Fields, check_within, require
 from review.predictors.onasi import export, record
-from review.predictors.onasi.features import Description, Features
-from review.predictors.onasi.graph import Graph, Part, State
+from review.predictors.onasi.features import Description, Features, Moment
+from review.predictors.onasi.graph import START, Graph, Part, State
 from review.predictors.onasi.merge import merge
 from review.predictors.onasi.split import split
 from review.predictors.stepwise import Stepwise
@@ -49,6 +51,7 @@ class Onasi(Stepwise):
     features: FeatureLimit = "all"
 
     heeds_sensations = True
+    upgrades = (itemgetter("dump"),)  # version 1 kept all its fields in that one
 
     def _start(self) -> None:
         self.graph = Graph()
@@ -147,19 +150,28 @@ class Onasi(Stepwise):
         state = self._here()[1]
         return state.whole.leaf(self._came.situation)[0] if state else None
 
-    def _dump(self) -> Any:
-        return msgspec.to_builtins(
-            record.Record(
-                record.pack(self.graph),
-                self._came,
-                self._schedule,
-                self._features.recent,
-                self._features.open,
-            )
-        )
+    def _mark(self) -> tuple[record.Came, Moment]:
+        return self._came, self._features.mark()
 
-    def _restore(self, dumped: Any) -> None:
-        kept = msgspec.convert(dumped, record.Record)
+    def _rewind(self, mark: tuple[record.Came, Moment]) -> None:
+        self._came, self._found = mark[0], None
+        self._features.rewind(mark[1])
+
+    def _dump(self) -> Fields:
+        episode = self._features.recent, self._features.open
+        kept = record.Record(record.pack(self.graph), self._came, self._schedule, *episode)
+        fields: Fields = msgspec.to_builtins(kept)
+        return fields
+
+    def _restore(self, fields: Fields) -> None:
+        kept = msgspec.convert(fields, record.Record)
         self.graph = record.unpack(kept.states)
         self._came, self._schedule, self._found = kept.came, kept.schedule, None
         self._features.resume(kept.recent, kept.open)
+        paths = [path for part in self.graph.parts() for path in part.paths]
+        previous = [(kept.came.state, kept.came.action), *(path[:2] for path in paths)]
+        known = {START, *self.graph.states}
+        require(all(state in known for state, _ in previous), "a path leads from no state")
+        check_within([led for _, led in previous], range(START, len(self.alphabet)), "an action")
+        taken = [*kept.recent, *(action for *_, action in paths)]
+        check_within(taken, range(len(self.alphabet)), "an action")

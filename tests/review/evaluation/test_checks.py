@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from review.evaluation import checks
 from review.evaluation.checks import PROPERTIES, CheckFailed, check, verdicts
 from review.predictors.base import LEARN, MOVE
 from review.predictors.plugin import Plugin
@@ -22,6 +23,8 @@ def test_every_model_passes(spec):
 
 class Frequencies:
     """A user's own model, which is sound."""
+
+    smoothed = True
 
     def __init__(self):
         self.counts = Counter()
@@ -125,6 +128,28 @@ class LearnsWhenFrozen(Vomm):
         super()._run(steps, outcomes, mode | LEARN if mode & MOVE else mode)
 
 
+class ClaimsTheBenefitOfTheDoubt(Tampered):
+    def tamper(self, percepts, outcomes):
+        if len(self.alphabet) > 100:
+            outcomes["ties"][outcomes["probability"] > 0] = 1
+
+
+class ShufflesTies(Vomm):
+    def _likeliest(self, limit):
+        ranked = list(super()._likeliest(limit))
+        return sorted(ranked, key=lambda item: (-item[1], -item[0]))
+
+
+class RoundsOff(Frequencies):
+    def predict(self):
+        return {percept: p for percept, p in super().predict().items() if p > 1e-4}
+
+
+class KeepsItsDreams(Vomm):
+    def _rewind(self, mark):
+        pass
+
+
 @dataclass(frozen=True)
 class Given(Spec):
     model: type = field(default=object)
@@ -149,6 +174,10 @@ BROKEN = [
     (Forgetful, "asking changes nothing", "after questions"),
     (KnowsTheAlphabet, "blind to the future", "as it was"),
     (ReadsTheClock, "blind to the future", "when it came later"),
+    (ClaimsTheBenefitOfTheDoubt, "first place is earned", "has 1 tied for first, and not"),
+    (ShufflesTies, "first place is earned", r"predict\(top=\d\) is not the head"),
+    (RoundsOff, "the learned stays possible", "gave them 0"),
+    (KeepsItsDreams, "imagining changes nothing", "inner block|after imagining"),
     (LearnsFirst, "no gain on noise", "average probability is 1.000"),
     (Unpicklable, "pickling changes nothing", "cannot be pickled"),
     (LossyPickle, "pickling changes nothing", "in its copy"),
@@ -158,8 +187,9 @@ BROKEN = [
 
 
 @pytest.mark.parametrize(("model", "name", "how"), BROKEN)
-def test_a_check_says_how_a_broken_model_fails(model, name, how):
-    with pytest.raises(CheckFailed, match=f"(?s){model.__name__} failed.*\n  {name}: [^\n]*{how}"):
+def test_a_check_says_how_a_broken_model_fails(model, name, how, monkeypatch):
+    monkeypatch.setattr(checks, "PROPERTIES", {name: PROPERTIES[name]})
+    with pytest.raises(CheckFailed, match=f"{model.__name__} failed.*\n  {name}: .*({how})"):
         check(given(model))
 
 
@@ -181,7 +211,7 @@ def test_the_command_gives_a_verdict_for_each_check(tmp_path):
         "    chance = 2\n"
     )
     sound = run("review", "check", "mine:Last", cwd=tmp_path).stdout
-    assert sound.count("passed") == len(PROPERTIES) - 1
+    assert sound.count("passed") == len(PROPERTIES) - 3
     assert "skipped frozen means frozen: it has no observe()" in sound
     broken = run("review", "check", "mine:Sure", cwd=tmp_path, check=False)
     assert "FAILED  a valid distribution: mine:Sure.predict() must" in broken.stdout

@@ -135,7 +135,7 @@ def test_its_contexts_stop_growing_at_their_bound(monkeypatch):
     monkeypatch.setattr(model, "MAX_CONTEXT_NODES", 500)
     random, hybrid = Random(3), Hybrid()
     outcomes, novel = hybrid.replay(Stream.of(random.randrange(50) for _ in range(20_000)))
-    assert hybrid._memory.tree.used["nodes"][0] < 500 + 14 + 50
+    assert hybrid._tree.size < 500 + 14 + 50
     assert outcomes["probability"][~novel].all()
 
 
@@ -155,6 +155,48 @@ def test_crowds_long_percepts_and_stray_closings_keep_a_valid_distribution():
     assert ((outcomes["probability"] >= 0) & (outcomes["probability"] <= 1)).all()
     assert outcomes["probability"][~novel].all()
     assert sum(hybrid.predict().values()) <= 1
+
+
+def test_shuffled_cards_earn_no_more_than_chance():
+    random = Random(5)
+    (run,) = runs([card for _ in range(10) for card in random.sample(range(200), 200)], "hybrid")
+    assert run.scores()["accuracy"] < 0.01
+
+
+def test_its_ranks_are_those_of_every_percept_that_it_can_spell():
+    """Most of these words are too rare to be listed as candidates."""
+    random, words = Random(6), [f"w{number}" for number in range(24)]
+    pairs = [
+        pair
+        for _ in range(12)
+        for pair in zip(*(random.sample(words, 24) for _ in "ab"), strict=True)
+    ]
+    hybrid = taught(Percept(0, "E", "pair", pair) for pair in pairs[:-8])
+    every = [Percept(0, "E", "pair", pair) for pair in product(words, repeat=2)]
+    for pair in pairs[-8:]:
+        chances = sorted(map(hybrid.probability, every), reverse=True)
+        listed = hybrid.predict()
+        assert list(listed.values()) == chances[:256]
+        assert list(hybrid.predict(1)) == list(listed)[:1]
+        hybrid.learn(Percept(0, "E", "pair", pair))
+
+
+def test_where_the_search_gives_up_it_claims_nothing_and_its_lists_agree():
+    random = Random(7)
+    deals = [
+        Percept(0, "E", "deal", tuple(f"w{random.randrange(40)}" for _ in "abc"))
+        for _ in range(1500)
+    ]
+    hybrid = taught(deals)
+    (favourite,) = hybrid.predict(1)
+    assert next(iter(hybrid.predict(3))) == favourite
+    outcomes, _ = hybrid.replay(Stream.of([favourite])[1:])
+    assert outcomes["ties"] == 0
+
+
+def test_a_word_that_is_ever_less_expected_stays_possible():
+    hybrid = taught([*range(30), *["tick", "tock"] * 4000])
+    assert min(map(hybrid.probability, range(30))) > 0
 
 
 def test_an_explanation_names_what_drove_each_word():

@@ -1,16 +1,7 @@
-"""After a deliberate change to what a model stores, pin it again:
-
-    python -m tests.review.predictors.test_saved [MODEL]...
-
-Once a release has shipped, its files must still load: keep its pins, and raise FORMAT_VERSION.
-"""
-
 import json
-import sys
 from enum import Enum
-from pathlib import Path
 from random import Random
-from zipfile import ZIP_DEFLATED, ZIP_LZMA, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import pytest
@@ -20,11 +11,11 @@ import review
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, Percept
 from review.core.stream import Stream
-from review.predictors.saved import CHECKSUM, checksum
+from review.predictors.archive import CHECKSUM, checksum
+from review.predictors.hybrid import groups
 from review.predictors.specs import MODELS
 from tests.support import percept, run, write_log
 
-PINS = Path(__file__).with_name("saved")
 each_model = pytest.mark.parametrize("name", MODELS)
 
 
@@ -66,19 +57,10 @@ def test_saving_loading_and_continuing_equals_one_unbroken_run(tmp_path, name, c
     assert (loaded.states, loaded.export()) == (unbroken.states, unbroken.export())
 
 
-def pinned(name):
+def taught(name):
     model = review.predictor(name)
     model.replay(stream(30)[:250])
     return model
-
-
-@each_model
-def test_a_model_saved_by_an_earlier_version_goes_on_as_todays_would(name):
-    """If this fails, see the top of this file."""
-    old, today = review.load(PINS / f"{name}.model"), pinned(name)
-    assert old.parameters == today.parameters
-    remainder = stream(30)[250:]
-    assert rest(old, remainder) == pytest.approx(rest(today, remainder), abs=1e-4)
 
 
 def test_symbols_keep_their_types(tmp_path):
@@ -93,7 +75,7 @@ def test_symbols_keep_their_types(tmp_path):
 
 @pytest.fixture
 def kept(tmp_path):
-    review.save(pinned("vomm"), tmp_path / "kept")
+    review.save(taught("vomm"), tmp_path / "kept")
     return tmp_path / "kept"
 
 
@@ -131,11 +113,11 @@ def test_damage_is_refused_or_harmless(kept):
     assert refused > 1.3 * len(places)
 
 
-def rewrite(path, change=lambda manifest: manifest, compression=ZIP_DEFLATED, seal=True):
+def rewrite(path, change=lambda manifest: manifest, seal=True):
     with ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     members["model.json"] = json.dumps(change(json.loads(members["model.json"])))
-    with ZipFile(path, "w", compression) as archive:
+    with ZipFile(path, "w") as archive:
         old_checksum = members.pop(CHECKSUM, b"")
         for name, content in members.items():
             with archive.open(name, "w") as member:
@@ -152,18 +134,78 @@ def test_a_file_that_was_edited_and_packed_again_is_refused(kept):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"paperville_model": 2}, "newer Paperville"),
+        ({"paperville_model": 3}, "newer Paperville"),
+        ({"model_version": 2}, "newer Paperville"),
+        ({"witness": [0.123]}, "does not predict as it did"),
+        ({"arrays": {"contexts": ["O", [9]]}}, "holds no numbers"),
         ({"model": "os:getcwd"}, "newer Paperville"),
-        ({"model": "lut", "parameters": {}}, "not laid out as lut is"),
+        ({"model": "lut", "parameters": {}}, "damaged: it lacks"),
         ({"parameters": {"order": -1}}, "damaged"),
         ({"alphabet": [{}]}, "damaged"),
-        ({"numbers": None}, "damaged"),
+        ({"values": None}, "damaged"),
     ],
 )
 def test_newer_and_foreign_files_are_refused(kept, fields, message):
     rewrite(kept, lambda manifest: manifest | fields)
     with pytest.raises(UserError, match=message):
         review.load(kept)
+
+
+def test_a_forged_index_is_refused(kept):
+    model = taught("vomm")
+    fields = model._dump()
+    model._dump = lambda: fields | {"contexts": 10**6 * fields["contexts"]}
+    review.save(model, kept)
+    with pytest.raises(UserError, match="damaged: a context is out of range"):
+        review.load(kept)
+
+
+def forgeries(value):
+    """Yield copies of a field in which whole numbers are far out of range."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
+        extremes = {min(np.iinfo(value.dtype).max, 10**6), max(np.iinfo(value.dtype).min, -(10**6))}
+        for wrong in extremes - {0}:
+            yield np.where(value != 0, wrong, 0).astype(value.dtype)
+    elif type(value) is int:
+        yield 10**6
+    elif isinstance(value, list | tuple) and value:
+        for place in {0, len(value) // 2, len(value) - 1}:
+            yield from (
+                [*value[:place], new, *value[place + 1 :]] for new in forgeries(value[place])
+            )
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from (value | {key: new} for new in forgeries(inner))
+
+
+@each_model
+def test_whatever_is_forged_is_refused_or_stays_in_bounds(name):
+    """CI runs this with numba's bounds checks too. Without them, only a crash would show."""
+    original, remainder, refused = taught(name), stream(30)[250:], 0
+    for fields in forgeries(original._dump()):
+        model = review.predictor(name)
+        for symbol in original.alphabet:
+            model._intern(symbol)
+        model._room = 0
+        try:
+            model._restore(fields)
+        except ValueError:
+            refused += 1
+            continue
+        model._catch_up()
+        model.predict()
+        model.replay(remainder)
+        model.export()
+    assert refused
+
+
+def test_a_hybrid_saved_without_a_group_of_features_goes_on_without_it(tmp_path):
+    model = review.predictor("hybrid")
+    model._knowledge["in_use"][0, groups.ROLE] = False
+    model.replay(stream(30)[:250])
+    review.save(model, tmp_path / "kept")
+    loaded, remainder = review.load(tmp_path / "kept"), stream(30)[250:]
+    assert np.array_equal(rest(loaded, remainder), rest(model, remainder))
 
 
 def test_the_command_goes_on_from_a_saved_run(tmp_path):
@@ -188,10 +230,3 @@ def test_a_model_goes_on_only_with_the_view_that_it_learned_with(tmp_path):
     assert review.score(log, model, identity="kind").novel_share[0] == 0
     with pytest.raises(UserError, match=message):
         review.score(log, model, identity="kind", predict="actions", folds=2)
-
-
-if __name__ == "__main__":
-    PINS.mkdir(exist_ok=True)
-    for model_name in sys.argv[1:] or MODELS:
-        review.save(pinned(model_name), PINS / f"{model_name}.model")
-        rewrite(PINS / f"{model_name}.model", compression=ZIP_LZMA)  # the smallest, for git

@@ -1,0 +1,83 @@
+"""The groups of features. Each has a gate, which learns how far to trust it in each circumstance.
+
+A group's number goes into its features' hashes, so add new groups at the end. A model that was
+saved before a group was added goes on without it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Group(NamedTuple):
+    name: str  # in traces and saved models
+    rate: float = 0.0  # AdaGrad's, for features of one candidate
+    room: int = 0  # the most such features that it gives a candidate
+    shared_rate: float = 0.04  # for features of the situation, which all candidates share
+    shared_room: int = 0
+    gate_rate: float = 0.35
+
+
+GROUPS: list[Group] = []
+
+
+def _add(group: Group) -> int:
+    GROUPS.append(group)
+    return len(GROUPS) - 1
+
+
+def _tally(name: str) -> int:
+    return _add(Group(name, rate=0.1, room=2))
+
+
+MAX_OPEN = 128  # sensations; beyond this, the oldest are forgotten
+RECENT = 16  # percepts
+
+# Tallies: how a candidate has fared after a context. These five are a Markov model's contexts.
+LATEST_1 = _tally("latest percept")
+LATEST_2 = _tally("latest 2 percepts")
+LATEST_4 = _tally("latest 4 percepts")
+LATEST_8 = _tally("latest 8 percepts")
+LATEST_16 = _tally("latest 16 percepts")
+# What followed one goblin will follow the next.
+LATEST_1_BY_KIND = _tally("latest percept by kind")
+LATEST_4_BY_KIND = _tally("latest 4 percepts by kind")
+# A look-up table's situations.
+OPEN = _tally("open sensations")
+OPEN_AND_LATEST = _tally("open sensations and latest percept")
+OPEN_BY_KIND = _tally("open sensations by kind")
+# The same attempt in the same place leads to the same sights.
+ROUTE = _tally("route")
+ANCHOR = _tally("anchor")
+# A case goes on by what it has done, in whatever order.
+EPISODE_HEADS = _tally("heads in this episode")
+# A long silence is followed by other things than a short one.
+GAP = _tally("elapsed time")
+BURST_HEADS = _tally("heads in this burst")
+# For arguments only: a verb's object often follows from its last one.
+SAME_HEAD = _tally("latest with this head")
+SAME_HEAD_AND_TRIGGER = _tally("latest with this head, and trigger")
+TALLIES = len(GROUPS)
+
+# A `-` closes something open, and a `+` brings back what was left in this place.
+CHANGES = _add(Group("expected changes", rate=0.4, room=3, shared_room=1))
+# Whoever was just struck is the one who dies, whatever its name.
+ROLE = _add(Group("role in recent percepts", rate=0.25, room=2))
+# Only what is carried can be dropped.
+RELATIONS = _add(Group("place in open sensations", rate=0.25, room=3))
+KIND = _add(Group("kind", rate=0.25, room=1))
+# Some things come at intervals, and some only once.
+TIMING = _add(Group("timing", rate=0.05, room=3, shared_room=2))
+# One sensation or symbol may matter among many, where no whole context comes twice.
+EACH_SENSATION = _add(Group("each open sensation", shared_room=MAX_OPEN))
+EACH_EARLIER = _add(Group("each earlier symbol", shared_room=RECENT - 1))
+# A bias for each word: always, and after the latest head, percepts and cause.
+HABIT = _add(Group("habit", shared_room=4))
+# The logarithm of the Kneser-Ney estimate. It has no weight but its gate.
+BACKOFF = _add(Group("back-off", gate_rate=0.17))
+
+# The table by columns, for the kernel.
+GROUP_COUNT = len(GROUPS)
+RATES = np.array([group.rate for group in GROUPS])
+SHARED_RATES = np.array([group.shared_rate for group in GROUPS])
+GATE_RATES = np.array([group.gate_rate for group in GROUPS])

@@ -1,0 +1,37 @@
+"""AdaGrad, and the buckets that turn counts, times and chances into features."""
+
+import math
+
+from review.core.kernel import Record, helper
+
+TICK_BITS = 18  # times are bucketed in ticks of about a quarter of a second
+
+
+@helper
+def adagrad_step(weight: Record, gradient: float, rate: float) -> None:
+    weight.squares += gradient * gradient
+    weight.value -= rate * gradient / math.sqrt(weight.squares + 0.1)
+
+
+@helper
+def log_bucket(value: int) -> int:
+    """Return a coarse size: 0 to 3 stay, and each doubling above them adds two."""
+    steps = 0
+    while value > 3:
+        value >>= 1
+        steps += 2
+    return steps + value
+
+
+@helper
+def time_bucket(micros: int) -> int:
+    """Return a coarse length of time, in which only 0 is 0."""
+    return 0 if micros <= 0 else 1 + log_bucket(micros >> TICK_BITS)
+
+
+@helper
+def chance_bucket(chance: float) -> int:
+    """Return a coarse probability, from 0 to 33, that is finest near the ends."""
+    if chance < 0.5:
+        return log_bucket(int(chance * 512))
+    return 33 - log_bucket(int(max(0.0, 1 - chance) * 512))

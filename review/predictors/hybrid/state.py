@@ -1,0 +1,245 @@
+"""The records that the hybrid's kernel works on. Each field has one of three lifetimes.
+
+LEARNED changes only in learning. EPISODE changes with each percept, and is small enough to copy.
+SCRATCH can be worked out from those two, and is never saved. What is kept for each symbol and each
+word is divided in the same way.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from review.core.kernel import Array, Record, record
+from review.predictors.contexts import Tree
+from review.predictors.hybrid.groups import GROUP_COUNT, GROUPS, MAX_OPEN, RECENT, TALLIES
+
+# A percept is spelled as its head (kind, name and number of arguments), then each argument.
+MAX_WORDS = 8  # a longer percept is one word
+MAX_CANDIDATES = 64  # for one word
+MAX_FOUND = 256  # percepts in a prediction
+MAX_WORK = 1 << 16  # of a search, in words weighed; a choice counts as MAX_CANDIDATES
+ORDERS = 7  # of the back-off for a head
+FOLLOWERS = 6  # in a tally
+WEIGHTS = 1 << 21
+CIRCUMSTANCES = 1 << 12
+
+NOBODY = -1  # no symbol
+NEW, REST = range(2)  # the candidates "a word never learned" and "any learned word not listed"
+FIRST_WORD = 2
+PHASES = "AE-+"  # the order in which one happening gives its percepts
+CLOSES, OPENS = PHASES.index("-"), PHASES.index("+")
+
+
+def _many(dtype: Any, *shape: int) -> Any:
+    return dtype, shape
+
+
+# What is learned. Its tables are indexed by hashes, and have fixed sizes.
+
+WEIGHT = record(value=np.float32, squares=np.float32)  # with AdaGrad's sum of squared gradients
+TALLY = record(
+    check=np.uint32,  # more bits of its context's hash
+    total=np.uint16,
+    streak=np.uint16,  # how many times in a row the latest follower has come
+    followers=_many(np.uint32, FOLLOWERS),  # each a word and its count, the latest first
+)
+SMOOTHING = record(
+    discount=WEIGHT,
+    log_escape=WEIGHT,  # of the factor on what an order leaves to the more general ones
+    repeat_worth=WEIGHT,
+    log_escape_by_size=_many(WEIGHT, 256),
+)
+HAZARD = record(chance=np.float32, trials=np.float32)
+POPULATION = record(members=np.int64, uses=np.int64)  # of a kind
+SORT = record(  # of sensation: its head, with its subject's kind
+    changes_beside=np.int64,  # in the bursts that opened the only one of this sort
+    burst=np.int64,  # the latest in which any was open
+    open_count=np.int64,  # at the end of that burst
+)
+LEARNED = record(
+    tallies=_many(TALLY, 1 << 21),  # first, so that each pair lies within a cache line
+    weights=_many(WEIGHT, WEIGHTS),
+    gates=_many(WEIGHT, CIRCUMSTANCES, GROUP_COUNT),
+    in_use=_many(np.uint8, GROUP_COUNT),  # 0 for a group that was added after it was saved
+    smoothing=_many(SMOOTHING, 2 * ORDERS),  # for heads, then for arguments
+    mixture_logit=np.float64,  # of the share of a head's probability that is the back-off alone
+    hazards=_many(HAZARD, 1 << 16),
+    kinds=_many(POPULATION, 1 << 12),
+    sorts=_many(SORT, 1 << 12),
+    slot_takes_kind=_many(np.uint8, 1 << 16),
+    destinations=_many(np.int32, 1 << 16),  # by origin and trigger: the next anchor, plus one
+    scenes=_many(np.int64, 1 << 20),  # a ring: each is its length, its time, then its members
+    scenes_used=np.int64,
+    bursts=np.int64,
+    anchor_sort=np.int64,
+    closes_backward=np.int64,  # above 0 where sensations tend to close in reverse order of opening
+    tallies_used=np.int64,
+    node_limit=np.int64,
+)
+
+# This episode so far.
+
+OPEN_SENSATION = record(
+    sensation=np.int32,
+    head=np.int32,
+    closed=np.bool_,  # in this burst; it goes when the burst ends
+    fresh=np.bool_,  # opened in this burst
+    uncounted=np.bool_,  # in the populations of its words' kinds
+    survived=np.int16,  # changes of scene
+    sort=np.int16,
+)
+EPISODE = record(
+    number=np.int64,
+    micros=np.int64,
+    gap=np.int64,  # the time bucket of the silence before the latest burst
+    recent=_many(np.int32, RECENT),  # symbols, the latest first
+    literal=_many(np.int64, RECENT),  # hashes of the latest 1, 2, ... percepts
+    abstract=_many(np.int64, RECENT),  # likewise, with passing things replaced by their kinds
+    last_head=np.int64,
+    heads_seen=np.int64,  # the hash of the set of them
+    open=_many(OPEN_SENSATION, MAX_OPEN),
+    open_count=np.int64,
+    # A burst is one happening's percepts: an attempt, its events, and the sensations that change.
+    phase=np.int64,
+    trigger=np.int64,  # its first A or E
+    event=np.int64,  # its latest A or E
+    cause=np.int64,  # the hash of the heads of its first two
+    burst_heads=np.int64,  # the hash of its heads, in any order
+    last_closed=np.int64,  # an index into `open`
+    origin=np.int64,  # the anchor when it began
+    anchor=np.int64,
+    # While imagining, each change to a word's MENTIONS goes into the journal, to be undone.
+    imagining=np.bool_,
+    journal_length=np.int64,
+)
+MENTIONS = record(  # of one word
+    episode=np.int64,  # the other fields hold for this one only
+    micros=np.int64,  # of the latest
+    latest=np.int64,  # of a head: its latest symbol, plus one
+    kind=np.int64,
+    times=np.int32,
+    named=np.bool_,  # a sensation gave its kind; else that is the slot where it first came
+)
+JOURNAL_ENTRY = record(word=np.int64, mentions=MENTIONS)
+
+# Scratch. An epoch is the time between two steps: what is worked out in one is stamped with it.
+
+CHANGE = record(sensation=np.int32, head=np.int32, hazard=np.int32, chance=np.float32)
+ORDER = record(  # one context of the back-off
+    key=np.int64,
+    node=np.int64,
+    size=np.int64,  # buckets of its total and of its distinct followers
+    discount=np.float64,
+    repeat_worth=np.float64,
+    whole=np.float64,  # its counts, and what it leaves to the more general orders
+    trust=np.float64,  # the share of that which its own followers get
+    scale=np.float64,  # the probability that one count is worth
+)
+CANDIDATE = record(
+    word=np.int32,
+    weight_offset=np.int32,  # of its own weight, from where a shared feature's weights begin
+    backoff=np.float64,
+    log_backoff=np.float32,
+    p_change=np.float32,  # the chance that the expected changes give it
+    score=np.float32,
+    error=np.float32,
+    softmax=np.float64,
+    probability=np.float64,
+)
+FEATURE = record(weight=np.int32, candidate=np.int16, group=np.int16)
+CHOICE = record(  # of one word
+    epoch=np.int64,
+    position=np.int64,
+    slot=np.int64,  # the hash of the head and the position
+    prefix=np.int64,  # the hash of the words so far
+    orders=_many(ORDER, ORDERS),  # the most general first
+    order_count=np.int64,
+    escape=np.float64,  # what the back-off leaves for a new word
+    tally_keys=_many(np.int64, TALLIES),
+    tally_count=np.int64,
+    candidates=_many(CANDIDATE, MAX_CANDIDATES),
+    candidate_count=np.int64,
+    features=_many(FEATURE, MAX_CANDIDATES * sum(group.room for group in GROUPS)),
+    feature_count=np.int64,
+    shared=_many(FEATURE, sum(group.shared_room for group in GROUPS)),
+    shared_count=np.int64,
+    broad_circumstance=np.int64,
+    narrow_circumstance=np.int64,
+    gates=_many(np.float32, GROUP_COUNT),
+    gate_gradients=_many(np.float32, GROUP_COUNT),
+)
+EXPLANATION = record(  # of one choice
+    favourite=np.int64,
+    probability=np.float64,
+    margins=_many(np.float32, GROUP_COUNT),  # by which each group raised it over the runner-up
+)
+PREFIX = record(words=_many(np.int32, MAX_WORDS), length=np.int64, probability=np.float64)
+BRANCH = record(mass=np.float64, prefix=np.int32, word=np.int32)  # ~word: REST, from that rank on
+SEARCH = record(
+    wanted=np.int64,
+    floor=np.float64,
+    work=np.int64,
+    choices=_many(CHOICE, MAX_WORDS),  # the latest at each position
+    prefixes=_many(PREFIX, MAX_WORK // MAX_CANDIDATES + 2 * MAX_WORDS),
+    prefix_count=np.int64,
+    # A heap. The last step of a search may double its work.
+    branches=_many(BRANCH, 2 * MAX_WORK + 2 * MAX_WORDS * MAX_CANDIDATES),
+    branch_count=np.int64,
+    found=_many(PREFIX, MAX_FOUND),  # the likeliest first
+    tied=np.int64,  # for first place
+    unseen=np.float64,
+)
+SCRATCH = record(
+    epoch=np.int64,
+    surveyed=np.bool_,  # the fields down to `contexts` hold for the present epoch
+    open_literal=np.int64,  # the hash of the set of open sensations
+    open_abstract=np.int64,
+    each_open_abstract=_many(np.int64, MAX_OPEN),
+    things=_many(np.int32, 256),  # the words that an argument may name
+    thing_count=np.int64,
+    changes=_many(CHANGE, 2 * MAX_OPEN),
+    change_count=np.int64,
+    p_no_change=np.float64,
+    contexts=_many(np.int64, TALLIES),
+    choices=_many(CHOICE, MAX_WORDS),  # for the percept that came
+    choices_made=np.int64,
+    explanations=_many(EXPLANATION, MAX_WORDS),
+    search=SEARCH,
+    prefetched=np.int64,
+)
+
+# What is kept for each symbol and each word. Interning gives the fields before `learned`.
+
+SYMBOL = record(
+    words=_many(np.int32, MAX_WORDS),
+    length=np.int32,
+    sensation=np.int32,  # of a + and its -, the symbol that stands for both; NOBODY in A and E
+    learned=record(scene=np.int64),  # where its scene begins, if it has been an anchor
+    scratch=record(expected_in=np.int64, open_in=np.int64),  # the latest such epochs
+)
+WORD = record(
+    # Of a head:
+    length=np.int16,  # of its percepts; 0 in an argument
+    phase=np.int16,
+    opposite=np.int32,  # the + of a -, and the - of a +
+    weight_offset=np.int32,  # heads are numbered densely, so that their weights lie together
+    learned=record(counted=np.int32),  # of an argument: in which populations, as flags
+    mentions=MENTIONS,
+    scratch=record(
+        epoch=np.int64,
+        role=np.int64,  # where it last stood among the recent percepts
+        relations=np.int64,  # the hash of its places in the open sensations
+        choice=np.int64,  # the latest that listed it, by `choices_made`
+        place=np.int64,  # among that one's candidates
+    ),
+)
+
+
+class State(NamedTuple):
+    learned: Record
+    episode: Record
+    scratch: Record
+    symbols: Array
+    words: Array
+    journal: Array
+    tree: Tree  # the back-off's counts, which are learned
