@@ -21,6 +21,7 @@ BENCHMARKS = {
     "server_load": "The server under load",
     "server_memory": "The server over a game week",
     "server_day": "A day over telnet",
+    "server_turns": "Turns on a busy machine",
     "scale": "Starting, growing and refusing",
 }
 
