@@ -1,5 +1,6 @@
 """Reading a million events, beside pandas."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 import review
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cpu_seconds, show
+from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, cpu_seconds, show
 
 EVENTS = 1_000_000
 XES_EVENTS = 200_000
+SMALL_EVENTS = 1000
+_OURS = "import review, sys; review.read(sys.argv[1])"
+_THEIRS = "import pandas as pd, sys; pd.to_datetime(pd.read_csv(sys.argv[1], dtype=str).time)"
 
 
 def events() -> pd.DataFrame:
@@ -27,16 +31,40 @@ def events() -> pd.DataFrame:
     )
 
 
-def beside_pandas(what: str, table: pd.DataFrame, **dates: str) -> Iterator[Row]:
+def beside_pandas(what: str, table: pd.DataFrame, pattern: str = "ISO8601") -> Iterator[Row]:
+    """Compare with pandas, which is told the dates' pattern, in time and in memory."""
     path = SCRATCH / "events.csv"
-    table.to_csv(path, index=False, **dates)
+    table.to_csv(path, index=False, date_format=None if pattern == "ISO8601" else pattern)
 
     def with_pandas() -> None:
-        assert pd.read_csv(path, parse_dates=["time"], **dates).time.dtype.kind == "M"
+        pd.to_datetime(pd.read_csv(path, dtype=str).time, format=pattern, utc=True)
 
-    ours, theirs = cpu_seconds(partial(review.read, path), 2), cpu_seconds(with_pandas, 2)
+    ours, theirs = cpu_seconds(partial(review.read, path)), cpu_seconds(with_pandas)
     yield Row(f"A million-row CSV, {what}", ours, "s")
-    yield Row("The same, over `pandas.read_csv` with dates parsed", ours / theirs, "x", at_most=3)
+    yield Row("The same, by `pandas.read_csv` and `to_datetime`", theirs, "s")
+    yield Row("Ours, over 1.5 times that plus a second", ours / (1.5 * theirs + 1), "x", at_most=1)
+
+
+def memory(table: pd.DataFrame) -> Iterator[Row]:
+    path = SCRATCH / "events.csv"
+
+    def peak(rows: int, script: str) -> float:
+        table[:rows].to_csv(path, index=False)
+        return cost(sys.executable, "-c", script, path).megabytes
+
+    idle, idle_pandas = peak(10, _OURS), peak(10, _THEIRS)
+    half, whole = peak(EVENTS // 2, _OURS) - idle, peak(EVENTS, _OURS) - idle
+    yield Row("Memory that a million rows add", whole, "MB")
+    yield Row("The same, over half a million", whole / half, "x", at_most=2.2)
+    yield Row("The same, over pandas", whole / (peak(EVENTS, _THEIRS) - idle_pandas), "x")
+
+
+def small_file(table: pd.DataFrame) -> Iterator[Row]:
+    path = SCRATCH / "small.csv"
+    table[:SMALL_EVENTS].to_csv(path, index=False)
+    what = f"A CSV of {SMALL_EVENTS:,} rows"
+    yield Row(what, 1000 * cpu_seconds(partial(review.read, path)), "ms")
+    yield Row("The same in a new process", cost(sys.executable, "-c", _OURS, path).cpu, "s")
 
 
 def write_xes(table: pd.DataFrame, path: Path) -> None:
@@ -60,7 +88,15 @@ def rows() -> Iterator[Row]:
     )
     yield from beside_pandas("numbers and ISO dates", numbered)
     yield from beside_pandas("names and ISO dates", named)
-    yield from beside_pandas("names and day-first dates", named, date_format="%d/%m/%Y %H:%M:%S")
+    offsets = np.where(named.time.dt.month.between(4, 10), ".000+02:00", ".000+01:00")
+    zoned = named.assign(time=named.time.dt.strftime("%Y-%m-%dT%H:%M:%S") + offsets)
+    yield from beside_pandas("names and mixed offsets", zoned)
+    yield from beside_pandas("names and day-first dates", named, "%d/%m/%Y %H:%M:%S")
+    yield from beside_pandas("names, in no order", named.sample(frac=1, random_state=REPORTED_SEED))
+    others = {f"other {number}": named.activity for number in range(12)}
+    yield from beside_pandas("15 columns", named.assign(**others))
+    yield from memory(named)
+    yield from small_file(named)
     path = SCRATCH / "events.xes"
     write_xes(named[:XES_EVENTS], path)
     yield Row("Reading XES", XES_EVENTS / cpu_seconds(partial(review.read, path), 1), "events/s")

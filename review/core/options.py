@@ -14,17 +14,17 @@ class Reading:
     """How a file becomes a stream."""
 
     format: str | None = None
-    """Such as log, csv, xes, lines, words or bytes. By default, the file's name decides."""
+    """Such as log, csv, xes, history, sequences, lines, words or bytes. By default, by name."""
     case: str | None = None
     """The column that says which episode a row belongs to, or none."""
     activity: str | None = None
-    """The column that names each event."""
+    """The column that names each event, or several to join, such as Step,Status."""
     time: str | None = None
-    """The column that orders events, or none."""
+    """The column that orders events, several to join, such as Date,Time, or none."""
     features: tuple[str, ...] = ()
     """Columns that become sensations after each row's event, such as Age,Resource."""
     time_format: str | None = None
-    """day-first, month-first, seconds, milliseconds, days, or a pattern such as %d%m%Y."""
+    """day-first, month-first, year-first, seconds, milliseconds, days, or a pattern: %d%m%Y."""
     encoding: str = "utf-8"
     """Of a table or a text, such as cp1252 or utf-16."""
 

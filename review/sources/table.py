@@ -1,189 +1,78 @@
-"""CSV and TSV event logs: a row an event, a case an episode.
+"""CSV and TSV event logs: a row an event, a case an episode."""
 
-Rows are split here, since `csv` takes ten times as long, and pandas passes over stray cells and
-quotes that would change the meaning.
-"""
-
-from collections.abc import Iterable
+import re
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import MICROS
-from review.core.kernel import Array, helper, kernel
 from review.core.options import Reading
-from review.core.stream import Stream
-from review.sources.cells import Cells
-from review.sources.events import Events, Place
-from review.sources.header import TableHeader
-from review.sources.text import read_utf8
-from review.sources.times import is_time_of_day, to_micros
+from review.core.stream import Mask, Stream
+from review.sources.dates import Texts
+from review.sources.decoding import decode, read_bytes
+from review.sources.events import stream_of
+from review.sources.header import USUAL_NAMES, Header, find_header, split_cells
+from review.sources.ordering import Rows, could_be_time
 
-LF, CR, QUOTE, SPACE = b'\n\r" '
-SOUND, STRAY_QUOTE, STRAY_CELL = range(3)
-UNDATED = 100_000_000 * MICROS  # a time before 1973 is more likely no date at all
+SAMPLE_ROWS = 20  # in which other columns show that they hold times
+_AS_TEXT: Any = {"header": None, "dtype": object, "na_filter": False, "skipinitialspace": True}
 
 
 def read(path: Path, reading: Reading) -> Stream:
-    data = read_utf8(path, reading)
-    data.append(LF)
-    header = TableHeader.find(data, str(path), reading)
-    activity = header.column("activity", reading) or 0
-    case, time = header.column("case", reading), header.column("time", reading)
-    date = None if time is None else header.date_beside(time)
-    features = header.features(reading)
-    header.warn_of_missing(reading)
-    columns, place = _columns(data, header, [activity, case, time, date, *features.values()])
-
-    micros = None
-    if time is not None and date is not None and is_time_of_day(columns[time]):
-        micros = to_micros(columns[date], reading.time_format, place)
-        micros += to_micros(columns[time], None, place)
-    elif time is not None:
-        micros = to_micros(columns[time], reading.time_format, place)
-        if date is not None and not reading.time and (micros < UNDATED).any():
-            # Such as 0930, or a duration: sorting by it alone would mix up the days.
-            raise UserError(
-                f"{path}: {header.cells[time]!r} holds neither dates nor times such as 09:30; "
-                f"say with --time whether it or {header.cells[date]!r} orders the events"
-            )
-    return Events(
-        place=place,
-        activities=columns[activity],
-        cases=None if case is None else columns[case],
-        micros=micros,
-        features={name: columns[index] for name, index in features.items()},
-    ).stream(str(path))
+    text = decode(read_bytes(path), path, reading.encoding)
+    if (header := find_header(text, reading)) is None:
+        raise UserError(f"{path} holds no events")
+    roles = {role: header.columns(role, str(path)) for role in (*USUAL_NAMES, "features")}
+    data = text[header.start :].rstrip().encode() + b"\n"
+    lines = _lines_of_rows(data, path, header)
+    taken = {*roles["activity"], *roles["case"], *roles["time"]}
+    sample = _columns(data, header, {*header.cells} - {"", *taken}, SAMPLE_ROWS)
+    rivals = [name for name, texts in sample.items() if could_be_time(name, texts[1:])]
+    columns = _columns(data, header, {*taken, *roles["features"], *rivals}, len(lines))
+    is_event = _find_events(data, header, columns[roles["activity"][0]], lines)
+    columns = {name: column[is_event] for name, column in columns.items()}
+    return stream_of(Rows(str(path), lines[is_event], columns, rivals=rivals, **roles), reading)
 
 
-def _columns(
-    buffer: bytearray, header: TableHeader, wanted: Iterable[int | None]
-) -> tuple[dict[int, Cells], Place]:
-    data, width = np.frombuffer(buffer, np.uint8), len(header.cells)
-    kept = list({index for index in wanted if index is not None})
-    slots = np.full(width, -1)
-    slots[kept] = range(len(kept))
-    lines = np.empty(_count_lines(data), np.int32)
-    spans = np.zeros((len(kept), len(lines), 2), np.int32)
-    rows, fault = _split(
-        data, *header.span, header.line, ord(header.separator), slots, spans, lines
-    )
-
-    def place(row: int) -> str:
-        return f"{header.source}, line {lines[row]}"
-
-    if fault == STRAY_QUOTE:
-        raise UserError(f'{place(rows)}: a quote is not closed, or not doubled as "" in a cell')
-    if fault == STRAY_CELL:
-        raise UserError(
-            f"{place(rows)}: more cells than the header's {width}; "
-            f"put quotes around a cell that holds {header.separator!r}"
-        )
-    return {index: Cells(data, spans[slot, :rows]) for slot, index in enumerate(kept)}, place
+def _columns(data: bytes, header: Header, names: set[str], rows: int) -> dict[str, Texts]:
+    kept = {at: name for at, name in enumerate(header.cells) if name in names}
+    options = _AS_TEXT | {"sep": header.separator, "usecols": [*kept], "nrows": rows}
+    table = pd.read_csv(BytesIO(data), skip_blank_lines=False, **options)
+    return {kept[at]: np.fromiter(map(str.strip, table[at].to_numpy()), object) for at in kept}
 
 
-@kernel
-def _count_lines(data: Array) -> int:
-    count = 1
-    for at in range(len(data) - 1):
-        count += _ends_line(data[at], data[at + 1])
-    return count
+def _lines_of_rows(data: bytes, path: Path, header: Header) -> NDArray[np.int32]:
+    """Return where each row begins. Refuse the stray quotes and cells that pandas passes over."""
+    mark, width = header.separator, len(header.cells)
+    others = bytes(range(256)).translate(None, f'{mark}"\r\n'.encode())
+    marks = data.replace(b"\r\n", b"\n").translate(None, others)
+    lines = header.line + np.arange(marks.count(b"\n") + marks.count(b"\r"), dtype=np.int32)
+    if b'"' not in marks and mark.encode() * width not in marks:
+        return lines
+    pad = " \t".replace(mark, "")
+    cell = rf' *+(?:"[^"]*+(?:""[^"]*+)*+"[{pad}]*+|(?![{pad}]*+")[^{mark}\r\n]*+)'
+    row = rf'{cell}(?:[{mark}]{cell}){{0,{width - 1}}}+(?:[{mark}][{pad}]*+(?:"")?)*+(?:\r\n?|\n)'
+    rows = re.findall(rf"({row})|(?s:.+)".encode(), data)  # the last is empty if it is unsound
+    if len(rows) != len(lines):
+        lines = lines[np.cumsum([0, *map(len, map(bytes.splitlines, rows[:-1]))])]
+    if not rows[-1]:
+        problem = 'a quote is not closed, or not doubled as "" in a cell; close or double it'
+        if re.match(rf"{cell}(?:[{mark}]{cell})*+[\r\n]".encode(), data[sum(map(len, rows)) :]):
+            problem = f"more cells than the header's {width}; quote a cell that holds {mark!r}"
+        raise UserError(f"{path}, line {lines[-1]}: {problem}")
+    return lines
 
 
-@kernel
-def _split(
-    data: Array,
-    header_start: int,
-    header_stop: int,
-    line: int,
-    separator: int,
-    slots: Array,
-    spans: Array,
-    lines: Array,
-) -> tuple[int, int]:
-    """Note the spans of the columns that have slots. Return the rows done, and any fault.
-
-    Empty rows are passed over, as is the header where `cat` has left it again. Data ends in LF.
-    """
-    row, at, header = 0, header_stop, data[header_start:header_stop]
-    while at < len(data):
-        lines[row] = line = line + 1
-        if len(slots) > 1 and _begins_with(data[at:], header):
-            at += len(header)
-            continue
-        column, filled, last = 0, False, separator
-        while last == separator:
-            start = stop = at = _past_spaces(data, at, separator)
-            if _byte(data, at) == QUOTE:
-                stop, at, breaks = _unquote(data, at)
-                line += breaks
-                if at == len(data):
-                    return row, STRAY_QUOTE
-                at = _past_spaces(data, at, separator)
-                if not _ends_cell(_byte(data, at), separator):
-                    return row, STRAY_QUOTE
-                while start < stop and _byte(data, start) <= SPACE:
-                    start += 1
-            else:
-                while not _ends_cell(_byte(data, at), separator):
-                    at += 1
-                stop = at
-            while start < stop and _byte(data, stop - 1) <= SPACE:
-                stop -= 1
-            if start < stop:
-                filled = True
-                if column >= len(slots):
-                    return row, STRAY_CELL
-                if slots[column] >= 0:
-                    spans[slots[column], row, 0], spans[slots[column], row, 1] = start, stop
-            column, last, at = column + 1, _byte(data, at), at + 1
-        at += last == CR and _byte(data, at) == LF
-        row += filled
-    return row, SOUND
-
-
-@helper
-def _unquote(data: Array, at: int) -> tuple[int, int, int]:
-    """Move a quoted text over its opening quote. Return its stop, what follows, and its breaks."""
-    stop, at, breaks = at, at + 1, 0
-    while at < len(data) - 1:
-        if _byte(data, at) == QUOTE:
-            at += 1
-            if _byte(data, at) != QUOTE:
-                return stop, at, breaks
-        breaks += _ends_line(_byte(data, at), _byte(data, at + 1))
-        data[stop] = _byte(data, at)
-        stop, at = stop + 1, at + 1
-    return stop, len(data), breaks
-
-
-@helper
-def _byte(data: Array, at: int) -> int:
-    byte: int = data[np.uint64(at)]  # unsigned, so that numba does not test for a negative index
-    return byte
-
-
-@helper
-def _past_spaces(data: Array, at: int, separator: int) -> int:
-    while _byte(data, at) <= SPACE and not _ends_cell(_byte(data, at), separator):
-        at += 1
-    return at
-
-
-@helper
-def _ends_cell(byte: int, separator: int) -> bool:
-    return byte == separator or (byte <= CR and (byte == LF or byte == CR))  # noqa: SIM109
-
-
-@helper
-def _ends_line(byte: int, following: int) -> bool:
-    return (byte == LF) | ((byte == CR) & (following != LF))
-
-
-@helper
-def _begins_with(data: Array, start: Array) -> bool:
-    same = 0
-    while same < min(len(data), len(start)) and data[same] == start[same]:
-        same += 1
-    return same == len(start)
+def _find_events(data: bytes, header: Header, names: Texts, lines: NDArray[np.int32]) -> Mask:
+    """Pass over empty rows and the header, also where `cat` has left it again."""
+    is_event: Mask = (names != "") & ((names != names[0]) | (len(header.cells) == 1))
+    if len(doubted := np.flatnonzero(~is_event[1:]) + 1):
+        texts = data.splitlines()
+        for row, text in ((row, texts[lines[row] - header.line]) for row in doubted):
+            is_event[row] = text != texts[0] and any(split_cells(text.decode(), header.separator))
+    is_event[0] = False
+    return is_event

@@ -1,50 +1,48 @@
 """Plain text, a symbol a line or a word."""
 
+import re
+from array import array
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from mudserver.common.errors import UserError
-from mudserver.percepts.reader import read_chunks
+from mudserver.percepts import MICROS
 from review.core.options import Reading
-from review.core.stream import Stream
-from review.sources.cells import Cells, check_size, plain
-from review.sources.raw import one_episode
+from review.core.stream import BEGIN, PERCEPT, Stream, make_steps
+from review.sources.decoding import LINE_END, decode, read_bytes
+from review.sources.header import is_table
+
+Entry = tuple[str, int, int | None]  # a symbol, its line, and its time in seconds if it has one
+SPMF = re.compile(r"@(CONVERTED_FROM_|ITEM=)|.*\s-1\s+-2(\s*$| SUtility)")
+_HISTORY = re.compile(r"#\+?\d{9,11}$|: \d{9,11}:\d+;|- cmd: ")
 
 
-def read_lines(path: Path, reading: Reading) -> Stream:
-    lines = read_utf8(path, reading).decode().replace("\r", "\n").split("\n")
-    return _stream(path, list(filter(None, map(str.strip, lines))))
+def read(path: Path, reading: Reading) -> Stream:
+    lines = [*map(str.strip, LINE_END.split(decode(read_bytes(path), path, reading.encoding)))]
+    if reading.format == "text" and (other := _likelier_format(lines[:200])):
+        advice = f"give --format {other}, or --format lines to take each line as a symbol"
+        raise UserError(f"{path} looks like more than plain lines: {advice}")
+    split = str.split if reading.format == "words" else lambda line: [line] * bool(line)
+    entries = ((each, number, None) for number, line in enumerate(lines, 1) for each in split(line))
+    return stream_of(path, [entries])
 
 
-def read_words(path: Path, reading: Reading) -> Stream:
-    return _stream(path, read_utf8(path, reading).decode().split())
+def stream_of(path: Path, episodes: Iterable[Iterable[Entry]]) -> Stream:
+    """Keep the symbols' order: one whose time would fall takes the time of the one before."""
+    ids: dict[str, int] = {}
+    steps = array("q")
+    for episode in episodes:
+        steps.extend((BEGIN, 0, latest := 0, 0))
+        for symbol, line, time in episode:
+            latest = latest + MICROS if time is None else max(latest, time * MICROS)
+            steps.extend((PERCEPT, ids.setdefault(symbol, len(ids)), latest, line))
+    *fields, lines = np.asarray(steps).reshape(-1, 4).T
+    return Stream(str(path), list(ids), make_steps(*fields), lines=lines.astype(np.int32))
 
 
-def read_utf8(path: Path, reading: Reading) -> bytearray:
-    """Return a file's text, plainly spelled and without byte-order marks."""
-    advice = "save it as UTF-8, or give --encoding, such as cp1252 or utf-16"
-    check_size(path.stat().st_size, path)
-    data = bytearray()
-    try:
-        for chunk in read_chunks(path):
-            data += chunk
-            check_size(len(data), path)
-        if reading.encoding != "utf-8" or not data.isascii():
-            data = bytearray(plain(data.decode(reading.encoding).replace("\ufeff", "")), "utf-8")
-    except EOFError:
-        raise UserError(f"{path}: the gzip file is cut short") from None
-    except LookupError:
-        raise UserError(f"unknown encoding {reading.encoding!r}; try cp1252 or utf-16") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, line {line}: not {reading.encoding} text; {advice}") from None
-    if 0 in data:
-        line = data.count(b"\n", 0, data.index(0)) + 1
-        raise UserError(f"{path}, line {line}: holds a NUL, which text does not; {advice}")
-    check_size(len(data), path)
-    return data
-
-
-def _stream(path: Path, symbols: list[str]) -> Stream:
-    cells = Cells.of(symbols)
-    codes, firsts = cells.coded()
-    return Stream(str(path), cells.texts(firsts), one_episode(codes))
+def _likelier_format(lines: list[str]) -> str | None:
+    marks = {"history": _HISTORY, "spmf": SPMF}
+    marked = (name for name, mark in marks.items() if any(map(mark.match, lines)))
+    return next(marked, "csv" if is_table(lines) else None)

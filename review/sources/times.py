@@ -1,143 +1,146 @@
-"""A column of times, to microseconds since 1970. Nothing is guessed that a row could refute."""
+"""Columns of times, to microseconds since 1970. Nothing is guessed that a row could refute."""
 
 import re
-from datetime import UTC, datetime, timedelta
-from typing import NoReturn
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import MICROS
-from mudserver.percepts.percept import MAX_SECONDS
-from review.core.stream import Mask
-from review.sources.cells import Cells, Codes
-from review.sources.dates import INVALID, LAYOUT, MAX_CHARACTERS, TO_SHAPE, layout_of, read_dates
-from review.sources.events import Place
+from mudserver.percepts.percept import MAX_SECONDS, MICROS
+from review.core.stream import Indices
+from review.sources import dates
+from review.sources.dates import ORDERS, Texts
 
-Micros = NDArray[np.int64]
-
-ORDERS = ("day-first", "month-first")
+DAY = 86_400 * MICROS
 UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "days": 86_400.0}
+YEARS = {"Y", "y", "third"}  # the fields of a date that may hold one
 SPREADSHEET_1970 = 25_569  # in days
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A number, but for a date such as 20240131.
-_NUMBER = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)[-+]?\d*\.?\d+(e[-+]?\d+)?", re.I)
+NUMBER = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)[-+]?\d*\.?\d+(e[-+]?\d+)?", re.I)
+# Spreadsheets and databases put the first day of their calendar before a bare time.
+TIME_OF_DAY = re.compile(r"(\S*(?:1899|1900|1970)\S*?[ T])?(?=\d\d?:)")
 
 
-def is_time_of_day(cells: Cells) -> bool:
-    return any(re.match(r"\d\d?:", text) for text in cells.texts(slice(1)))
+class Times(NamedTuple):
+    micros: NDArray[np.int64]
+    dated: bool  # these are full dates, and not numbers or times of day
+    readings: Sequence[str] = ()  # the orders that all fit, where a short year reads two ways
 
 
-def to_micros(cells: Cells, time_format: str | None, place: Place) -> Micros:
-    """Read a column of times. Those with no offset from UTC are taken as they stand.
+class BadTime(UserError):
+    """A time that cannot be read, or only with one of some values of --time-format."""
 
-    >>> to_micros(Cells.of(["2/1/1970 00:00", "13/1/1970"]), None, str) // 86_400_000_000
-    array([ 1, 12])
-    """
-    times = _Times(cells, place)
+    def __init__(self, texts: Texts, row: int | np.integer, problem: str, *formats: str) -> None:
+        self.row, self.formats, text = int(row), formats, texts[row][: dates.MAX_CHARACTERS]
+        super().__init__(f"the time {text!r} {problem}" if text else "this event has no time")
+
+
+def read_times(columns: Sequence[Texts], time_format: str | None) -> Times:
+    """Read a column, or several that are joined. Times with no zone are taken as they stand."""
+    *days, last = columns
+    if not days:
+        return _read_column(last, time_format)
+    clock = TIME_OF_DAY.match(last[0])
+    if not clock or re.search("%[HIX]", time_format or "") or re.fullmatch(r"\d{6}", days[0][0]):
+        rows = zip(*map(_padded, columns), strict=True)
+        return _read_column(np.array([" ".join(row) for row in rows], object), time_format)
+    date = read_times(days, time_format)
+    is_count = not time_format and days[-1][0].isdigit() and 0 <= date.micros.max() < DAY
+    clocks = _as_dates(np.array([text.removeprefix(clock[0]) for text in last], object), None)
+    has_own_clock = bool(np.ptp(date.micros % DAY))
+    micros = date.micros * (DAY // MICROS if is_count else 1) + clocks.micros
+    return Times(micros, date.dated and not has_own_clock, date.readings)
+
+
+def _padded(texts: Texts) -> list[str]:
+    """Give 930, among times such as 1415, the zero that a spreadsheet dropped."""
+    width = max(map(len, texts))
+    return [text.zfill(width + width % 2) if text.isdigit() else text for text in texts]
+
+
+def _read_column(texts: Texts, time_format: str | None) -> Times:
     if time_format and "%" in time_format:
-        return times.by_pattern(time_format)
+        return _by_pattern(texts, time_format)
     if time_format and time_format not in (*ORDERS, *UNITS):
-        raise UserError(
-            f"--time-format is one of {', '.join((*ORDERS, *UNITS))}, or a pattern such as "
-            f"%d%m%Y; got {time_format!r}"
-        )
-    if not len(cells.spans):
-        return np.zeros(0, np.int64)
-    if time_format in UNITS or (not time_format and _NUMBER.fullmatch(cells.texts([0])[0])):
-        return times.as_numbers(time_format)
-    return times.as_dates(time_format)
+        known = ", ".join((*ORDERS, *UNITS))
+        raise UserError(f"--time-format is one of {known}, or a pattern such as %d%m%Y")
+    if time_format in UNITS or (not time_format and NUMBER.fullmatch(texts[0])):
+        return _as_numbers(texts, time_format)
+    return _as_dates(texts, time_format)
 
 
-class _Times:
-    def __init__(self, cells: Cells, place: Place) -> None:
-        self.cells, self.place = cells, place
-
-    def refuse(self, rows: int | Mask, problem: str) -> NoReturn:
-        row = rows if isinstance(rows, int) else int(np.argmax(rows))
-        text = self.cells.texts([row])[0][:MAX_CHARACTERS]
-        cause = f"the time {text!r} {problem}" if text else "this event has no time"
-        raise UserError(f"{self.place(row)}: {cause}")
-
-    def by_pattern(self, pattern: str) -> Micros:
-        micros = np.zeros(len(self.cells.spans), np.int64)
-        for row, text in enumerate(self.cells.texts()):
-            try:
-                time = datetime.strptime(text, pattern)
-            except (ValueError, re.error):
-                self.refuse(row, f"does not fit --time-format {pattern}")
-            micros[row] = (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // timedelta.resolution
-        return micros
-
-    def as_numbers(self, unit: str | None) -> Micros:
-        numbers = np.fromiter(map(_number, self.cells.texts()), np.float64)
-        if not np.isfinite(numbers).all():
-            self.refuse(~np.isfinite(numbers), "is not a number, such as 12.5")
-        low, high = numbers.min(), numbers.max()
-        if unit is None and low > SPREADSHEET_1970 and high < 3 * SPREADSHEET_1970:
-            self.refuse(0, "may be a spreadsheet's date: give --time-format days, or seconds")
-        # Clocks that count from 1970 in finer units are told by their size.
-        scale = UNITS[unit] if unit else 1e-3 ** sum(low >= size for size in (1e11, 1e14, 1e17))
-        if unit == "days":  # which spreadsheets keep to the millisecond
-            numbers, scale = np.round((numbers - SPREADSHEET_1970) * scale * 1e3), 1e-3
-        if (beyond := np.abs(numbers) > MAX_SECONDS / scale).any():
-            self.refuse(beyond, f"is beyond the limit of {MAX_SECONDS:g} seconds")
-        return np.round(numbers * (scale * MICROS)).astype(np.int64)
-
-    def as_dates(self, order: str | None) -> Micros:
-        shapes, layouts = self._layouts()
-        orders = [order] if order else ORDERS[: 1 + int(layouts["either"].any())]
-        readings = np.empty((len(orders), len(shapes)), np.int64)
-        for name, micros in zip(orders, readings, strict=True):
-            read_dates(*self.cells, shapes, layouts, name == "month-first", micros)
-        invalid = readings == INVALID
-        sound: list[Micros] = [readings[i] for i in np.flatnonzero(~invalid.any(axis=1))]
-        if not sound:
-            longest = int(np.argmax(np.argmax(invalid, axis=1)))
-            how = f" when dates are {orders[longest]}" if layouts["either"].any() else ""
-            self.refuse(invalid[longest], f"does not exist{how}")
-        if len(sound) > 1 and (differ := sound[0] != sound[1]).any():
-            self.refuse(differ, "is ambiguous: give --time-format day-first, or month-first")
-        short_years = layouts["either"] & (np.diff(layouts["year"])[:, 0] == 2)
-        if not order and short_years.any() and self._last_number_varies_most():
-            self.refuse(0, "may begin with its year: give --time-format, such as %y/%m/%d")
-        return sound[0]
-
-    def _last_number_varies_most(self) -> bool:
-        """Say whether the supposed years of 24/03/15 and the like look more like days."""
-        sample = self.cells.texts(slice(None, None, len(self.cells.spans) // 1000 + 1))
-        dates = filter(None, (re.search(r"(\d+)[/.]\d+[/.](\d+)", text) for text in sample))
-        firsts, lasts = zip(("", ""), *(date.groups() for date in dates), strict=True)
-        return len(set(lasts)) > len(set(firsts))
-
-    def _layouts(self) -> tuple[Codes, NDArray[np.void]]:
-        """Return each row's shape, and the layout of each shape."""
-        shapes, firsts = self.cells.coded(TO_SHAPE)
-        if not all(map(str.isascii, self.cells.texts(firsts))):  # such as a narrow space before PM
-            self.cells = Cells.of([normalize("NFKC", text) for text in self.cells.texts()])
-            shapes, firsts = self.cells.coded(TO_SHAPE)
-        layouts = np.zeros(len(firsts), LAYOUT)
-        for shape, text in enumerate(self.cells.texts(firsts)):
-            if (layout := layout_of(text)) is None:
-                self.refuse(
-                    int(firsts[shape]),
-                    "is not like 2024-01-31 09:30:00; mend it, or give its pattern as "
-                    "--time-format, or give --time none for the file's order",
-                )
-            layouts[shape] = layout
-        parts = {"an offset from UTC": layouts["sign"] != 0, "a date": layouts["year"][:, 1] != 0}
-        for part, has in parts.items():
-            if (has != has[0]).any():
-                self.refuse(
-                    has[shapes] != has[0], f"and the first must both have {part}, or neither"
-                )
-        return shapes, layouts
-
-
-def _number(text: str) -> float:
+def _by_pattern(texts: Texts, pattern: str) -> Times:
     try:
-        return float(text)
-    except ValueError:
-        return np.nan
+        moments = dates.by_pattern(texts, pattern)
+    except (ValueError, re.error) as error:
+        raise BadTime(texts, 0, f"does not fit --time-format {pattern}: {error}") from None
+    if (unfit := np.isnat(moments) | (texts == "now") | (texts == "today")).any():  # pandas's words
+        raise BadTime(texts, unfit.argmax(), f"does not fit --time-format {pattern}")
+    return Times(moments.view(np.int64), bool(re.search("%[cx]|(?=.*%[yYG]).*%[djuw]", pattern)))
+
+
+def _as_numbers(texts: Texts, unit: str | None) -> Times:
+    if (unfit := ~np.isfinite(np.asarray(pd.to_numeric(texts, errors="coerce"), float))).any():
+        raise BadTime(texts, unfit.argmax(), "is not a number, such as 12.5")
+    numbers = texts.astype(float)  # which rounds correctly, as to_numeric need not
+    low, high = numbers.min(), numbers.max()
+    if unit is None and low > SPREADSHEET_1970 and high < 3 * SPREADSHEET_1970:
+        raise BadTime(texts, 0, "may be a spreadsheet's date", "days", "seconds")
+    # Clocks that count from 1970 in finer units are told by their size.
+    scale = UNITS[unit] if unit else 1e-3 ** sum(low >= size for size in (1e11, 1e14, 1e17))
+    if unit == "days":  # which spreadsheets keep to the millisecond
+        numbers, scale = np.round((numbers - SPREADSHEET_1970) * scale * 1e3), 1e-3
+    if (beyond := np.abs(numbers) > MAX_SECONDS / scale).any():
+        raise BadTime(texts, beyond.argmax(), f"is beyond the limit of {MAX_SECONDS:g} seconds")
+    return Times(np.round(numbers * (scale * MICROS)).astype(np.int64), dated=unit == "days")
+
+
+def _as_dates(texts: Texts, order: str | None) -> Times:
+    if not all(map(str.isascii, texts)):  # such as a narrow space before PM
+        texts = np.array([normalize("NFKC", text) for text in texts], object)
+    shapes = dict(_spellings(texts))
+    lasts = {dates.fields_of(spelling).get("third") for spelling in shapes} - {None}
+    orders = [order] if order else list(ORDERS)[: 3 if lasts - {"0000"} else 2 if lasts else 1]
+    moments = np.empty((len(orders), len(texts)), "M8[us]")
+    for spelling, rows in shapes.items():
+        moments[:, rows] = dates.read_dates(texts[rows], spelling, orders)
+    invalid = np.isnat(moments)
+    sound = {name: moments[at] for at, name in enumerate(orders) if not invalid[at].any()}
+    if not sound:
+        longest = invalid.argmax(axis=1).argmax()
+        how = f" when dates are {orders[longest]}" if lasts else ""
+        raise BadTime(texts, invalid[longest].argmax(), f"does not exist{how}")
+    chosen, *others = sound.values()
+    if "year-first" in sound and not order:
+        # A short year is taken to be last only as in 31/01/24, and unless it varies as days do.
+        days = pd.DatetimeIndex(pd.unique(chosen.astype("M8[D]")))
+        if not (others and re.search(r"\d[/.] ?\d+[/.]", texts[0])):
+            raise BadTime(texts, 0, "is not like 2024-01-31", *reversed(sound))
+        if days.year.nunique() > days.day.nunique():
+            raise BadTime(texts, 0, "may begin with its year, as in %y/%m/%d", *reversed(sound))
+    if {"day-first", "month-first"} <= sound.keys() and (differ := chosen != others[0]).any():
+        raise BadTime(texts, differ.argmax(), "is ambiguous", *sound)
+    dated = bool(dates.fields_of(next(iter(shapes))).keys() & YEARS)
+    micros = (chosen if dated else chosen - dates.NO_DATE).view(np.int64)
+    return Times(micros, dated, list(sound) if any((chosen != it).any() for it in others) else ())
+
+
+def _spellings(texts: Texts) -> Iterator[tuple[dates.Spelling, Indices]]:
+    """Yield each spelling with its rows, in order of first appearance."""
+    shapes = pd.Series("\0".join(texts).translate(dates.TO_SHAPE).split("\0"), dtype=object)
+    first: dict[str, object] = {}
+    for rows in shapes.groupby(shapes, sort=False).indices.values():
+        if (spelling := dates.spelling_of(texts[rows[0]])) is None:
+            problem = "is not like 2024-01-31 09:30:00, and no --time-format gives its pattern"
+            raise BadTime(texts, rows[0], problem)
+        fields = dates.fields_of(spelling)
+        zone, has_year = fields.get("z") or fields.get("zone", ""), bool(fields.keys() & YEARS)
+        offset = "known" if zone in dates.HOURS_EAST or "0" in zone else zone
+        for part, kind in ("a known offset from UTC", offset), ("a date", has_year):
+            if kind != first.setdefault(part, kind):
+                raise BadTime(texts, rows[0], f"and the first must both have {part}, or neither")
+        yield spelling, np.asarray(rows)

@@ -1,63 +1,65 @@
 """XES, the process-mining standard (IEEE 1849): a trace is an episode."""
 
-from array import array
 from pathlib import Path
+from sys import intern
 from typing import NoReturn
 from xml.parsers import expat
+
+import numpy as np
 
 from mudserver.common.errors import UserError
 from mudserver.percepts.reader import read_chunks
 from review.core.options import Reading
 from review.core.stream import Stream
-from review.sources.cells import Cells, plain
-from review.sources.events import NO_COLUMN, Events, feature_names
-from review.sources.times import to_micros
+from review.sources.decoding import plain
+from review.sources.events import stream_of
+from review.sources.header import NO_COLUMN, split_names
+from review.sources.ordering import Rows
 
 MAX_DEPTH = 100
 MAX_TAG_BYTES = 1 << 24
+NAME, LIFECYCLE, TIME = "concept:name", "lifecycle:transition", "time:timestamp"
 TRACE = "<trace>"  # the key of a trace's number, which its name need not be
 
 
 def read(path: Path, reading: Reading) -> Stream:
-    activity, time = reading.activity or "concept:name", reading.time or "time:timestamp"
-    case, features = reading.case or TRACE, feature_names(reading.features)
-    log = _Log(path, [activity, case, time, *features])
+    activity = split_names([reading.activity or NAME]) or [NAME]
+    time = [] if reading.time == NO_COLUMN else split_names([reading.time or TIME])
+    case = {None: [TRACE, f"case:{NAME}"], NO_COLUMN: []}.get(reading.case, [str(reading.case)])
+    features = split_names(reading.features)
+    log = _Log(path, [*activity, LIFECYCLE, *case, *time, *features])
     log.parse()
-    for key in (activity, reading.case, reading.time, *features):
-        if key and key not in log.keys and key != NO_COLUMN and log.lines:
+    for key in (*activity, *case[:1], *(time if reading.time else ()), *features):
+        if key not in log.keys and log.lines:
             known = ", ".join(sorted(log.keys - {TRACE})[:50])
-            raise UserError(f"{path}: no event has the attribute {key!r}; there are: {known}")
-    columns = {key: Cells.ended_by_nul(column) for key, column in log.columns.items()}
-    return Events(
-        place=log.place,
-        activities=columns[activity],
-        cases=None if case == NO_COLUMN else columns[case],
-        micros=to_micros(columns[time], reading.time_format, log.place)
-        if time in log.keys
-        else None,
-        features={key: columns[key] for key in features},
-    ).stream(str(path))
+            raise UserError(f"{path}: no event has the attribute {key!r}; name one of: {known}")
+    # The standard takes an event with no transition to be complete.
+    transitions = {name.lower() or "complete" for name in set(log.columns[LIFECYCLE])}
+    if not reading.activity and len(transitions) > 1:
+        activity.append(LIFECYCLE)
+    columns = {key: np.array(column, object) for key, column in log.columns.items()}
+    time = [key for key in time if key in log.keys]
+    lines = np.array(log.lines, np.int32)
+    return stream_of(Rows(str(path), lines, columns, activity, case, time, features), reading)
 
 
 class _Log:
     """Collects the wanted attributes of each event. Those of its trace have keys in `case:`."""
 
     def __init__(self, path: Path, keys: list[str]) -> None:
-        self.columns = {key: bytearray() for key in keys}
-        self.lines = array("q")
+        self.columns: dict[str, list[str]] = {key: [] for key in keys}
+        self.lines: list[int] = []
         self.keys: set[str] = set()
-        self._path = path
+        self._path, self._parser = path, expat.ParserCreate()
         self._open: list[dict[str, str] | None] = []  # where each open element's attributes go
         self._events: list[dict[str, str]] = []  # of the open trace
         self._trace: dict[str, str] = {}
-        self._traces = 0
-        self._parser = expat.ParserCreate()
+        self._globals: dict[str, dict[str, str]] = {"trace": {}, "event": {}}
 
     def parse(self) -> None:
-        parser = self._parser
+        parser, size = self._parser, 0
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.StartDoctypeDeclHandler = self._doctype
-        size = 0
         try:
             for chunk in read_chunks(self._path):
                 parser.Parse(chunk)
@@ -66,22 +68,18 @@ class _Log:
                     self._refuse(f"a tag is longer than the limit of {MAX_TAG_BYTES:,} bytes")
             parser.Parse(b"", True)
         except EOFError:
-            self._refuse("the gzip file is cut short")
+            self._refuse("the gzip file is cut short; copy or pack it again")
         except expat.ExpatError as error:
-            self._refuse(f"damaged or cut XML: {expat.ErrorString(error.code)}")
+            self._refuse(f"damaged or cut XML: {expat.ErrorString(error.code)}; mend it")
         except UserError:
             raise
         except (LookupError, ValueError) as error:
             self._refuse(f"{error}; save it as UTF-8")
 
-    def place(self, row: int) -> str:
-        return f"{self._path}, line {self.lines[row]}"
-
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         depth, own = len(self._open), None
         if "key" in attributes and depth:
-            owner = self._open[-1]
-            if owner is not None:
+            if (owner := self._open[-1]) is not None:
                 owner[attributes["key"]] = attributes.get("value", "")
         elif (tag := tag.rpartition(":")[2]) == "event":
             self._events.append(own := {})
@@ -89,8 +87,10 @@ class _Log:
         elif tag == "trace":
             self._take_events()  # any that stand outside a trace
             own = self._trace
+        elif tag == "global":
+            own = self._globals.get(attributes.get("scope", "event"), {})
         elif not depth and tag != "log":
-            self._refuse(f"XES begins with <log>, and this with <{tag}>")
+            self._refuse(f"XES begins with <log>, and this with <{tag}>; export it as XES or CSV")
         if depth >= MAX_DEPTH:
             self._refuse(f"elements nest deeper than the limit of {MAX_DEPTH}")
         self._open.append(own)
@@ -100,17 +100,17 @@ class _Log:
             self._take_events()
 
     def _take_events(self) -> None:
+        trace, self._trace = self._globals["trace"] | self._trace, {}
         events, self._events = self._events, []
-        shared = {f"case:{key}": value for key, value in self._trace.items()}
-        shared[TRACE] = str(self._traces)
-        self._trace = {}
         if events:
-            self._traces += 1
+            given = self._globals["event"] | {f"case:{key}": trace[key] for key in trace}
+            # These defaults are mere placeholders, and a time such as 1970 would move its event.
+            shared = {key: it for key, it in given.items() if key != TIME and it != "__INVALID__"}
+            shared[TRACE] = str(len(self.lines))
             self.keys.update(shared, *events)
             for key, column in self.columns.items():
                 fallback = shared.get(key, "")
-                cells = [f"{event.get(key, fallback).strip()}\0" for event in events]
-                column += plain("".join(cells)).encode()
+                column += [intern(plain(event.get(key, fallback)).strip()) for event in events]
 
     def _doctype(self, name: str, system: str | None, public: str | None, inner: bool) -> None:
         if inner or system:

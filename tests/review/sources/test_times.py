@@ -1,18 +1,23 @@
 from datetime import UTC, datetime, timedelta, timezone
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mudserver.common.errors import UserError
-from review.sources.cells import Cells
-from review.sources.times import EPOCH, to_micros
+from review.core.options import Reading
+from review.sources.ordering import Ordering, Rows
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MOMENT = datetime(2024, 1, 31, 21, 5, tzinfo=UTC)
 
 
 def read(*texts, time_format=None):
-    micros = to_micros(Cells.of(texts), time_format, lambda row: f"row {row}")
+    """Read a column in which each row is a case of its own, so that none can move."""
+    numbers = np.arange(len(texts))
+    rows = Rows("file", numbers, {"time": np.array(texts, object)}, [], [], ["time"], [])
+    _, micros = Ordering(rows, numbers, Reading(time_format=time_format)).sort()
     return [EPOCH + timedelta(microseconds=each) for each in micros.tolist()]
 
 
@@ -83,23 +88,23 @@ def test_counters_and_times_of_day():
 @pytest.mark.parametrize(
     ("texts", "time_format", "message"),
     [
-        (["01/01/2024", "01/02/2024"], None, "row 1: .*'01/02/2024' is ambiguous.*day-first"),
-        (["13/01/2024", "01/13/2024"], None, "row 1: .*does not exist when dates are day-first"),
+        (["01/01/2024", "01/02/2024"], None, "line 1: .*'01/02/2024' is ambiguous.*day-first"),
+        (["13/01/2024", "01/13/2024"], None, "line 1: .*does not exist when dates are day-first"),
         (["24/01/30", "24/01/31", "24/02/01"], None, "may begin with its year.*%y/%m/%d"),
         (["13/01/2024"], "month-first", "does not exist when dates are month-first"),
-        (["2024-02-29", "2023-02-29"], None, "row 1: .*does not exist$"),
+        (["2024-02-29", "2023-02-29"], None, "line 1: .*does not exist; mend it"),
         (["2024-01-01 25:00"], None, "does not exist"),
         (["2024-01-01 13:00 AM"], None, "does not exist"),
-        (["2024-01-01 10:00Z", "2024-01-01 10:00"], None, "row 1: .*offset from UTC"),
-        (["2024-01-01 10:00", "11:00"], None, "row 1: .*a date"),
-        (["2024-01-01", "now"], None, "row 1: the time 'now' is not like"),
+        (["2024-01-01 10:00Z", "2024-01-01 10:00"], None, "line 1: .*offset from UTC"),
+        (["2024-01-01 10:00", "11:00"], None, "line 1: .*a date"),
+        (["2024-01-01", "now"], None, "line 1: the time 'now' is not like"),
         (["24-01-02"], None, "is not like"),
-        (["2024-01-01 10:00 EST"], None, "is not like"),
+        (["2024-01-01 10:00 IST", "2024-07-01 10:00 IDT"], None, "line 1: .*known offset from UTC"),
         (["2024-01-01" + " " * 100 + "x"], None, "is not like"),
         (["45322.87"], None, "--time-format days"),
-        (["1", "nan"], None, "row 1: .*is not a number"),
-        (["1", "1e300"], None, "row 1: .*limit"),
-        (["1", ""], None, "row 1: this event has no time"),
+        (["1", "nan"], None, "line 1: .*is not a number"),
+        (["1", "1e300"], None, "line 1: .*limit"),
+        (["1", ""], None, "line 1: this event has no time"),
         (["2024"], "%d", "does not fit"),
         (["2024"], "weeks", "is one of day-first"),
     ],

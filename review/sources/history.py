@@ -1,0 +1,75 @@
+"""Shell histories. Each entry shows its own style, which changes when the shell's options do."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from review.core.options import Reading
+from review.core.stream import Stream
+from review.sources.decoding import LINE_END, decode, read_bytes
+from review.sources.text import Entry, stream_of
+
+MAX_COMMAND_LINES = 100
+_TIME_LINE = re.compile(r"\s*#\+?(\d{9,11})\s*$")  # bash's, and with the plus tcsh's
+_ZSH_TIME = re.compile(r"\s*: *(\d{9,11}):-?\d+;")
+_FISH_TIME = re.compile(r"\s+when: *(\d{1,11})\s*$")
+# Escapes, quotes, comments and here-documents, in which no word opens or closes anything.
+_LITERAL = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*+"|(?<!\S)#[^\n]*|<<<|<<\W*+(\w++).*?\n\t*\1\b"""
+_UNFINISHED = r"""['"]|<<-? *\\?[_A-Za-z]|(\\|\||&&)\s*$"""
+_OPENS = r"(?m)(?:^|[;&|]|\bdo |\bthen )[ \t]*+(?:if|case|for|select|while|until) |[({]"
+_CLOSES = r"(?m)(?:^|[;&])[ \t]*+(?:fi|esac|done)\b|[)}]"
+
+
+def read(path: Path, reading: Reading) -> Stream:
+    data = bytes(read_bytes(path))
+    if b"\x83" in data and not re.search("utf.?(16|32)", reading.encoding.lower()):
+        data = b"\n".join(map(_unmetafied, data.split(b"\n")))
+    lines = LINE_END.split(decode(data, path, reading.encoding) + "\n")
+    commands = [*_commands(lines, reading.format == "zsh" or any(map(_ZSH_TIME.match, lines)))]
+    # Among timed commands, one with no time takes the latest so far, or else the first.
+    first = next((time for _, _, time in commands if time), None)
+    return stream_of(path, [((command, line, time or first) for command, line, time in commands)])
+
+
+def _unmetafied(line: bytes) -> bytes:
+    """Undo zsh's escape, 0x83 and then a byte XOR 32, which never leaves a line valid UTF-8."""
+    is_valid = line.decode(errors="ignore").encode() == line
+    return line if is_valid else re.sub(rb"\x83(.)", lambda pair: bytes([pair[1][0] ^ 32]), line)
+
+
+def _commands(lines: list[str], is_zsh: bool) -> Iterator[Entry]:
+    stop, time_above = 0, None
+    while (start := stop) < len(lines):
+        command, stop, time = lines[start], start + 1, None
+        if stamp := _TIME_LINE.match(command):
+            time_above, command = int(stamp[1]), ""
+        elif command.startswith("- cmd:"):  # fish's, with its time and paths indented below
+            while stop < len(lines) and not lines[stop][:1].strip():
+                time = int(stamp[1]) if (stamp := _FISH_TIME.match(lines[stop])) else time
+                stop += 1
+            parts = command.removeprefix("- cmd:").split("\\\\")
+            command = "\\".join(part.replace("\\n", "\n") for part in parts)
+        elif time_above and command.strip():
+            stop, time, time_above = _end_of_command(lines, start), time_above, None
+            command = "\n".join(lines[start:stop])
+        elif is_zsh:
+            while stop < len(lines) and lines[stop - 1].endswith("\\"):
+                stop += 1
+            command = "\n".join(lines[start:stop]).replace("\\\n", "\n")
+            if stamp := _ZSH_TIME.match(command):
+                time, command = int(stamp[1]), command[stamp.end() :]
+            command = re.sub(r"^\\:", ":", command)  # escaped, so as not to look like a time
+        if command.strip():
+            yield command.strip(), start + 1, time
+
+
+def _end_of_command(lines: list[str], start: int) -> int:
+    """Tell the further lines of a timed command from commands that were saved with no times."""
+    for stop in range(start + 1, min(start + MAX_COMMAND_LINES, len(lines))):
+        if _TIME_LINE.match(lines[stop]):
+            return stop
+        code = re.sub(_LITERAL, "_", "\n".join(lines[start:stop]))
+        depth = len(re.findall(_OPENS, code)) - len(re.findall(_CLOSES, code))
+        if depth <= 0 and not re.search(_UNFINISHED, code):
+            return stop
+    return start + 1

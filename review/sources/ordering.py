@@ -1,0 +1,127 @@
+"""Putting each case's rows in order of time. No row is ever moved by a guess."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mudserver.common.errors import UserError
+from review.core.options import Reading
+from review.core.stream import Indices
+from review.sources.dates import Texts, spelling_of
+from review.sources.header import USUAL_NAMES, key
+from review.sources.times import DAY, NUMBER, TIME_OF_DAY, BadTime, Times, read_times
+
+UNDATED = 3 * 365 * DAY  # a time before 1973 is more likely no date at all
+CALENDAR = ("year", "month", "day", "date")
+MAX_TRIED = 4  # other columns, in search of a way out
+_TIME_KEYS = {*CALENDAR, *map(key, USUAL_NAMES["time"].split())}
+_ANY_DATE = "date.*|.*date"
+_SINCE_1970 = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
+
+
+class Rows(NamedTuple):
+    """Events in the file's order, as columns of text, and which columns say what of them."""
+
+    source: str
+    lines: NDArray[np.int32]
+    columns: Mapping[str, Texts]
+    activity: list[str]
+    case: list[str]  # the first tells cases apart, and the last names them
+    time: list[str]
+    features: list[str]
+    rivals: Sequence[str] = ()  # other columns that could be the time, or a part of it
+
+    def refuse(self, row: int | np.integer, problem: str) -> NoReturn:
+        raise UserError(f"{self.source}, line {self.lines[row]}: {problem}") from None
+
+
+def could_be_time(name: str, sample: Iterable[str]) -> bool:
+    texts = [text for text in sample if re.search(r"\d", text)]
+    fits = (_SINCE_1970.fullmatch(it) if NUMBER.fullmatch(it) else spelling_of(it) for it in texts)
+    return key(name) in _TIME_KEYS or any([texts and re.fullmatch(_ANY_DATE, key(name)), *fits])
+
+
+class Ordering:
+    def __init__(self, rows: Rows, cases: Indices, reading: Reading) -> None:
+        self._rows, self._cases, self._reading = rows, cases, reading
+        self._in_file = np.argsort(cases, kind="stable")
+
+    def sort(self) -> tuple[Indices, NDArray[np.int64]]:
+        """Return the rows by case, then by time, then by line; and each row's time."""
+        rows, is_named, time = self._rows, bool(self._reading.time), self._rows.time[0]
+        clock, date = TIME_OF_DAY.match(rows.columns[time][0]), self._date_beside(time)
+        names = [date, time] if date and clock and not clock[0] and not rows.time[1:] else rows.time
+        try:
+            times = self._read(names, self._reading.time_format)
+        except BadTime as bad:
+            self._refuse(bad.row, f"{bad}:" if bad.formats else f"{bad}; mend it, or", bad.formats)
+        moved = self._in_file[(order := self._order(times)) != self._in_file]
+        if len(moved) and times.readings:
+            read = {choice: self._order(self._read(names, choice)) for choice in times.readings}
+            if not is_named or any((other != order).any() for other in read.values()):
+                likeliest = sorted(read, key=lambda choice: np.sum(read[choice] != self._in_file))
+                self._refuse(moved[0], "the two-digit years read two ways:", likeliest)
+        if names != rows.time:
+            is_sure = times.dated and (is_named or self._dates_the_events(names[0]))
+        elif is_named or (times.dated and not (clock and np.ptp(times.micros) < DAY)):
+            is_sure = True
+        elif date and times.micros.min() < UNDATED:
+            cause = f"{time!r} holds neither dates nor times such as 09:30, so say with --time"
+            self._refuse(0, f"{cause} whether it or {date!r} orders the events:", alone=True)
+        else:
+            is_sure = bool(NUMBER.fullmatch(rows.columns[time][0])) and not rows.rivals
+        if not is_sure and not len(moved) and times.micros.min() < UNDATED:  # dates may know better
+            orders = (self._order(other) for _, other in self._alternatives() if other.dated)
+            moved = self._in_file[next(orders, order) != self._in_file]
+        if not is_sure and len(moved):
+            cause = f"{time!r} is no full date, so the place of this row is in doubt:"
+            self._refuse(moved[0], cause, alone=names == rows.time)
+        return order, times.micros
+
+    def _read(self, names: Sequence[str], time_format: str | None) -> Times:
+        return read_times([self._rows.columns[name] for name in names], time_format)
+
+    def _order(self, times: Times) -> Indices:
+        return np.lexsort((times.micros, self._cases))
+
+    def _date_beside(self, time: str) -> str | None:
+        """Return the column that would hold the date, if this one held only the time of day."""
+        best = key(time).replace("time", "date"), "date", "day", _ANY_DATE
+        found = (name for it in best for name in self._rows.rivals if re.fullmatch(it, key(name)))
+        return next(found, None)
+
+    def _dates_the_events(self, date: str) -> bool:
+        """Doubt an unusual date that never changes within a case, such as one of birth."""
+        pairs = zip(self._cases, self._rows.columns[date], strict=True)
+        return key(date) in _TIME_KEYS or len(set(pairs)) > self._cases.max() + 1
+
+    def _alternatives(self) -> Iterator[tuple[str, Times]]:
+        """Yield the other options under which the times can be read, with what they give."""
+        time, rivals = self._rows.time, self._rows.rivals
+        calendar = [name for part in CALENDAR for name in rivals if key(name) == part]
+        joins = [(*others, *time) for others in (calendar, *zip(rivals[:MAX_TRIED])) if others]
+        for names in dict.fromkeys([*joins, *zip(rivals[:MAX_TRIED])]):
+            option = f"--time {shlex.quote(','.join(names))}"
+            try:
+                yield option, self._read(names, self._reading.time_format)
+            except BadTime as bad:
+                for choice in bad.formats:
+                    with suppress(BadTime):
+                        yield f"{option} --time-format {choice}", self._read(names, choice)
+
+    def _refuse(
+        self, row: int, cause: str, formats: Sequence[str] = (), *, alone: bool = False
+    ) -> NoReturn:
+        """Name the ways out: these formats, or else the columns that were tried with success."""
+        ways = [f"--time-format {choice}" for choice in formats]
+        if not formats:
+            ways = [option for option, times in self._alternatives() if times.dated]
+            ways.append("--time none for the file's order")
+            if alone and "," not in ways[0]:  # with no date to join it to
+                ways.append(f"--time {shlex.quote(self._rows.time[0])} to sort by it alone")
+        self._rows.refuse(row, f"{cause} give {', or '.join(ways)}")
