@@ -63,8 +63,6 @@ def format_of(file: Path, asked: str | None) -> str:
         return asked.lower()
     ending = (f".{asked}" if asked else file.name).lower().removesuffix(".gz")
     name = next((name for name, known in FORMATS.items() if ending.endswith(known.endings)), None)
-    if not asked:
-        return "log" if name is None or log.begins_as_log(file) else name
-    if name is None:
+    if asked and name is None:
         raise UserError(f"unknown format {asked!r}; choose from {_CHOICES}")
-    return name
+    return "log" if name is None or (not asked and log.begins_as_log(file)) else name

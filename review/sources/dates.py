@@ -66,8 +66,10 @@ def read_dates(texts: Texts, spelling: Spelling, orders: Sequence[str]) -> Momen
     parts = _pattern_parts(spelling, orders[0])
     pattern = "".join(parts[cut:start] + parts[stop:])
     times = by_pattern(rest, pattern) if pattern else np.full(len(texts), NO_DATE, "M8[us]")
-    if (late := np.isnat(times)).any():  # strptime has no 24:00
-        times[late] = by_pattern(rest[late], pattern.replace("%H", "24")) + np.timedelta64(1, "D")
+    if (odd := np.isnat(times)).any():  # strptime has neither 24:00 nor 0:30 AM
+        hours = np.timedelta64({"am": 0, "pm": 12}.get(fields.get("p", ""), 24), "h")
+        literal = pattern.replace("%H", "24").replace("%I", fields.get("H", ""))
+        times[odd] = by_pattern(rest[odd], literal) + hours
     if "zone" in fields:
         codes, zones = pd.factorize(np.array([text[start:stop] for text in texts], object))
         times -= np.array([_minutes_east(zone) for zone in zones], "m8[m]")[codes]

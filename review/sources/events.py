@@ -55,9 +55,9 @@ def stream_of(rows: Rows, reading: Reading) -> Stream:
     lines = rows.lines[order[events]]
     steps["micros"][: len(firsts)] = lines[: len(firsts)] = 0
     by_event = np.argsort(events, kind="stable")
-    case_names = rows.columns[rows.case[-1]][order[firsts]].tolist() if rows.case else []
-    named = case_names if any(case_names) else ()
-    return Stream(rows.source, alphabet, steps[by_event], cases=named, lines=lines[by_event])
+    called = rows.columns[rows.case[-1]][order[firsts]].tolist() if rows.case else ()
+    called = called if any(called) else ()
+    return Stream(rows.source, alphabet, steps[by_event], cases=called, lines=lines[by_event])
 
 
 def _filled(rows: Rows, name: str, lack: str) -> Texts:

@@ -9,15 +9,15 @@ from review.core.stream import Stream
 from review.sources.decoding import LINE_END, decode, read_bytes
 from review.sources.text import Entry, stream_of
 
-MAX_COMMAND_LINES = 100
+MAX_COMMAND_LINES, MAX_COMMAND_CHARACTERS = 200, 10_000
 _TIME_LINE = re.compile(r"\s*#\+?(\d{9,11})\s*$")  # bash's, and with the plus tcsh's
 _ZSH_TIME = re.compile(r"\s*: *(\d{9,11}):-?\d+;")
 _FISH_TIME = re.compile(r"\s+when: *(\d{1,11})\s*$")
 # Escapes, quotes, comments and here-documents, in which no word opens or closes anything.
 _LITERAL = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*+"|(?<!\S)#[^\n]*|<<<|<<\W*+(\w++).*?\n\t*\1\b"""
 _UNFINISHED = r"""['"]|<<-? *\\?[_A-Za-z]|(\\|\||&&)\s*$"""
-_OPENS = r"(?m)(?:^|[;&|]|\bdo |\bthen )[ \t]*+(?:if|case|for|select|while|until) |[({]"
-_CLOSES = r"(?m)(?:^|[;&])[ \t]*+(?:fi|esac|done)\b|[)}]"
+_OPENS = r"(?m)(?:^|[;&|]|\bdo |\bthen )[ \t]*+(?:if|case|for|select|while|until) |\{"
+_CLOSES = r"(?m)(?:^|[;&])[ \t]*+(?:fi|esac|done)\b|\}"
 
 
 def read(path: Path, reading: Reading) -> Stream:
@@ -68,8 +68,8 @@ def _end_of_command(lines: list[str], start: int) -> int:
     for stop in range(start + 1, min(start + MAX_COMMAND_LINES, len(lines))):
         if _TIME_LINE.match(lines[stop]):
             return stop
-        code = re.sub(_LITERAL, "_", "\n".join(lines[start:stop]))
-        depth = len(re.findall(_OPENS, code)) - len(re.findall(_CLOSES, code))
-        if depth <= 0 and not re.search(_UNFINISHED, code):
+        code = re.sub(_LITERAL, "_", "\n".join(lines[start:stop])[:MAX_COMMAND_CHARACTERS])
+        in_block = len(re.findall(_OPENS, code)) > len(re.findall(_CLOSES, code))
+        if not (in_block or code.count("(") > code.count(")") or re.search(_UNFINISHED, code)):
             return stop
     return start + 1

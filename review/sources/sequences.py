@@ -14,9 +14,9 @@ def read(path: Path, reading: Reading) -> Stream:
     text = decode(read_bytes(path), path, reading.encoding)
     lines = {at: line for at, line in enumerate(map(str.strip, LINE_END.split(text)), 1) if line}
     data = {at: line for at, line in lines.items() if not line.startswith(("#", "%", "@"))}
-    is_closed = all(line.endswith(" -2") and " -1 " in line for line in data.values())
-    if reading.format == "spmf" or (data and is_closed) or any(map(SPMF.match, lines.values())):
-        names = dict(re.findall(r"@ITEM=(\w+)=(.*\S)", text))
+    names = dict(re.findall(r"@ITEM=(\w+)=([^\r\n]*\S)", text))
+    marked = sum(bool(re.match(SPMF, line)) for line in data.values())
+    if reading.format == "spmf" or names or marked > len(data) / 2:
         episodes = ([*_itemsets(line, at, names)] for at, line in data.items())
     else:  # among words, #tag and @name are symbols like any other
         data = data if re.fullmatch(r"[-\d\s,]+", " ".join(data.values())) else lines

@@ -55,7 +55,7 @@ def _lines_of_rows(data: bytes, path: Path, header: Header) -> NDArray[np.int32]
         return lines
     pad = " \t".replace(mark, "")
     cell = rf' *+(?:"[^"]*+(?:""[^"]*+)*+"[{pad}]*+|(?![{pad}]*+")[^{mark}\r\n]*+)'
-    row = rf'{cell}(?:[{mark}]{cell}){{0,{width - 1}}}+(?:[{mark}][{pad}]*+(?:"")?)*+(?:\r\n?|\n)'
+    row = rf'{cell}(?:[{mark}]{cell}){{0,{width - 1}}}+(?:[{mark}][{pad}]*+(?:" *")?)*+(?:\r\n?|\n)'
     rows = re.findall(rf"({row})|(?s:.+)".encode(), data)  # the last is empty if it is unsound
     if len(rows) != len(lines):
         lines = lines[np.cumsum([0, *map(len, map(bytes.splitlines, rows[:-1]))])]

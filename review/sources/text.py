@@ -12,18 +12,21 @@ from mudserver.percepts import MICROS
 from review.core.options import Reading
 from review.core.stream import BEGIN, PERCEPT, Stream, make_steps
 from review.sources.decoding import LINE_END, decode, read_bytes
-from review.sources.header import is_table
+from review.sources.header import MAX_TITLE_LINES, is_table
 
 Entry = tuple[str, int, int | None]  # a symbol, its line, and its time in seconds if it has one
-SPMF = re.compile(r"@(CONVERTED_FROM_|ITEM=)|.*\s-1\s+-2(\s*$| SUtility)")
-_HISTORY = re.compile(r"#\+?\d{9,11}$|: \d{9,11}:\d+;|- cmd: ")
+SPMF = r"(?=.*\s-1\s).*\s-2($|\s+SUtility)"
+_MARKS = {"history": r"#\+?\d{9,11}$|: \d{9,11}:\d+;|- cmd: ", "spmf": rf"@ITEM=|{SPMF}"}
 
 
 def read(path: Path, reading: Reading) -> Stream:
     lines = [*map(str.strip, LINE_END.split(decode(read_bytes(path), path, reading.encoding)))]
-    if reading.format == "text" and (other := _likelier_format(lines[:200])):
-        advice = f"give --format {other}, or --format lines to take each line as a symbol"
-        raise UserError(f"{path} looks like more than plain lines: {advice}")
+    if reading.format == "text":  # as which any kind of file may have been saved
+        start = lines[: 2 * MAX_TITLE_LINES]
+        marked = (name for name in _MARKS for line in start if re.match(_MARKS[name], line))
+        if other := next(marked, "csv" if is_table(start) else None):
+            advice = f"give --format {other}, or --format lines to take each line as a symbol"
+            raise UserError(f"{path} looks like more than plain lines: {advice}")
     split = str.split if reading.format == "words" else lambda line: [line] * bool(line)
     entries = ((each, number, None) for number, line in enumerate(lines, 1) for each in split(line))
     return stream_of(path, [entries])
@@ -40,9 +43,3 @@ def stream_of(path: Path, episodes: Iterable[Iterable[Entry]]) -> Stream:
             steps.extend((PERCEPT, ids.setdefault(symbol, len(ids)), latest, line))
     *fields, lines = np.asarray(steps).reshape(-1, 4).T
     return Stream(str(path), list(ids), make_steps(*fields), lines=lines.astype(np.int32))
-
-
-def _likelier_format(lines: list[str]) -> str | None:
-    marks = {"history": _HISTORY, "spmf": SPMF}
-    marked = (name for name, mark in marks.items() if any(map(mark.match, lines)))
-    return next(marked, "csv" if is_table(lines) else None)

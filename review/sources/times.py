@@ -66,8 +66,7 @@ def _read_column(texts: Texts, time_format: str | None) -> Times:
     if time_format and "%" in time_format:
         return _by_pattern(texts, time_format)
     if time_format and time_format not in (*ORDERS, *UNITS):
-        known = ", ".join((*ORDERS, *UNITS))
-        raise UserError(f"--time-format is one of {known}, or a pattern such as %d%m%Y")
+        raise UserError(f"--time-format is one of {', '.join([*ORDERS, *UNITS])}, or like %d%m%Y")
     if time_format in UNITS or (not time_format and NUMBER.fullmatch(texts[0])):
         return _as_numbers(texts, time_format)
     return _as_dates(texts, time_format)

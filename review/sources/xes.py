@@ -48,8 +48,7 @@ class _Log:
 
     def __init__(self, path: Path, keys: list[str]) -> None:
         self.columns: dict[str, list[str]] = {key: [] for key in keys}
-        self.lines: list[int] = []
-        self.keys: set[str] = set()
+        self.lines, self.keys = list[int](), set[str]()
         self._path, self._parser = path, expat.ParserCreate()
         self._open: list[dict[str, str] | None] = []  # where each open element's attributes go
         self._events: list[dict[str, str]] = []  # of the open trace

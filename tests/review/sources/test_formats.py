@@ -1,10 +1,14 @@
 import json
+import subprocess
 import sys
+import zipfile
 
 import pytest
 
 import review
 from mudserver.common.errors import UserError
+from review.sources import FORMATS
+from tests.review.sources.reading import names, refusal, ways_out
 from tests.support import percept, run, write_log
 
 PERCEPTS = [percept("A go spock86 west"), percept("E go spock86 west", 1)]
@@ -49,7 +53,7 @@ def test_another_file_under_an_unknown_name_is_pointed_to_the_formats(tmp_path):
         review.read(tmp_path / "notes")
 
 
-@pytest.mark.parametrize("format", ["log", "csv", "xes", "lines", "words", "bytes"])
+@pytest.mark.parametrize("format", FORMATS)
 def test_an_empty_file_is_refused(tmp_path, format):
     (tmp_path / "empty").touch()
     with pytest.raises(UserError, match="empty"):
@@ -59,3 +63,55 @@ def test_an_empty_file_is_refused(tmp_path, format):
 def test_columns_named_for_a_file_without_any_are_not_ignored_in_silence(tmp_path):
     with pytest.warns(UserWarning, match="has no columns"):
         review.read(write_log(tmp_path / "day.jsonl", PERCEPTS), features="age")
+
+
+def test_lines_and_words_keep_their_lines(read):
+    assert read("a b\r\n\r\nc\fd\n", "notes.txt").lines.tolist() == [0, 1, 3]
+    assert read("a b\n\nc\n", format="words").lines.tolist() == [0, 1, 1, 3]
+    assert read("a", format="bytes").lines is None
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Case\tActivity\nx\task\nx\tpay\ny\task\n", {}),
+        ("Orders\n\ncase;task;time\nx;ask;1\nx;pay;2\ny;ask;3\n", {}),
+        ("Order,Step\n1,ask\n1,pay\n2,ask\n", {"case": "Order", "activity": "Step"}),
+    ],
+)
+def test_a_table_saved_as_text_is_pointed_to_its_format(read, content, options):
+    as_table, as_lines = ways_out(refusal(read, content, "saved.txt"))
+    assert names(read(content, "saved.txt", **as_table, **options)) == [["ask", "pay"], ["ask"]]
+    assert len(read(content, "saved.txt", **as_lines)) == len(
+        content.replace("\n\n", "\n").splitlines()
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["action\nevent\ncase\n", "Well, well\nNo, never\n", "a|1\nb|2\n", "1 2 3\n1 2\n", "one line"],
+)
+def test_other_text_is_read_by_line(read, content):
+    assert names(read(content, "notes.txt")) == [content.splitlines()]
+
+
+@pytest.mark.parametrize("name", ["a.xes.zip", "a.xes", "a.csv", "a.xlsx", "a.txt", "a.csv.gz"])
+def test_a_zip_is_refused_as_a_zip(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / name, "w") as archive:
+        archive.writestr("inner.csv", "activity\nask\n")
+    with pytest.raises(UserError, match="is a zip: unpack it"):
+        review.read(tmp_path / name)
+    with zipfile.ZipFile(tmp_path / name) as archive:
+        assert symbols(archive.extract("inner.csv", tmp_path)) == [percept("E ask")]
+
+
+def test_no_reader_loads_numba_and_only_those_with_columns_load_pandas():
+    script = """
+import importlib, sys
+from review.sources import FORMATS
+for known in sorted(FORMATS.values(), key=lambda known: known.has_columns):
+    importlib.import_module(f"review.sources.{known.module}")
+    assert not {"numba", "review.core.kernel"} & sys.modules.keys(), known
+    assert ("pandas" in sys.modules) == known.has_columns, known
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import review
 from mudserver.common.errors import UserError
 from review.core.stream import BEGIN, SENSE
+from tests.review.sources.reading import names, refusal, ways_out
 from tests.support import public_data, run
 
 CLEAN = """\
@@ -22,15 +23,6 @@ NA,ask,2024-01-02 10:00:00
 NA,thank,2024-01-13 10:00:05
 """
 CLEAN_STORY = "| E ask, E pay, E thank | E ask | E ask"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="events.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return review.read(tmp_path / name, **options)
-
-    return read
 
 
 def story(stream):
@@ -203,6 +195,56 @@ def test_long_cases_are_sorted_with_ties_in_the_files_order(read):
 def test_bad_tables_name_the_cause(read, content, options, message):
     with pytest.raises(UserError, match=message):
         read(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("row", "advice", "mended"),
+    [
+        ("8,x, y,2024-01-02", "quote a cell that holds ','", '8,"x, y",2024-01-02'),
+        ('8,"x, y,2024-01-02', "close or double it", '8,"x, y",2024-01-02'),
+        ('8,"x"y",2024-01-02', "close or double it", '8,"x""y",2024-01-02'),
+        ("8,,2024-01-02", "give it one", "8,x,2024-01-02"),
+    ],
+)
+def test_a_row_that_is_mended_as_advised_is_read(read, row, advice, mended):
+    assert advice in refusal(read, CLEAN + row)
+    assert names(read(CLEAN + mended))[-1] == [next(csv.reader([mended]))[1]]
+
+
+def test_the_options_that_a_refusal_offers_work(read):
+    caseless = "case,activity\n1,a\n,b\n"
+    assert names(read(caseless, **ways_out(refusal(read, caseless))[0])) == [["a", "b"]]
+    assert refusal(read, "Step\na\n").endswith("--activity can name one of: Step")
+    assert names(read("Step\na\n", activity="Step")) == [["a"]]
+    for encoding in "cp1252", "utf-16":
+        content = "activity\ncaf\u00e9\n".encode(encoding)
+        assert encoding in refusal(read, content)
+        assert names(read(content, encoding=encoding)) == [["caf\u00e9"]]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_cases_keep_their_names_and_steps_their_lines(read, end):
+    content = (
+        'Title\n\ncase,activity,time,"Long\nnote",Who\n'
+        '007,b,2,"two\nlines",\n\n,,\nNA,c,1,,ann\n007,a,1,,bob\n'
+    )
+    stream = read(content.replace("\n", end), features="Who")
+    assert story(stream) == "| E a, (+ Who bob), E b | E c, (+ Who ann)"
+    assert (stream.cases, stream.lines.tolist()) == (["007", "NA"], [0, 10, 10, 5, 0, 9, 9])
+    assert stream.lines.dtype == "int32"
+    assert read(content, case="none").cases == ()
+
+
+def test_several_columns_make_one_activity(read):
+    content = 'Step,State,"Step,State"\nfix,start,x\nfix,,y\n'
+    options = {"case": "none", "time": "none"}
+    assert names(read(content, activity="step, state", **options)) == [["fix+start", "fix"]]
+    assert names(read(content, activity="Step,State", **options)) == [["x", "y"]]
+
+
+def test_quoted_cells_may_be_padded_and_of_any_length(read):
+    assert story(read(CLEAN.replace(",ask,", ',  "ask"  ,'))) == CLEAN_STORY
+    assert names(read(f'activity\n"{"x" * 200_000}"\n')) == [["x" * 200_000]]
 
 
 def test_order_one_on_helpdesk_matches_the_published_protocol():

@@ -44,6 +44,16 @@ def read(*texts, time_format=None):
         "31/Jan/2024:21:05:00 +0000",
         "January 31st, 2024 at 9:05 PM",
         "Wed, 31 Jan 2024 21:05:00 GMT",
+        "Wed Jan 31 21:05:00 2024",
+        "Wed Jan 31 22:05:00 CET 2024",
+        "Wed Jan 31 16:05:00 -0500 2024",
+        "Wed Jan 31 09:05:00 PM UTC 2024",
+        "2024-Jan-31 21:05",
+        "2024-01-31 16:05 EST",
+        "2024-01-31 22:05 GMT+1",
+        "2024-01-31 21:04:60",
+        "2024-01-31 24:00+02:55",
+        "Feb 1, 2024 0:05 AM +03",
         "1706735100",
         "1706735100000",
         "1.7067351e15",
@@ -63,6 +73,13 @@ def test_spellings(text):
 def test_mixed_offsets_and_precisions_agree_with_the_standard_library(pairs):
     times = [time.replace(tzinfo=timezone(timedelta(minutes=east))) for time, east in pairs]
     assert read(*(time.isoformat() for time in times)) == times
+
+
+def test_zones_by_name():
+    summer, winter = read("2024-10-27 02:30 CEST", "2024-10-27 02:10 CET")
+    assert winter - summer == timedelta(minutes=40)
+    assert read("2024-01-31 21:05 IST") == [MOMENT]  # which is India's, Ireland's or Israel's
+    assert read("2024-01-31 22:05 CET", time_format="%Y-%m-%d %H:%M %Z") == [MOMENT]
 
 
 def test_one_row_settles_the_order_of_all():
@@ -106,6 +123,8 @@ def test_counters_and_times_of_day():
         (["1", "1e300"], None, "line 1: .*limit"),
         (["1", ""], None, "line 1: this event has no time"),
         (["2024"], "%d", "does not fit"),
+        (["now"], "%Y", "does not fit"),
+        (["2024-01-01 10:00+24:00"], None, "does not exist"),
         (["2024"], "weeks", "is one of day-first"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 
 import review
 from mudserver.common.errors import UserError
+from tests.review.sources.reading import refusal, ways_out
 
 XES = """\
 <?xml version="1.0" encoding="UTF-8"?>
@@ -60,6 +61,64 @@ def test_attributes_of_events_and_traces_are_columns(read):
     told = read(XES, features="org:resource,case:age")
     assert told == [*TOLD[:2], "+ org:resource ann", "+ case:age 30", *TOLD[2:]]
     assert read(XES, case="case:concept:name") == ["None", "E ask", "E ask", "E pay & go"]
+
+
+def log_of(*events, top=""):
+    """Return a log of one trace, from each event's name, transition and hour; None is left out."""
+    tags = (
+        '<string key="concept:name" value="{}"/>',
+        '<string key="lifecycle:transition" value="{}"/>',
+        '<date key="time:timestamp" value="2022-05-01T{:02}:00:00Z"/>',
+    )
+    bodies = (
+        "".join(tag.format(part) for tag, part in zip(tags, event, strict=True) if part is not None)
+        for event in events
+    )
+    return f"<log>{top}<trace>{''.join(f'<event>{body}</event>' for body in bodies)}</trace></log>"
+
+
+def test_where_the_lifecycle_varies_it_is_part_of_the_activity(read):
+    varied = log_of(("wash", "start", 1), ("wash", "complete", 2), ("dry", None, 3))
+    assert read(varied)[1:] == ["E wash+start", "E wash+complete", "E dry"]
+    assert read(varied, activity="concept:name")[1:] == ["E wash", "E wash", "E dry"]
+    assert read(varied, activity="concept:name,lifecycle:transition") == read(varied)
+    steady = log_of(("wash", "COMPLETE", 1), ("dry", "complete", 2), ("fold", None, 3))
+    assert read(steady)[1:] == ["E wash", "E dry", "E fold"]
+
+
+def test_globals_give_defaults_to_events_and_traces(read):
+    top = (
+        '<global scope="trace"><string key="shop" value="north"/></global>'
+        '<global><string key="concept:name" value="other"/>'
+        '<string key="lifecycle:transition" value="complete"/></global>'
+    )
+    content = log_of(("wash", "start", 1), ("wash", None, 2), (None, None, 3), top=top)
+    assert read(content, features="case:shop")[1:] == [
+        "E wash+start",
+        "+ case:shop north",
+        "E wash+complete",
+        "E other+complete",
+    ]
+
+
+def test_a_placeholder_is_no_default(read):
+    top = (
+        '<global scope="event"><date key="time:timestamp" value="1970-01-01T00:00:00Z"/>'
+        '<string key="concept:name" value="__INVALID__"/></global>'
+    )
+    untimed = log_of(("wash", None, 1), ("dry", None, None), top=top)
+    (way_out,) = ways_out(refusal(read, untimed))
+    assert read(untimed, **way_out)[1:] == ["E wash", "E dry"]
+    assert "no activity" in refusal(read, log_of(("wash", None, 1), (None, None, 2), top=top))
+
+
+def test_traces_keep_their_names_and_events_their_lines(tmp_path):
+    (path := tmp_path / "log.xes").write_text(XES)
+    stream = review.read(path)
+    assert (stream.cases, stream.lines.tolist()) == (["same", "same"], [0, 11, 6, 0, 21])
+    assert review.read(path, case="concept:name").cases == ["pay & go", "ask"]
+    path.write_text(log_of(("wash", None, 1)))
+    assert review.read(path).cases == ()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,117 @@
+import gzip
+
+import pytest
+
+from tests.review.sources.reading import names, refusal, seconds, ways_out
+
+T = 1_600_000_000
+BASH = f"#{T}\ngit pull\n#{T + 5}\nvi a.c\n#{T + 65}\ngit pull\n"
+TCSH = BASH.replace("#", "#+")
+ZSH = f": {T}:0;git pull\n: {T + 5}:31;vi a.c\n: {T + 65}:0;git pull\n"
+FISH = (
+    f"- cmd: git pull\n  when: {T}\n"
+    f"- cmd: vi a.c\n  when: {T + 5}\n  added_when: {T}\n  paths:\n    - a.c\n    - when: 7\n"
+    f"- cmd: git pull\n  when: {T + 65}\n"
+)
+
+
+def metafied(text):
+    escaped = range(0x83, 0xA3)
+    return b"".join(bytes([0x83, it ^ 32] if it in escaped else [it]) for it in text.encode())
+
+
+@pytest.mark.parametrize("content", [BASH, TCSH, ZSH, FISH], ids=["bash", "tcsh", "zsh", "fish"])
+@pytest.mark.parametrize(
+    "name", [".bash_history", ".zsh_history", ".zhistory", ".histfile", ".history", "fish_history"]
+)
+def test_each_shell_is_read_with_its_times_under_any_name(read, content, name):
+    for stream in read(content, name), read(content.replace("\n", "\r\n").rstrip(), name):
+        assert names(stream) == [["git pull", "vi a.c", "git pull"]]
+        assert seconds(stream) == [T, T + 5, T + 65]
+
+
+def test_commands_keep_their_lines(read):
+    assert read(BASH, "history").lines.tolist() == [0, 2, 4, 6]
+    assert read(gzip.compress(FISH.encode()), "history.gz").lines.tolist() == [0, 1, 3, 9]
+    assert read("a\\\nb\n\nc\n", ".histfile").lines.tolist() == [0, 1, 4]
+
+
+@pytest.mark.parametrize("content", [BASH, TCSH, ZSH, FISH], ids=["bash", "tcsh", "zsh", "fish"])
+def test_a_file_may_change_style_part_way(read, content):
+    stream = read(f"old\n{content}plain\nplainer\n: {T + 99}:0;new\n", "history")
+    assert names(stream) == [["old", "git pull", "vi a.c", "git pull", "plain", "plainer", "new"]]
+    assert [time - T for time in seconds(stream)] == [0, 0, 5, 65, 65, 65, 99]
+
+
+def test_where_times_fall_the_order_stands_and_time_waits(read):
+    stream = read(f"#{T + 9}\na\n#{T}\nb\n#{T + 20}\nc\n", ".bash_history")
+    assert (names(stream), seconds(stream)) == ([["a", "b", "c"]], [T + 9, T + 9, T + 20])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'git commit -m "one\n\ntwo"',
+        "for f in *; do\n  if [ -f $f ]; then\n    wc ${f}\n  fi\ndone",
+        "greet() {\necho it\\'s done\n}",
+        "case $x in\na) ls;;\nb) pwd;;\nesac",
+        "cat <<'END' > notes\ndon't (\nEND",
+        "ls |\nwc",
+        "make \\\nall",
+        "echo $((1 << 2)) <<< word # don't",
+        "echo for if done",
+        "echo a\\\\",
+        "#42",
+    ],
+)
+def test_a_timed_bash_command_ends_where_the_shell_would_end_it(read, command):
+    stream = read(f"#{T}\n{command}\nplain\n#{T}\n{command}\n#{T}\n#{T}\nls", ".bash_history")
+    assert names(stream) == [[command, "plain", command, "ls"]]
+
+
+def test_a_command_that_was_never_finished_swallows_no_others(read):
+    stream = read(f"#{T}\necho 'oops\n#{T}\necho 'again\nls\npwd\n", ".bash_history")
+    assert names(stream) == [["echo 'oops", "echo 'again", "ls", "pwd"]]
+
+
+@pytest.mark.parametrize("start", ["", f": {T}:0;"])
+def test_zsh_continues_lines_and_escapes_bytes(read, start):
+    saved = ["while x; do\\\n\\\n  y\\\ndone", "a \\\\\nb", "echo \\\\ ", "mv Größe Ελλάδα"]
+    content = metafied("".join(f"{start}{command}\n" for command in saved))
+    assert names(read(content, ".zsh_history")) == [
+        ["while x; do\n\n  y\ndone", "a \\\nb", "echo \\\\", "mv Größe Ελλάδα"]
+    ]
+
+
+def test_zsh_escapes_a_leading_colon(read):
+    assert names(read("\\: > file\n", ".zhistory")) == [[": > file"]]
+
+
+def test_only_lines_that_zsh_wrote_are_unescaped(read):
+    content = "echo ッ Ã\n".encode() + metafied("echo ッ Ã\n")
+    assert names(read(content, "history")) == [["echo ッ Ã"] * 2]
+
+
+def test_fish_escapes_backslashes_and_line_breaks(read):
+    content = "- cmd: printf a\\\\nb\n- cmd: begin\\nls \\\\\\n-l\\nend\n"
+    assert names(read(content, "fish_history")) == [["printf a\\nb", "begin\nls \\\n-l\nend"]]
+
+
+def test_other_programs_keep_plain_lines(read):
+    stream = read("x = 1 + \\\n  2\n#7\nif x:\n", ".python_history")
+    assert (names(stream), seconds(stream)) == ([["x = 1 + \\", "2", "#7", "if x:"]], [1, 2, 3, 4])
+    assert len(read(BASH, ".bash_history", format="lines")) == 6
+
+
+def test_a_history_in_another_encoding_is_told_to_name_it(read):
+    for encoding in "cp1252", "utf-16":
+        content = f"#{T}\ncd café\n".encode(encoding)
+        assert encoding in refusal(read, content, "history")
+        assert names(read(content, "history", encoding=encoding)) == [["cd café"]]
+
+
+@pytest.mark.parametrize("content", [BASH, TCSH, ZSH, FISH], ids=["bash", "tcsh", "zsh", "fish"])
+def test_a_history_saved_as_text_is_pointed_to_its_format(read, content):
+    as_history, as_lines = ways_out(refusal(read, content, "saved.txt"))
+    assert seconds(read(content, "saved.txt", **as_history)) == [T, T + 5, T + 65]
+    assert len(read(content, "saved.txt", **as_lines)) == content.count("\n")
