@@ -30,10 +30,10 @@ def decode(data: bytes | bytearray, path: Path, encoding: str) -> str:
         if "\0" not in text:
             return text
         above, problem = text.count("\n", 0, text.index("\0")), "holds a NUL, which text does not"
-    except LookupError:
-        raise UserError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
     except UnicodeDecodeError as error:
         above, problem = data.count(b"\n", 0, error.start), f"not {encoding} text"
+    except (LookupError, UnicodeError):
+        raise UserError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
     advice = "mend it, or give the file's --encoding, such as cp1252 or utf-16"
     raise UserError(f"{path}, line {above + 1}: {problem}; {advice}")
 

@@ -27,7 +27,7 @@ def read(path: Path, reading: Reading) -> Stream:
     if (header := find_header(text, reading)) is None:
         raise UserError(f"{path} holds no events")
     roles = {role: header.columns(role, str(path)) for role in (*USUAL_NAMES, "features")}
-    data = text[header.start :].rstrip().encode() + b"\n"
+    data = text[header.start :].rstrip(" \t\r\n\x1a").encode() + b"\n"  # 1A ended a DOS file
     lines = _lines_of_rows(data, path, header)
     taken = {*roles["activity"], *roles["case"], *roles["time"]}
     sample = _columns(data, header, {*header.cells} - {"", *taken}, SAMPLE_ROWS)
@@ -55,7 +55,8 @@ def _lines_of_rows(data: bytes, path: Path, header: Header) -> NDArray[np.int32]
         return lines
     pad = " \t".replace(mark, "")
     cell = rf' *+(?:"[^"]*+(?:""[^"]*+)*+"[{pad}]*+|(?![{pad}]*+")[^{mark}\r\n]*+)'
-    row = rf'{cell}(?:[{mark}]{cell}){{0,{width - 1}}}+(?:[{mark}][{pad}]*+(?:" *")?)*+(?:\r\n?|\n)'
+    empty = rf'(?:[{mark}][{pad}]*+(?:" *")?){{0,50}}+'  # few: pandas pads all later rows to match
+    row = rf"{cell}(?:[{mark}]{cell}){{0,{width - 1}}}+{empty}(?:\r\n?|\n)"
     rows = re.findall(rf"({row})|(?s:.+)".encode(), data)  # the last is empty if it is unsound
     if len(rows) != len(lines):
         lines = lines[np.cumsum([0, *map(len, map(bytes.splitlines, rows[:-1]))])]
@@ -71,8 +72,8 @@ def _find_events(data: bytes, header: Header, names: Texts, lines: NDArray[np.in
     """Pass over empty rows and the header, also where `cat` has left it again."""
     is_event: Mask = (names != "") & ((names != names[0]) | (len(header.cells) == 1))
     if len(doubted := np.flatnonzero(~is_event[1:]) + 1):
-        texts = data.splitlines()
-        for row, text in ((row, texts[lines[row] - header.line]) for row in doubted):
-            is_event[row] = text != texts[0] and any(split_cells(text.decode(), header.separator))
+        heading, *texts = np.array(data.splitlines(), object)[lines[np.r_[0, doubted]] - lines[0]]
+        holds_text = {it: any(split_cells(it.decode(), header.separator)) for it in set(texts)}
+        is_event[doubted] = [holds_text[it] and it != heading for it in texts]
     is_event[0] = False
     return is_event

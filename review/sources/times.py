@@ -20,9 +20,9 @@ UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "days": 86_400.0}
 YEARS = {"Y", "y", "third"}  # the fields of a date that may hold one
 SPREADSHEET_1970 = 25_569  # in days
 # A number, but for a date such as 20240131.
-NUMBER = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)[-+]?\d*\.?\d+(e[-+]?\d+)?", re.I)
+NUMBER = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)[-+]?(\d*\.)?\d+([eE][-+]?\d+)?")
 # Spreadsheets and databases put the first day of their calendar before a bare time.
-TIME_OF_DAY = re.compile(r"(\S*(?:1899|1900|1970)\S*?[ T])?(?=\d\d?:)")
+TIME_OF_DAY = re.compile(r"(\S{0,7}(?:1899|1900|1970)\S{0,6}[ T])?(?=\d\d?:)")
 
 
 class Times(NamedTuple):
@@ -58,7 +58,7 @@ def read_times(columns: Sequence[Texts], time_format: str | None) -> Times:
 
 def _padded(texts: Texts) -> list[str]:
     """Give 930, among times such as 1415, the zero that a spreadsheet dropped."""
-    width = max(map(len, texts))
+    width = min(max(map(len, texts)), len("235959"))
     return [text.zfill(width + width % 2) if text.isdigit() else text for text in texts]
 
 
@@ -83,9 +83,9 @@ def _by_pattern(texts: Texts, pattern: str) -> Times:
 
 
 def _as_numbers(texts: Texts, unit: str | None) -> Times:
-    if (unfit := ~np.isfinite(np.asarray(pd.to_numeric(texts, errors="coerce"), float))).any():
+    numbers = np.asarray(pd.to_numeric(texts, errors="coerce"), float)
+    if (unfit := ~np.isfinite(numbers)).any():
         raise BadTime(texts, unfit.argmax(), "is not a number, such as 12.5")
-    numbers = texts.astype(float)  # which rounds correctly, as to_numeric need not
     low, high = numbers.min(), numbers.max()
     if unit is None and low > SPREADSHEET_1970 and high < 3 * SPREADSHEET_1970:
         raise BadTime(texts, 0, "may be a spreadsheet's date", "days", "seconds")
@@ -134,7 +134,7 @@ def _spellings(texts: Texts) -> Iterator[tuple[dates.Spelling, Indices]]:
     first: dict[str, object] = {}
     for rows in shapes.groupby(shapes, sort=False).indices.values():
         if (spelling := dates.spelling_of(texts[rows[0]])) is None:
-            problem = "is not like 2024-01-31 09:30:00, and no --time-format gives its pattern"
+            problem = "is not like 2024-01-31 09:30:00 (--time-format takes any other pattern)"
             raise BadTime(texts, rows[0], problem)
         fields = dates.fields_of(spelling)
         zone, has_year = fields.get("z") or fields.get("zone", ""), bool(fields.keys() & YEARS)

@@ -44,6 +44,7 @@ def test_cases_come_by_first_appearance_and_events_by_time_then_row(read):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.rstrip(),
+        CLEAN + "\x1a",
         CLEAN.replace("\n", "\n\n  \n,,\n"),
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
@@ -183,6 +184,7 @@ def test_long_cases_are_sorted_with_ties_in_the_files_order(read):
         (CLEAN + '8,"a\nb",2024-01-02\n8,ask\n', {}, "line 9: this event has no time"),
         (CLEAN + "8,ask, or not,2024-01-02\n", {}, "line 7: more cells than the header's 3"),
         (CLEAN + '8,"ask,2024-01-02\n9,"pay",2024-01-02\n', {}, "line 7: a quote is not closed"),
+        (CLEAN + "8,ask,2024-01-02" + "," * 999 + "\n" + CLEAN, {}, "line 7: more cells"),
         (CLEAN + '8,ask,"2024-01-02', {}, "line 7: a quote is not closed"),
         (CLEAN.encode() + b"8,caf\xe9,2024-01-02\n", {}, "line 7: not utf-8 text.*--encoding"),
         (CLEAN.encode("utf-16-le"), {}, "NUL.*--encoding"),
@@ -211,8 +213,9 @@ def test_a_row_that_is_mended_as_advised_is_read(read, row, advice, mended):
     assert names(read(CLEAN + mended))[-1] == [next(csv.reader([mended]))[1]]
 
 
+@pytest.mark.filterwarnings("ignore:.*is read")
 def test_the_options_that_a_refusal_offers_work(read):
-    caseless = "case,activity\n1,a\n,b\n"
+    caseless = "case,activity,time\n1,a,1\n,b,2\n"
     assert names(read(caseless, **ways_out(refusal(read, caseless))[0])) == [["a", "b"]]
     assert refusal(read, "Step\na\n").endswith("--activity can name one of: Step")
     assert names(read("Step\na\n", activity="Step")) == [["a"]]
