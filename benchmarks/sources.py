@@ -1,9 +1,11 @@
 """Reading a million events, beside pandas."""
 
+import csv
 import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,10 +33,12 @@ def events() -> pd.DataFrame:
     )
 
 
-def beside_pandas(what: str, table: pd.DataFrame, pattern: str = "ISO8601") -> Iterator[Row]:
+def beside_pandas(
+    what: str, table: pd.DataFrame, pattern: str = "ISO8601", **style: Any
+) -> Iterator[Row]:
     """Compare with pandas, which is told the dates' pattern, in time and in memory."""
     path = SCRATCH / "events.csv"
-    table.to_csv(path, index=False, date_format=None if pattern == "ISO8601" else pattern)
+    table.to_csv(path, index=False, date_format=None if pattern == "ISO8601" else pattern, **style)
 
     def with_pandas() -> None:
         pd.to_datetime(pd.read_csv(path, dtype=str).time, format=pattern, utc=True)
@@ -93,6 +97,7 @@ def rows() -> Iterator[Row]:
     yield from beside_pandas("names and mixed offsets", zoned)
     yield from beside_pandas("names and day-first dates", named, "%d/%m/%Y %H:%M:%S")
     yield from beside_pandas("names, in no order", named.sample(frac=1, random_state=REPORTED_SEED))
+    yield from beside_pandas("every cell quoted", named, quoting=csv.QUOTE_ALL)
     others = {f"other {number}": named.activity for number in range(12)}
     yield from beside_pandas("15 columns", named.assign(**others))
     yield from memory(named)
