@@ -49,7 +49,7 @@ def could_be_time(name: str, sample: Iterable[str]) -> bool:
 class Ordering:
     def __init__(self, rows: Rows, cases: Indices, reading: Reading) -> None:
         self._rows, self._cases, self._reading = rows, cases, reading
-        self._in_file = np.argsort(cases, kind="stable")
+        self._in_file = np.argsort(cases * len(cases) + np.arange(len(cases)))  # by case, then row
 
     def sort(self) -> tuple[Indices, NDArray[np.int64]]:
         """Return the rows by case, then by time, then by line; and each row's time."""
@@ -87,7 +87,8 @@ class Ordering:
         return read_times([self._rows.columns[name] for name in names], time_format)
 
     def _order(self, times: Times) -> Indices:
-        return np.lexsort((times.micros, self._cases))
+        ranks = self._cases * len(self._cases) + np.unique(times.micros, return_inverse=True)[1]
+        return self._in_file[np.argsort(ranks[self._in_file], kind="stable")]  # outruns lexsort
 
     def _date_beside(self, time: str) -> str | None:
         """Return the column that would hold the date, if this one held only the time of day."""
