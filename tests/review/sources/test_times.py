@@ -1,18 +1,23 @@
 from datetime import UTC, datetime, timedelta, timezone
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mudserver.common.errors import UserError
-from review.sources.cells import Cells
-from review.sources.times import EPOCH, to_micros
+from review.core.options import Reading
+from review.sources.ordering import Ordering, Rows
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MOMENT = datetime(2024, 1, 31, 21, 5, tzinfo=UTC)
 
 
 def read(*texts, time_format=None):
-    micros = to_micros(Cells.of(texts), time_format, lambda row: f"row {row}")
+    """Read a column in which each row is a case of its own, so that none can move."""
+    numbers = np.arange(len(texts))
+    rows = Rows("file", numbers, {"time": np.array(texts, object)}, [], [], ["time"], [])
+    _, micros = Ordering(rows, numbers, Reading(time_format=time_format)).sort()
     return [EPOCH + timedelta(microseconds=each) for each in micros.tolist()]
 
 
@@ -39,6 +44,16 @@ def read(*texts, time_format=None):
         "31/Jan/2024:21:05:00 +0000",
         "January 31st, 2024 at 9:05 PM",
         "Wed, 31 Jan 2024 21:05:00 GMT",
+        "Wed Jan 31 21:05:00 2024",
+        "Wed Jan 31 22:05:00 CET 2024",
+        "Wed Jan 31 16:05:00 -0500 2024",
+        "Wed Jan 31 09:05:00 PM UTC 2024",
+        "2024-Jan-31 21:05",
+        "2024-01-31 16:05 EST",
+        "2024-01-31 22:05 GMT+1",
+        "2024-01-31 21:04:60",
+        "2024-01-31 24:00+02:55",
+        "Feb 1, 2024 0:05 AM +03",
         "1706735100",
         "1706735100000",
         "1.7067351e15",
@@ -58,6 +73,13 @@ def test_spellings(text):
 def test_mixed_offsets_and_precisions_agree_with_the_standard_library(pairs):
     times = [time.replace(tzinfo=timezone(timedelta(minutes=east))) for time, east in pairs]
     assert read(*(time.isoformat() for time in times)) == times
+
+
+def test_zones_by_name():
+    summer, winter = read("2024-10-27 02:30 CEST", "2024-10-27 02:10 CET")
+    assert winter - summer == timedelta(minutes=40)
+    assert read("2024-01-31 21:05 IST") == [MOMENT]  # which is India's, Ireland's or Israel's
+    assert read("2024-01-31 22:05 CET", time_format="%Y-%m-%d %H:%M %Z") == [MOMENT]
 
 
 def test_one_row_settles_the_order_of_all():
@@ -83,24 +105,26 @@ def test_counters_and_times_of_day():
 @pytest.mark.parametrize(
     ("texts", "time_format", "message"),
     [
-        (["01/01/2024", "01/02/2024"], None, "row 1: .*'01/02/2024' is ambiguous.*day-first"),
-        (["13/01/2024", "01/13/2024"], None, "row 1: .*does not exist when dates are day-first"),
+        (["01/01/2024", "01/02/2024"], None, "line 1: .*'01/02/2024' is ambiguous.*day-first"),
+        (["13/01/2024", "01/13/2024"], None, "line 1: .*does not exist when dates are day-first"),
         (["24/01/30", "24/01/31", "24/02/01"], None, "may begin with its year.*%y/%m/%d"),
         (["13/01/2024"], "month-first", "does not exist when dates are month-first"),
-        (["2024-02-29", "2023-02-29"], None, "row 1: .*does not exist$"),
+        (["2024-02-29", "2023-02-29"], None, "line 1: .*does not exist; mend it"),
         (["2024-01-01 25:00"], None, "does not exist"),
         (["2024-01-01 13:00 AM"], None, "does not exist"),
-        (["2024-01-01 10:00Z", "2024-01-01 10:00"], None, "row 1: .*offset from UTC"),
-        (["2024-01-01 10:00", "11:00"], None, "row 1: .*a date"),
-        (["2024-01-01", "now"], None, "row 1: the time 'now' is not like"),
+        (["2024-01-01 10:00Z", "2024-01-01 10:00"], None, "line 1: .*offset from UTC"),
+        (["2024-01-01 10:00", "11:00"], None, "line 1: .*a date"),
+        (["2024-01-01", "now"], None, "line 1: the time 'now' is not like"),
         (["24-01-02"], None, "is not like"),
-        (["2024-01-01 10:00 EST"], None, "is not like"),
+        (["2024-01-01 10:00 IST", "2024-07-01 10:00 IDT"], None, "line 1: .*known offset from UTC"),
         (["2024-01-01" + " " * 100 + "x"], None, "is not like"),
         (["45322.87"], None, "--time-format days"),
-        (["1", "nan"], None, "row 1: .*is not a number"),
-        (["1", "1e300"], None, "row 1: .*limit"),
-        (["1", ""], None, "row 1: this event has no time"),
+        (["1", "nan"], None, "line 1: .*is not a number"),
+        (["1", "1e300"], None, "line 1: .*limit"),
+        (["1", ""], None, "line 1: this event has no time"),
         (["2024"], "%d", "does not fit"),
+        (["now"], "%Y", "does not fit"),
+        (["2024-01-01 10:00+24:00"], None, "does not exist"),
         (["2024"], "weeks", "is one of day-first"),
     ],
 )
