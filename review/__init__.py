@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         read,
         save,
         score,
+        score_episodes,
         score_percepts,
     )
 else:
@@ -50,5 +51,6 @@ __all__ = [
     "read",
     "save",
     "score",
+    "score_episodes",
     "score_percepts",
 ]

@@ -1,6 +1,6 @@
 """The Python interface, which the package `review` exports."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -12,7 +12,7 @@ import numpy as np
 from mudserver.common.errors import UserError
 from mudserver.percepts import KINDS, MICROS, Header, Percept
 from review.core.options import Protocol, Reading
-from review.core.stream import BEGIN, PERCEPT, Stream
+from review.core.stream import BARE_HEADER, BEGIN, PERCEPT, Stream
 from review.evaluation import checks
 from review.evaluation.plan import Leg, plan
 from review.evaluation.run import run_all
@@ -37,11 +37,12 @@ __all__ = [
     "read",
     "save",
     "score",
+    "score_episodes",
     "score_percepts",
 ]
 
-# A file's name, a stream, or any symbols; a `Header` among them begins an episode.
-Data: TypeAlias = str | PathLike[str] | Stream | Iterable[Hashable]
+# A file's name, a stream, lists of symbols, or any symbols, where a `Header` begins an episode.
+Data: TypeAlias = str | PathLike[str] | Stream | Iterable[Hashable | Iterable[Hashable]]
 # A spec, a class to start afresh, or an instance, which goes on from what it has learned.
 Model: TypeAlias = str | Callable[[], Predicts] | Predicts
 
@@ -96,9 +97,8 @@ def score_percepts(data: Data, model: Model, **options: Any) -> "DataFrame":
 
     protocol, folds = _plan(data, options)
     ((run, _),) = run_all([_only(_specs([model], protocol))], folds)
-    legs = [leg for fold in folds for leg in fold if leg.scored is not None]
-    steps = np.concatenate([leg.stream.steps for leg in legs])
-    scored = np.concatenate([leg.scored for leg in legs if leg.scored is not None])
+    steps = np.concatenate([leg.stream.steps for leg in run.legs])
+    scored = np.concatenate([leg.scored for leg in run.legs if leg.scored is not None])
     at = np.flatnonzero(steps["role"] == PERCEPT)[scored]
     episodes = np.cumsum(steps["role"] == BEGIN)
     alphabet = np.fromiter(run.alphabet, object, len(run.alphabet))
@@ -112,8 +112,22 @@ def score_percepts(data: Data, model: Model, **options: Any) -> "DataFrame":
             "accuracy": run.credit,
             "confidence": run.outcomes["confidence"].astype(float),
             "novel": run.novel,
+            **{name: column for name, column in run.places.items() if name != "episode"},
         }
     )
+
+
+def score_episodes(data: Data, model: Model, **options: Any) -> "DataFrame":
+    """Score one model as `score` does, and return a row for each episode that was scored.
+
+    >>> score_episodes([["a", "b"], ["a", "b"], ["a", "c"]], "vomm").accuracy.tolist()
+    [0.0, 1.0, 0.5]
+    """
+    import pandas as pd
+
+    protocol, folds = _plan(data, options)
+    ((run, _),) = run_all([_only(_specs([model], protocol))], folds)
+    return pd.DataFrame(run.episodes())
 
 
 def check(model: Model) -> None:
@@ -179,10 +193,24 @@ def _stream(data: Data, reading: Reading) -> Stream:
         raise UserError("give one column of a DataFrame, or save it as CSV to have cases and times")
     if isinstance(data, Stream):
         return data
-    stream = Stream.of(data)
+    stream = Stream.of(_entries(data))
     if any(isinstance(symbol, Stream) for symbol in stream.alphabet):
         raise UserError("give one stream; train, folds and by_episode choose among its episodes")
     return stream
+
+
+def _entries(data: Iterable[Any]) -> Iterator[Hashable]:
+    """Take each list or array as an episode. A tuple is hashable, and so is one symbol."""
+    for item in data:
+        if (
+            type(item).__hash__ is None
+            and hasattr(item, "__getitem__")
+            and not isinstance(item, dict)
+        ):
+            yield BARE_HEADER
+            yield from item.tolist() if isinstance(item, np.ndarray) else item
+        else:
+            yield item
 
 
 def _reading(options: dict[str, Any]) -> Reading:

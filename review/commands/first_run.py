@@ -4,34 +4,29 @@ import io
 import multiprocessing
 from collections.abc import Sequence
 from contextlib import redirect_stderr, suppress
-from pathlib import Path
 
 from review.core.kernel import before_compiling
-from review.core.options import Reading
 from review.predictors.specs import MODELS, Spec
-from review.sources import read_stream
 
 SLOWEST = "hybrid"
 
 
-def compile_side_by_side(specs: Sequence[Spec], file: Path, reading: Reading) -> None:
+def compile_side_by_side(specs: Sequence[Spec]) -> None:
     """If the slowest model must be compiled, have another process cache the rest meanwhile."""
     ours = {spec.name: spec for spec in specs if spec.name in MODELS and type(spec) is Spec}
     slowest = ours.pop(SLOWEST, None)
     if slowest is None:
         return
     spawn = multiprocessing.get_context("spawn")
-    other = spawn.Process(target=_compile, args=([*ours.values()], file, reading), daemon=True)
+    other = spawn.Process(target=_compile, args=([*ours.values()],), daemon=True)
     with before_compiling(other.start):
         slowest.build()
     if other.is_alive():
         other.terminate()
 
 
-def _compile(specs: Sequence[Spec], file: Path, reading: Reading) -> None:
+def _compile(specs: Sequence[Spec]) -> None:
     # The run itself will meet any mistake, and report it.
     with redirect_stderr(io.StringIO()), suppress(Exception, KeyboardInterrupt):
         for spec in specs:
             spec.build()
-        if file.is_file():  # a pipe cannot be read twice
-            read_stream(file, reading)

@@ -7,24 +7,21 @@ from pathlib import Path
 from mudserver.common.errors import UserError
 from mudserver.common.files import write_whole, written_whole
 
-TRACE = "trace.jsonl"
-
 
 def write_outputs(
     stem: Path, texts: Mapping[str, str], trace: Iterable[bytes] | None, replace: bool
 ) -> None:
     """Write a run's files, by their endings. The same results may be written again."""
     contents = {Path(f"{stem}.{ending}"): text.encode() for ending, text in texts.items()}
-    trace_path = Path(f"{stem}.{TRACE}")
+    trace_path, episodes_path = Path(f"{stem}.trace.jsonl"), Path(f"{stem}.episodes.csv")
     if not all(path.is_file() and path.read_bytes() == new for path, new in contents.items()):
-        for path in (*contents, trace_path):
-            if (
-                path.exists()
-                and not replace
-                and (path is trace_path or path.read_bytes() != contents[path])
-            ):
+        # These are not always written, and an earlier run's would be taken for this one's.
+        leftovers = {trace_path, episodes_path} - contents.keys()
+        for path in filter(Path.exists, [*contents, *sorted(leftovers)]):
+            if not replace and (path in leftovers or path.read_bytes() != contents[path]):
                 raise _taken(path)
-        trace_path.unlink(missing_ok=True)  # it would be taken for this run's
+        for path in leftovers:
+            path.unlink(missing_ok=True)
     for path, content in contents.items():
         write_whole(path, content)
     if trace is not None:

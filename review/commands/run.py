@@ -48,7 +48,7 @@ def run(
     from review.commands.table import print_scores
     from review.evaluation.plan import plan
     from review.evaluation.run import run_all
-    from review.evaluation.summary import as_csv, distinct_names, file_stem, summarise
+    from review.evaluation.summary import distinct_names, file_stem, summarise, texts_of
     from review.evaluation.trace import trace_lines
     from review.predictors import saved
     from review.predictors.specs import parse_specs
@@ -73,7 +73,7 @@ def run(
     if save:
         save.parent.stat()  # which may be --out
 
-    compile_side_by_side(specs, files[0], reading)
+    compile_side_by_side(specs)
     test = read_stream(protocol.test, reading) if protocol.test else None
     results = []
     with progress_bar("Reviewing", len(files) * len(set(specs)) * (1 + trace)) as advance:
@@ -83,7 +83,7 @@ def run(
             for finished, learned in run_all(specs, folds, advance):
                 scores[finished.spec] = finished.scores()
                 if out:
-                    texts = {"summary.csv": as_csv(summarise(finished)), **learned.export()}
+                    texts = texts_of(finished, summarise(finished), learned)
                     lines = trace_lines(finished, folds, advance) if trace else None
                     write_outputs(out / file_stem(name, finished.spec.text), texts, lines, replace)
                 if save:

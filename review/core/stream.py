@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,6 +22,9 @@ BARE_HEADER = Header(1)
 Steps = NDArray[np.void]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+# Columns: `episode` from 0, `position` in it from 1 where there are several, and `case` and `line`
+# where a file has them. A step that was not read, such as an added end, has position and line 0.
+Places = dict[str, NDArray[Any]]
 
 
 def make_steps(roles: ArrayLike, symbols: ArrayLike, micros: ArrayLike) -> Steps:
@@ -69,7 +72,10 @@ class Stream:
             else:
                 key = entry
                 micros += MICROS
-            symbol = ids.get(key)
+            try:
+                symbol = ids.get(key)
+            except TypeError:
+                raise UserError(f"a symbol must be hashable, and {entry!r:.80} is not") from None
             if symbol is None:
                 symbol = ids[key] = len(alphabet)
                 alphabet.append(timeless(entry))
@@ -119,6 +125,25 @@ class Stream:
     def episode_at(self, steps: ArrayLike) -> Indices:
         """Return the number, from 0, of the episode that holds each of these steps."""
         return np.asarray(np.searchsorted(self.begins, np.asarray(steps), side="right") - 1)
+
+    def places(self, steps: ArrayLike) -> Places:
+        """Say where these steps stood in the stream as it was read."""
+        whole, numbers = self.origin
+        at = numbers[np.asarray(steps, np.intp)]
+        episodes = whole.episode_at(at)
+        places: Places = {"episode": episodes}
+        if len(whole.begins) > 1:
+            before = np.searchsorted(whole.positions, whole.begins[episodes])
+            places["position"] = np.searchsorted(whole.positions, at, side="right") - before
+        if whole.cases:
+            places["case"] = whole._case_names[episodes]
+        if whole.lines is not None:
+            places["line"] = whole.lines[at]
+        return places
+
+    @cached_property
+    def _case_names(self) -> NDArray[np.object_]:
+        return np.array(self.cases, object)
 
     @property
     def has_player(self) -> bool:

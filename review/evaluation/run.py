@@ -3,14 +3,15 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.percepts import KINDS
-from review.core.stream import Indices, Mask, kind_of
+from review.core.stream import Indices, Mask, Places, kind_of
 from review.evaluation.plan import Leg
-from review.evaluation.scores import Scores, Totals, credit, origins
+from review.evaluation.scores import Scores, Totals, credit, origins, per_episode
 from review.predictors.base import Outcomes, Predictor
 from review.predictors.specs import Spec, build_together, passes
 
@@ -30,7 +31,13 @@ class Run:
     novel: Mask  # not yet learned when it came
     own: Mask | None  # the player's own commands, where the stream has a player
     closed: bool  # novel percepts have probabilities of their own, and count in `bits`
-    fold_sizes: Sequence[int]
+    legs: Sequence[Leg]  # the scored one of each fold
+
+    @cached_property
+    def places(self) -> Places:
+        """Where each percept stood in its file."""
+        parts = [leg.stream.places(leg.stream.positions[leg.scored]) for leg in self.legs]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     @cached_property
     def kinds(self) -> NDArray[np.uint8]:
@@ -48,6 +55,20 @@ class Run:
 
     def over(self, part: slice | Indices) -> Scores:
         return Totals.of(self.outcomes[part], self.novel[part], self.closed).scores()
+
+    def episodes(self) -> dict[str, NDArray[Any]]:
+        """Return columns with a row for each episode: its scores, and its least likely percept."""
+        _, numbers = np.unique(self.places["episode"], return_inverse=True)
+        by_probability = np.lexsort((self.probability, numbers))
+        worst = by_probability[np.flatnonzero(np.diff(numbers[by_probability], prepend=-1))]
+        place = {name: column[worst] for name, column in self.places.items()}
+        return {
+            **{name: place.pop(name) for name in ("episode", "case") if name in place},
+            **per_episode(numbers, self.outcomes, self.novel, self.closed),
+            "surprise": np.fromiter(self.alphabet, object, len(self.alphabet))[self.symbols[worst]],
+            "surprise_probability": self.probability[worst],
+            **{f"surprise_{name}": column for name, column in place.items()},
+        }
 
     def scores(self) -> Scores:
         """Return the run as `review run --json` prints it."""
@@ -67,8 +88,9 @@ class Run:
         }
         if self.own is not None:
             scores["by_origin"] = over_each(origins(self.own))
-        if len(self.fold_sizes) > 1:
-            parts = zip(np.cumsum(self.fold_sizes), self.fold_sizes, strict=True)
+        if len(self.legs) > 1:
+            sizes = [np.count_nonzero(leg.scored) for leg in self.legs if leg.scored is not None]
+            parts = zip(np.cumsum(sizes), sizes, strict=True)
             scores["by_fold"] = [self.over(slice(end - size, end)) for end, size in parts if size]
         if self.notes:
             scores["notes"] = list(self.notes)
@@ -126,6 +148,6 @@ def _run_pass(
             novel=novel,
             own=own if stream.has_player else None,
             closed=stream.closed_size is not None,
-            fold_sizes=[len(part[0]) for part in scored_parts],
+            legs=[leg for fold in folds for leg in fold if leg.scored is not None],
         )
         yield run, model

@@ -69,6 +69,23 @@ class Totals:
         }
 
 
+def per_episode(
+    episodes: NDArray[np.intp], outcomes: Outcomes, novel: Mask, closed: bool
+) -> dict[str, NDArray[Any]]:
+    """Return the main scores as columns, for episodes that are numbered from 0 without gaps."""
+    given, percepts = outcomes["probability"], np.bincount(episodes)
+    coded = closed | ~novel
+    with np.errstate(divide="ignore", invalid="ignore"):  # bits may be infinite, or have no mean
+        bits = np.bincount(episodes, np.where(coded, np.abs(np.log2(given)), 0))
+        return {
+            "percepts": percepts,
+            "average_probability": np.bincount(episodes, given) / percepts,
+            "accuracy": np.bincount(episodes, credit(outcomes)) / percepts,
+            "bits": bits / np.bincount(episodes, coded),
+            "novel_share": np.bincount(episodes, novel) / percepts,
+        }
+
+
 def spelled_bits(scores: Scores) -> str:
     if scores["bits"] is not None:
         return f"{scores['bits']:.3f}"

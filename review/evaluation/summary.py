@@ -4,7 +4,8 @@ import csv
 import io
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from math import isnan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from mudserver.common.errors import printable
 from mudserver.percepts import KINDS, Percept
 from review.core.stream import kind_of
 from review.evaluation.run import Run
+from review.predictors.base import Predictor
 
 RECENT = 100
 MAX_NAME_BYTES = 100
@@ -40,16 +42,38 @@ def summarise(run: Run) -> list[SummaryRow]:
     percepts = []
     for index, tally in _tallies(run.symbols, probability):
         symbol = run.alphabet[index]
-        words = " ".join((symbol.name, *symbol.args)) if isinstance(symbol, Percept) else symbol
-        percepts.append(SummaryRow("percept", kind_of(symbol), str(words), *tally))
+        percepts.append(SummaryRow("percept", kind_of(symbol), _words(symbol), *tally))
     return rows + sorted(percepts, key=lambda row: -row.error)
 
 
-def as_csv(rows: list[SummaryRow]) -> str:
+def _summary_csv(rows: list[SummaryRow]) -> str:
     writer = csv.writer(text := io.StringIO())
     writer.writerow(SummaryRow._fields)
     writer.writerows(row._replace(percept=cell(row.percept)) for row in rows)
     return text.getvalue()
+
+
+def _episodes_csv(run: Run) -> str:
+    columns = {name: column.tolist() for name, column in run.episodes().items()}
+    for name in columns.keys() & {"case", "surprise"}:
+        columns[name] = [cell(_words(each)) for each in columns[name]]
+    columns["bits"] = [None if isnan(bits) else bits for bits in columns["bits"]]
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(columns)
+    writer.writerows(zip(*columns.values(), strict=True))
+    return text.getvalue()
+
+
+def texts_of(run: Run, summary: list[SummaryRow], model: Predictor) -> dict[str, str]:
+    """Return the files that are kept of a run, by their endings."""
+    texts = {"summary.csv": _summary_csv(summary), **model.export()}
+    if len(run.legs[0].stream.origin[0].begins) > 1:
+        texts["episodes.csv"] = _episodes_csv(run)
+    return texts
+
+
+def _words(symbol: Hashable) -> str:
+    return " ".join((symbol.name, *symbol.args)) if isinstance(symbol, Percept) else str(symbol)
 
 
 def cell(text: str) -> str:

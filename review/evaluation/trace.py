@@ -22,9 +22,11 @@ def trace_lines(
 ) -> Iterator[bytes]:
     """Repeat a run one percept at a time, and yield a line for each that was scored."""
     total, encode = 0.0, msgspec.json.Encoder().encode
-    lines = zip(_expectations(run.spec, folds), map(float, run.probability), strict=True)
-    for count, (line, probability) in enumerate(lines, 1):
+    places = zip(*(column.tolist() for column in run.places.values()), strict=True)
+    lines = zip(places, _expectations(run.spec, folds), run.probability.tolist(), strict=True)
+    for count, (place, expectation, probability) in enumerate(lines, 1):
         total += probability
+        line = dict(zip(run.places, place, strict=True)) | expectation
         yield encode(line | {"probability": probability, "running_average": total / count}) + b"\n"
         if count % 1000 == 0:
             advance(1000 / len(run.symbols))

@@ -96,9 +96,8 @@ def is_table(lines: Sequence[str]) -> bool:
     if (header := find_header("\n".join(lines), Reading())) is None:
         return False
     first, *rows = filter(None, lines[header.line - 1 :])
-    is_even = (
-        {len(split_cells(row, header.separator)) for row in rows} == {len(header.cells)} != {1}
-    )
+    widths = {len(split_cells(row, header.separator)) for row in rows}
+    is_even = len(header.cells) > 1 and widths == {len(header.cells)}
     is_headed = not re.search(r"\d", first) and all(re.search(r"\d", row) for row in rows)
     return len(header.roles) > 1 or (is_even and (is_headed or "activity" in header.roles))
 

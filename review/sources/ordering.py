@@ -53,35 +53,50 @@ class Ordering:
 
     def sort(self) -> tuple[Indices, NDArray[np.int64]]:
         """Return the rows by case, then by time, then by line; and each row's time."""
-        rows, is_named, time = self._rows, bool(self._reading.time), self._rows.time[0]
-        clock, date = TIME_OF_DAY.match(rows.columns[time][0]), self._date_beside(time)
-        names = [date, time] if date and clock and not clock[0] and not rows.time[1:] else rows.time
+        names = self._time_columns()
         try:
             times = self._read(names, self._reading.time_format)
         except BadTime as bad:
             self._refuse(bad.row, f"{bad}:" if bad.formats else f"{bad}; mend it, or", bad.formats)
-        moved = self._in_file[(order := self._order(times)) != self._in_file]
+        order = self._order(times)
+        moved = self._moved_by(order)
         if len(moved) and times.readings:
             read = {choice: self._order(self._read(names, choice)) for choice in times.readings}
-            if not is_named or any((other != order).any() for other in read.values()):
-                likeliest = sorted(read, key=lambda choice: np.sum(read[choice] != self._in_file))
+            if not self._reading.time or any((other != order).any() for other in read.values()):
+                likeliest = sorted(read, key=lambda choice: len(self._moved_by(read[choice])))
                 self._refuse(moved[0], "the two-digit years read two ways:", likeliest)
-        if names != rows.time:
-            is_sure = times.dated and (is_named or self._dates_the_events(names[0]))
-        elif is_named or (times.dated and not (clock and np.ptp(times.micros) < DAY)):
-            is_sure = True
-        elif date and times.micros.min() < UNDATED:
+        if not self._may_move_rows(names, times):
+            if not len(moved) and times.micros.min() < UNDATED:  # another column may know better
+                dated = (self._order(other) for _, other in self._alternatives() if other.dated)
+                moved = self._moved_by(next(dated, order))
+            if len(moved):
+                cause = f"{names[-1]!r} is no full date, so the place of this row is in doubt:"
+                self._refuse(moved[0], cause, alone=names == self._rows.time)
+        return order, times.micros
+
+    def _time_columns(self) -> list[str]:
+        """Put the date, if there is a column of them, before a lone column of times of day."""
+        time, *joined = self._rows.time
+        date, clock = self._date_beside(time), TIME_OF_DAY.match(self._rows.columns[time][0])
+        return [date, time] if date and clock and not clock[0] and not joined else self._rows.time
+
+    def _may_move_rows(self, names: list[str], times: Times) -> bool:
+        """Trust a column that the user named, a full date, and a number that has no rival."""
+        time, is_named = self._rows.time[0], bool(self._reading.time)
+        if names != self._rows.time:  # the date beside it was our own choice
+            return times.dated and (is_named or self._dates_the_events(names[0]))
+        first = self._rows.columns[time][0]
+        has_dummy_date = TIME_OF_DAY.match(first) and np.ptp(times.micros) < DAY
+        if is_named or (times.dated and not has_dummy_date):
+            return True
+        if (date := self._date_beside(time)) and times.micros.min() < UNDATED:
             cause = f"{time!r} holds neither dates nor times such as 09:30, so say with --time"
             self._refuse(0, f"{cause} whether it or {date!r} orders the events:", alone=True)
-        else:
-            is_sure = bool(NUMBER.fullmatch(rows.columns[time][0])) and not rows.rivals
-        if not is_sure and not len(moved) and times.micros.min() < UNDATED:  # dates may know better
-            orders = (self._order(other) for _, other in self._alternatives() if other.dated)
-            moved = self._in_file[next(orders, order) != self._in_file]
-        if not is_sure and len(moved):
-            cause = f"{time!r} is no full date, so the place of this row is in doubt:"
-            self._refuse(moved[0], cause, alone=names == rows.time)
-        return order, times.micros
+        return bool(NUMBER.fullmatch(first)) and not self._rows.rivals
+
+    def _moved_by(self, order: Indices) -> Indices:
+        moved: Indices = self._in_file[order != self._in_file]
+        return moved
 
     def _read(self, names: Sequence[str], time_format: str | None) -> Times:
         return read_times([self._rows.columns[name] for name in names], time_format)

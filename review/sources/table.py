@@ -29,6 +29,7 @@ def read(path: Path, reading: Reading) -> Stream:
     roles = {role: header.columns(role, str(path)) for role in (*USUAL_NAMES, "features")}
     data = text[header.start :].rstrip(" \t\r\n\x1a").encode() + b"\n"  # 1A ended a DOS file
     lines = _lines_of_rows(data, path, header)
+    # Other columns are read only if they could be the time, and so cast doubt on it.
     taken = {*roles["activity"], *roles["case"], *roles["time"]}
     sample = _columns(data, header, {*header.cells} - {"", *taken}, SAMPLE_ROWS)
     rivals = [name for name, texts in sample.items() if could_be_time(name, texts[1:])]
@@ -48,12 +49,14 @@ def _columns(data: bytes, header: Header, names: set[str], rows: int) -> dict[st
 def _lines_of_rows(data: bytes, path: Path, header: Header) -> NDArray[np.int32]:
     """Return where each row begins. Refuse the stray quotes and cells that pandas passes over."""
     mark, width = header.separator, len(header.cells)
+    # With no quote and no run of too many separators, each line is a sound row.
     others = bytes(range(256)).translate(None, f'{mark}"\r\n'.encode())
     marks = data.replace(b"\r\n", b"\n").translate(None, others)
     lines = header.line + np.arange(marks.count(b"\n") + marks.count(b"\r"), dtype=np.int32)
     if b'"' not in marks and mark.encode() * width not in marks:
         return lines
     pad = " \t".replace(mark, "")
+    # A cell is quoted, with any quotes in it doubled, or else does not begin with one.
     cell = rf' *+(?:"[^"]*+(?:""[^"]*+)*+"[{pad}]*+|(?![{pad}]*+")[^{mark}\r\n]*+)'
     empty = rf'(?:[{mark}][{pad}]*+(?:" *")?){{0,50}}+'  # few: pandas pads all later rows to match
     row = rf"{cell}(?:[{mark}]{cell}){{0,{width - 1}}}+{empty}(?:\r\n?|\n)"

@@ -48,6 +48,7 @@ def read_times(columns: Sequence[Texts], time_format: str | None) -> Times:
     if not clock or re.search("%[HIX]", time_format or "") or re.fullmatch(r"\d{6}", days[0][0]):
         rows = zip(*map(_padded, columns), strict=True)
         return _read_column(np.array([" ".join(row) for row in rows], object), time_format)
+    # Otherwise the last column is a time of day, to add to a date or to a count of days.
     date = read_times(days, time_format)
     is_count = not time_format and days[-1][0].isdigit() and 0 <= date.micros.max() < DAY
     clocks = _as_dates(np.array([text.removeprefix(clock[0]) for text in last], object), None)

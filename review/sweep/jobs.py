@@ -14,7 +14,7 @@ from review.core.options import Protocol, Reading
 from review.core.stream import Stream
 from review.evaluation.plan import Leg, plan
 from review.evaluation.run import run_all
-from review.evaluation.summary import as_csv, summarise
+from review.evaluation.summary import summarise, texts_of
 from review.predictors.specs import Spec
 from review.sources import read_stream
 from review.sweep.fingerprints import Sources, digest, file_digest, own_sources, scoring_digest
@@ -72,7 +72,7 @@ def work(job: Job) -> list[Finished] | Failure:
     finished = {}
     for run, model in run_all(job.specs, folds):
         summary = summarise(run)
-        texts = {"summary.csv": as_csv(summary), **model.export()}
+        texts = texts_of(run, summary, model)
         packed = {ending: zlib.compress(text.encode(), 1) for ending, text in texts.items()}
         finished[run.spec] = Finished(measure(run, summary, model), packed, notices)
     return [finished[spec] for spec in job.specs]

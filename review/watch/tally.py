@@ -33,6 +33,7 @@ class Surprise(NamedTuple):
     age: int  # and then the latest
     seconds: float
     percept: Hashable
+    place: str  # its case and line, where its file has them
 
 
 class Runner:
@@ -96,6 +97,7 @@ class Tally:
                 float(doubt[row]),
                 -self.percepts - row,
                 *_percept_at(stream, int(stream.positions[row])),
+                _place_of(stream, int(stream.positions[row])),
             )
             for row in ranked[firsts[:MAX_SURPRISES]].tolist()
         ]
@@ -108,3 +110,8 @@ class Tally:
 def _percept_at(stream: Stream, step: int) -> tuple[float, Hashable]:
     micros, symbol, _ = stream.steps.item(step)
     return micros / MICROS, stream.alphabet[symbol]
+
+
+def _place_of(stream: Stream, step: int) -> str:
+    places = stream.places([step])
+    return ", ".join(f"{name} {places[name][0]}" for name in ("case", "line") if name in places)

@@ -124,13 +124,16 @@ def _difference(expected: str, came: str) -> str:
 
 def _surprises(tally: Tally, rows: int) -> Table:
     table = _table()
-    table.add_column("time", no_wrap=True, style="dim")
+    table.add_column(
+        "where" if tally.surprises[0].place else "time", style="dim", max_width=40, overflow="fold"
+    )
     name = _words(tally.runners[-1].spec.text)
     table.add_column(f"greatest surprises to {name}", no_wrap=True, ratio=1)
     table.add_column("it gave", justify="right", no_wrap=True, width=7)
     table.add_column("its top guess", justify="right", no_wrap=True)
-    for given, doubt, _, seconds, percept in tally.surprises[:rows]:
-        table.add_row(clock(seconds), _words(percept), f"{given:.2g}", f"{1 - doubt:.2f}")
+    for given, doubt, _, seconds, percept, place in tally.surprises[:rows]:
+        when = _words(place) or clock(seconds)
+        table.add_row(when, _words(percept), f"{given:.2g}", f"{1 - doubt:.2f}")
     return table
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -98,3 +99,17 @@ def test_a_slice_of_a_stream_begins_an_episode(tmp_path):
     )
     with pytest.raises(UserError, match="give one stream"):
         review.score(stream.episodes(), "vomm")
+
+
+@pytest.mark.parametrize("episode", [list, np.array, deque])
+def test_lists_of_symbols_are_episodes(episode):
+    frame = review.score_percepts([episode(["a", "b"]), episode(["a", "c"])], "vomm")
+    assert frame[["episode", "position", "percept"]].to_numpy().tolist() == [
+        *([0, 1, "a"], [0, 2, "b"], [1, 1, "a"], [1, 2, "c"])
+    ]
+
+
+@pytest.mark.parametrize("data", [[{"a": 1}], [[["a"]]], [{"a"}]])
+def test_a_symbol_that_cannot_be_hashed_is_named(data):
+    with pytest.raises(review.UserError, match="a symbol must be hashable"):
+        review.score(data, "vomm")

@@ -10,7 +10,6 @@ import pytest
 
 from mudserver.percepts import Percept, read_log
 from review.commands import first_run
-from review.core.options import Reading
 from review.evaluation.summary import file_stem
 from review.predictors.specs import parse_specs
 from tests.review.sweeping import contents
@@ -77,6 +76,7 @@ def test_the_summary_and_the_trace(tmp_path):
     trace = (tmp_path / "out/a.jsonl_vomm-order-1.trace.jsonl").read_text().splitlines()
     assert len(trace) == 301
     assert json.loads(trace[3]) == {
+        "episode": 0,
         "t": 3,
         "context": ["E a"],
         "depth": 1,
@@ -195,18 +195,16 @@ def test_json_is_json_in_any_encoding(tmp_path):
     assert json.loads(done.stdout)["runs"][0]["file"] == str(log)
 
 
-def test_a_first_run_has_a_second_process_compile_the_rest(tmp_path, monkeypatch):
+def test_a_first_run_has_a_second_process_compile_the_rest(monkeypatch):
     started = []
     monkeypatch.setattr("multiprocessing.context.SpawnProcess.start", lambda it: started.append(it))
     specs = parse_specs(["vomm", "hybrid", "mine:Model"])
-    table = tmp_path / "a.csv"
-    table.write_text("activity\nopen\n")
     specs[1].build()
-    first_run.compile_side_by_side(specs, table, Reading())
+    first_run.compile_side_by_side(specs)
     assert not started  # nothing needed compiling
 
     monkeypatch.setattr(first_run, "before_compiling", lambda action: nullcontext(action()))
-    first_run.compile_side_by_side(specs, table, Reading())
+    first_run.compile_side_by_side(specs)
     monkeypatch.undo()
     (other,) = started
     assert other._args[0] == [specs[0]]
