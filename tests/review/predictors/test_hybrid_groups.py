@@ -66,8 +66,9 @@ def chance_of_the_answer(trial, *in_use):
     return outcomes["probability"][answers[150:]].mean()
 
 
-@pytest.mark.parametrize("name", TRIALS)
+@pytest.mark.parametrize("name", [group.name for group in GROUPS if group.name != "back-off"])
 def test_a_group_learns_what_the_back_off_cannot(name):
+    assert name in TRIALS, "a new group needs a trial that only it can pass"
     group = [group.name for group in GROUPS].index(name)
     assert chance_of_the_answer(TRIALS[name], BACKOFF) < 0.55
     assert chance_of_the_answer(TRIALS[name], BACKOFF, group) > 0.95
