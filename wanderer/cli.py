@@ -87,7 +87,7 @@ def simulate_(
         percepts: Stop after this many percepts.
         games: Stop after this many games, in a world whose games end.
         append: Add episodes to an existing log.
-        policy: random (Paperville's default), hunter, explorer, or module:name for your own.
+        policy: random (Paperville's default), brawler, hunter, explorer, or your own module:name.
         seed: Seeds the world and the policy. By default a fresh one, which the log records.
         settings: KEY=VALUE, to override a setting of the world, such as respawn=60. Repeatable.
     """

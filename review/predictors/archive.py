@@ -44,7 +44,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     view: str | None = None  # the options that decided what it saw
     witness: list[float] | None = None  # its highest probabilities when it was saved
     values: Fields = {}
-    arrays: dict[str, tuple[str, tuple[int, ...]]] = {}  # type and shape  # noqa: RUF012
+    arrays: dict[str, tuple[str, tuple[int, ...]]] = {}  # type and shape
 
 
 def write_archive(path: Path, manifest: Manifest, fields: Fields) -> None:

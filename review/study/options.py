@@ -22,7 +22,7 @@ class Design:
     set: Repeated = ()
     """KEY=VALUE, to override a setting of the world. Repeat it for more."""
     policy: str | None = None
-    """Who plays: random, hunter, explorer or module:name. By default, the game's usual one."""
+    """Who plays: random, brawler, hunter, explorer or module:name. By default, the game's own."""
     seed: int = 1001
     """Of the first log; the others count on from it."""
     days: int = 15

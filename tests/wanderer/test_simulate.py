@@ -26,7 +26,7 @@ def log(*world, **options):
     return [entry for batch in simulate(*world, seed=1, **options) for entry in batch]
 
 
-@pytest.mark.parametrize("policy", ["random", "hunter", "explorer"])
+@pytest.mark.parametrize("policy", ["random", "brawler", "hunter", "explorer"])
 def test_a_seed_gives_the_same_bytes_in_any_process(tmp_path, policy):
     paths = [tmp_path / "1.jsonl.gz", tmp_path / "2.jsonl.gz"]
     for path in paths:

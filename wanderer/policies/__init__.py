@@ -15,6 +15,7 @@ __all__ = ["POLICIES", "Policy", "PolicyFactory", "policy_factory", "policy_for"
 # For each policy, the game that it plays and its class. A game's first policy is its default.
 POLICIES = {
     "random": ("dungeon", "wanderer.policies.random:RandomPolicy"),
+    "brawler": ("dungeon", "wanderer.policies.brawler:Brawler"),
     "hunter": ("dungeon", "wanderer.policies.hunter:Hunter"),
     "explorer": ("dungeon", "wanderer.policies.explorer:Explorer"),
     "wumpus": ("wumpus", "wanderer.policies.wumpus:WumpusPolicy"),

@@ -30,6 +30,23 @@ def test_the_random_bot_does_a_bit_of_everything():
     assert events.keys() >= {"go", "get", "drop", "equip", "hit", "flee", "die", "tired", "feisty"}
 
 
+def test_the_brawler_kills_with_every_weapon_and_is_seldom_idle():
+    log, weapon, pairs = percepts("paperville", "brawler", 24), None, set()
+    for p in log:
+        if p.name == "wielding":
+            weapon = without_serial(p.args[1]) if p.kind == "+" else None
+        elif weapon and p.name == "hit" and p.args[0] == "spock86":
+            pairs.add((weapon, without_serial(p.args[1])))
+    commands = Counter(p.name for p in log if p.kind == "A" and p.args[0] == "spock86")
+    del commands["strike"]
+    header, _ = next(simulate(seed=2, percepts=1))
+    deeds = sum(commands[verb] for verb in header.verbs)
+    assert len(pairs) == 6 * 6
+    assert sum(p.name == "die" and p.args != ("spock86",) for p in log) >= 100
+    assert own_events(log)["offer"] > 50
+    assert deeds > 0.85 * commands.total()
+
+
 def test_the_explorer_soon_sees_every_room(world):
     rooms = len(load_world(world).plan.rooms)
     arrivals = [

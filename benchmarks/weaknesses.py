@@ -1,0 +1,129 @@
+"""Whether the hybrid learns the game's central rule: which weapon each monster fears."""
+
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import review
+import worlds
+from benchmarks.measure import SCRATCH, Row, cost, show
+from mudserver.percepts import Entry, Header, Percept
+from review.core.stream import Stream
+from wanderer import simulate
+from wanderer.policies.hunter import Hunter
+
+SEEDS = (1001, 1002, 1003)
+HOUR = 3600
+
+
+class FickleHunter(Hunter):
+    """Picks a weapon at random for each fight, where the hunter would take the right one."""
+
+    _choice: str | None = None
+
+    def perceive(self, percept: Percept) -> None:
+        super().perceive(percept)
+        if percept.kind == "-" and percept.name == "fighting":
+            self._choice = None
+
+    def _weapon_for(self, monster: str, arsenal: dict[str, str]) -> str | None:
+        if self._choice not in arsenal:
+            self._choice = self.random.choice(list(arsenal)) if arsenal else None
+        return arsenal.get(self._choice)
+
+
+class FirstHit(NamedTuple):
+    t: float
+    monster: str
+    mighty: bool
+    expected: float  # P(mighty) / (P(mighty) + P(weak)), just before it
+
+
+def play(seed: int, hours: float, world: str | Path = "paperville") -> list[Entry]:
+    policy = "benchmarks.weaknesses:FickleHunter"
+    batches = simulate(world, seed=seed, policy=policy, duration=hours * HOUR)
+    return [entry for batch in batches for entry in batch]
+
+
+def first_hits(model: review.Predictor, log: Sequence[Entry]) -> list[FirstHit]:
+    """Teach a log, and ask about the player's first hit in each fight."""
+    stream, hits, taught, asking = Stream.of(log), [], 0, False
+    for step, entry in enumerate(log):
+        if isinstance(entry, Header):
+            player = entry.player
+        elif (entry.kind, entry.name, entry.args[:1]) == ("+", "fighting", (player,)):
+            asking = True
+        elif asking and (entry.kind, entry.name, entry.args[:1]) == ("E", "hit", (player,)):
+            model.replay(stream[taught:step], scoring=False)
+            taught, asking, (_, monster, force) = step, False, entry.args
+            mighty, weak = (
+                model.probability(Percept(0, "E", "hit", (player, monster, word)))
+                for word in ("mighty", "weak")
+            )
+            if mighty + weak:
+                hits.append(FirstHit(entry.t, monster, force == "mighty", mighty / (mighty + weak)))
+    model.replay(stream[taught:], scoring=False)
+    return hits
+
+
+def when_right_and_wrong(hits: Iterable[FirstHit], since: float) -> tuple[float, float]:
+    later = [hit for hit in hits if hit.t >= since]
+    right, wrong = ([hit.expected for hit in later if hit.mighty == side] for side in (True, False))
+    return statistics.mean(right), statistics.mean(wrong)
+
+
+def with_distractions(log: Sequence[Entry], seed: int) -> list[Entry]:
+    """Add a dozen sensations that mean nothing. Each comes or goes about once a minute."""
+    random, player = Random(seed), log[0].player
+    shapes = [(), (player,), (player, "left"), (player, "right"), ("wind",), ("sky", "grey")]
+    is_open = {(f"omen{n}", shapes[n % len(shapes)]): False for n in range(12)}
+    mixed, now = [log[0]], 0.0
+    for percept in log[1:]:
+        if percept.t > now and random.random() < (percept.t - now) / 5:
+            sensation = random.choice(list(is_open))
+            is_open[sensation] ^= True
+            mixed.append(Percept((now + percept.t) / 2, "-+"[is_open[sensation]], *sensation))
+        mixed.append(percept)
+        now = percept.t
+    return mixed
+
+
+def swapped_world(folder: Path) -> Path:
+    """Return Paperville with the weaknesses of the goblin and the blot exchanged."""
+    text = Path(worlds.__file__).with_name("paperville.toml").read_text()
+    sword, sponge = 'weakness = ["sword"]', 'weakness = ["sponge"]'
+    path = folder / "swapped.toml"
+    path.write_text(sword.join(part.replace(sword, sponge) for part in text.split(sponge)))
+    return path
+
+
+def _judged(what: str, hits: Iterable[FirstHit], since: float) -> Iterator[Row]:
+    right, wrong = when_right_and_wrong(hits, since)
+    yield Row(f"{what}: with the right weapon", right, at_least=0.9)
+    yield Row(f"{what}: with a wrong one", wrong, at_most=0.03)
+
+
+def rows() -> Iterator[Row]:
+    generated = SCRATCH / "generated.toml"
+    cost("mudserver", "generate", "--rooms", 40, "--seed", SEEDS[0], "--out", generated)
+    days = {f"Paperville, seed {seed}": play(seed, 24) for seed in SEEDS}
+    days["40 rooms"] = play(SEEDS[0], 24, generated)
+    days["Among a dozen distractions"] = with_distractions(play(SEEDS[0], 24), SEEDS[0])
+    for name, log in days.items():
+        yield from _judged(name, first_hits(review.predictor("hybrid"), log), 12 * HOUR)
+    hits = []
+    for seed in SEEDS:
+        first_hits(model := review.predictor("hybrid"), play(seed, 12))
+        hits += first_hits(model, play(seed + len(SEEDS), 3, swapped_world(SCRATCH)))
+    changed = [hit for hit in hits if hit.monster.startswith(("goblin", "blot"))]
+    for name, part in ("all monsters", hits), ("those two", changed):
+        right, wrong = when_right_and_wrong(part, HOUR)
+        what = f"Hours 2 and 3 after two weaknesses are exchanged, {name}"
+        yield Row(f"{what}: with the right weapon", right)
+        yield Row(f"{what}: with a wrong one", wrong)
+
+
+if __name__ == "__main__":
+    show(rows())
