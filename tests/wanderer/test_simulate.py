@@ -85,7 +85,7 @@ def test_a_users_own_policy(tmp_path):
         ({}, "give --duration, --percepts or --games"),
         ({"percepts": 0}, "more than 0"),
         ({"games": 3}, "never ends"),
-        ({"percepts": 1, "policy": "hunted"}, "choose random, hunter"),
+        ({"percepts": 1, "policy": "hunted"}, "choose random, brawler"),
         ({"percepts": 1, "policy": "nowhere:Bot"}, "cannot load"),
         ({"percepts": 1, "policy": "hunter", "world": "wumpus"}, "cannot play wumpus"),
     ],
