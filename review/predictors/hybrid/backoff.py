@@ -7,6 +7,8 @@ that a longer context already knew, which Kneser-Ney does not count at all. They
 
 import math
 
+import numpy as np
+
 from review.core.kernel import NO, YES, Record, helper, mix, wide
 from review.predictors.contexts import NONE, Tree, count, find, follow, follower, keyed
 from review.predictors.hybrid.numerics import adagrad_step, log_bucket
@@ -18,6 +20,7 @@ ARGUMENT_ORDERS = 3
 SIZES = 16  # buckets of a context's total, and of its distinct followers
 
 FIRST_DISCOUNT, LEAST_DISCOUNT, MOST_DISCOUNT = 0.8, 0.05, 0.98
+MOST_FROZEN_LOG_ESCAPE = np.float32(1)  # more than this says only that the counts are out of date
 ESCAPE_RATE = 1.0
 ESCAPE_BY_SIZE_RATE = 0.15
 DISCOUNT_RATE = 0.05
@@ -49,7 +52,8 @@ def weigh_orders(state: State, choice: Record) -> None:
         escape = order.discount * context.distinct
         kept = context.total + order.repeat_worth * context.spare - escape
         by_size = smoothing.log_escape_by_size[order.size]
-        escape *= math.exp(smoothing.log_escape.value + by_size.value)
+        log_escape = smoothing.log_escape.value + by_size.value
+        escape *= math.exp(min(log_escape, MOST_FROZEN_LOG_ESCAPE) if choice.frozen else log_escape)
         order.whole = kept + escape
         order.trust, order.scale = kept / order.whole, left / order.whole
         left *= escape / order.whole

@@ -3,7 +3,9 @@
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.contexts import follower
 from review.predictors.hybrid.backoff import follower_count
-from review.predictors.hybrid.history import mentions_of
+from review.predictors.hybrid.clocks import DUE, LATEST, MOST_SPREAD, STEPS_A_DOUBLING, progress_of
+from review.predictors.hybrid.groups import CONDITIONS, FIRST_CONDITION, TIMER
+from review.predictors.hybrid.history import agrees, mentions_of
 from review.predictors.hybrid.numerics import log_bucket
 from review.predictors.hybrid.state import (
     FIRST_WORD,
@@ -22,19 +24,29 @@ LEAST_CHANGE = 0.003
 # A tally's feature is its size, the candidate's share of it, and whether that came last.
 SIZES, SHARES, RECENCIES = 16, 16, 4
 LARGEST_SIZE, WHOLE_SHARE = 12, SHARES - 1
+LATELY_ONLY = 64  # a larger tally with several followers tells of late, and misleads once frozen
+
+NEARLY_DUE = DUE - STEPS_A_DOUBLING - 1
+STEADINESSES = 4
+GROUP = 1 << 56  # keeps equal facts of different groups apart
 
 
 @helper
 def list_candidates(state: State, choice: Record, words: Array) -> None:
     """List what may follow `words`. The first sources are the surest of room."""
-    state.scratch.choices_made += 1
     choice.candidate_count = choice.feature_count = 0
     for word in range(FIRST_WORD):
         _place(state, choice, word)
     _list_changes(state, choice, words)
     list_keys(state, choice, mentions_of(state, wide(words[0])).latest if choice.position else 0)
     for group in range(choice.tally_count):
-        _list_tallied(state, choice, group)
+        key = choice.tally_keys[group]
+        _list_tallied(state, choice, group, locate(state.learned.tallies, key), key)
+    for index in range(CONDITIONS if choice.fact_count else 0):
+        key, group = choice.conditions[index].key, FIRST_CONDITION + index
+        _list_tallied(state, choice, group, locate(state.learned.condition_tallies, key), key)
+    if not choice.position and state.learned.in_use[TIMER]:
+        _list_timed(state, choice)
     _list_commonest(state, choice)
     for index in range(state.scratch.thing_count if choice.position else 0):
         word = wide(state.scratch.things[index])
@@ -59,10 +71,9 @@ def _list_changes(state: State, choice: Record, words: Array) -> None:
 
 
 @helper
-def _list_tallied(state: State, choice: Record, group: int) -> None:
+def _list_tallied(state: State, choice: Record, group: int, tally: Record, key: int) -> None:
     """List one tally's followers, each with a feature that says how it has fared there."""
-    tally = locate(state.learned, choice.tally_keys[group])
-    if not holds(tally, choice.tally_keys[group]):
+    if not holds(tally, key):
         return
     # The weights for any head, or any argument, lie in order at the start of the table.
     any_slot = (2 * group + (choice.position > 0)) * SIZES * SHARES * RECENCIES
@@ -75,11 +86,29 @@ def _list_tallied(state: State, choice: Record, group: int) -> None:
         place = _place(state, choice, wide(word_of(tally.followers[rank])))
         share = WHOLE_SHARE
         if times != tally.total:
+            if choice.frozen and tally.total >= LATELY_ONLY:
+                continue
             share = min(log_bucket(times * 128 // tally.total), WHOLE_SHARE - 1)
         recency = 1 + (tally.streak > 1) + (tally.streak > 3) if rank == 0 else 0
         add_weight(choice, place, group, any_slot + (size * SHARES + share) * RECENCIES + recency)
         if choice.position:
             add_weight(choice, place, group, this_slot + size // 4 * SHARES + share)
+
+
+@helper
+def _list_timed(state: State, choice: Record) -> None:
+    """List each head whose timer is nearly due. Tell each listed one how far its timer has run."""
+    for index in range(len(state.learned.timers)):
+        timer = state.learned.timers[index]
+        if not timer.head:
+            continue
+        head, progress = wide(timer.head), progress_of(state, timer)
+        listed = state.words[head].scratch.choice == state.scratch.choices_made
+        place = _place(state, choice, head) if listed or NEARLY_DUE <= progress < LATEST else REST
+        if place != REST:
+            steadiness = int(STEADINESSES * timer.steadiness / MOST_SPREAD)
+            add_feature(choice, place, TIMER, head, progress)
+            add_feature(choice, place, TIMER, -steadiness, progress)  # which a new timer inherits
 
 
 @helper
@@ -109,6 +138,11 @@ def _place(state: State, choice: Record, word: int) -> int:
 
 
 @helper
+def add_feature(choice: Record, place: int, group: int, context: int, fact: int) -> None:
+    add_weight(choice, place, group, mix(context, GROUP * group + fact))
+
+
+@helper
 def add_weight(choice: Record, place: int, group: int, index: int) -> None:
     """Give a candidate the feature whose weight has this index, or this hash."""
     if choice.feature_count == len(choice.features):
@@ -123,12 +157,3 @@ def slot_and_kind(state: State, choice: Record, word: int) -> int:
     """Return where it is noted that this slot has taken a word of this one's kind."""
     kind = state.words[word].mentions.kind
     return mix(choice.slot, kind) & (len(state.learned.slot_takes_kind) - 1)
-
-
-@helper
-def agrees(spelling: Record, words: Array, position: int) -> bool:
-    """Say whether a spelling has these arguments before a position."""
-    before = 1
-    while before < position and spelling.words[before] == words[before]:
-        before += 1
-    return before >= position

@@ -1,7 +1,8 @@
 """Which sensations may close or open next.
 
 The scene that we are entering, or that this trigger led to last time, says which. They stand in a
-queue, and each has a hazard: its learned chance of coming next, if none before it does.
+queue, and each has a hazard: its learned chance of coming next, if none before it does. A second,
+broad hazard leaves out what kind of thing it is, and notes how that is held or placed instead.
 """
 
 from review.core.kernel import Record, helper, mix, wide
@@ -22,6 +23,8 @@ from review.predictors.hybrid.state import NOBODY, OPENS, State
 FIRST_HAZARD = 0.2
 HAZARD_MEMORY = 500.0  # trials
 NEGLIGIBLE = 0.002
+BROAD_HAZARD_TRUST = 2.0
+LEAST_VARIANCE, FIRST_VARIANCE = 0.002, 0.3  # of a hazard's outcomes; the second fades with trials
 
 # What each fact is worth in the number that names a hazard's circumstance.
 SURVIVED, PASSED_OVER = 4, 32  # for a sensation that may close
@@ -58,7 +61,7 @@ def list_changes(state: State) -> None:
         if state.symbols[member & SYMBOL_MASK].scratch.open_in != scratch.epoch:
             was_skipped, stayed_before = index < reached, member & STAYED_OPEN > 0
             facts = arrived + SKIPPED * was_skipped + STAYED * stayed_before + AWAY * time_away
-            _add_change(state, member >> HEAD_SHIFT, member & SYMBOL_MASK, facts)
+            _add_change(state, member >> HEAD_SHIFT, member & SYMBOL_MASK, facts, facts)
 
 
 @helper
@@ -72,24 +75,38 @@ def _list_closings(state: State, scene_is_known: bool) -> None:
             continue
         in_next_scene = state.symbols[entry.sensation].scratch.expected_in == state.scratch.epoch
         passed = episode.last_closed != NOBODY and (index < episode.last_closed) != backward
-        facts = scene_is_known + in_next_scene + SURVIVED * entry.survived + PASSED_OVER * passed
+        common, ahead = episode.cause + PASSED_OVER * passed, scene_is_known + in_next_scene
+        narrow = common + ahead + SURVIVED * entry.survived
+        # What lies here is left behind and what is carried is not, whatever the next scene held.
+        broad = common + (0 if _places(state, state.symbols[entry.sensation]) else ahead)
         closing = wide(state.words[entry.head].opposite)
-        _add_change(state, closing, wide(entry.sensation), episode.cause + facts)
+        _add_change(state, closing, wide(entry.sensation), narrow, broad)
 
 
 @helper
-def _add_change(state: State, head: int, sensation: int, circumstance: int) -> None:
-    scratch, hazards, spelling = state.scratch, state.learned.hazards, state.symbols[sensation]
+def _add_change(state: State, head: int, sensation: int, narrow: int, broad: int) -> None:
+    scratch, learned, spelling = state.scratch, state.learned, state.symbols[sensation]
     if scratch.p_no_change < NEGLIGIBLE:
         return
-    key = mix(circumstance, HEAD * head + TIES * _ties(state, spelling) + state.episode.phase)
+    ties, places = TIES * _ties(state, spelling) + state.episode.phase, _places(state, spelling)
+    narrow = mix(narrow, HEAD * head + ties)
     for position in range(1, spelling.length):
-        key = mix(key, mentions_of(state, wide(spelling.words[position])).kind)
-    change = scratch.changes[scratch.change_count]
+        narrow = mix(narrow, mentions_of(state, wide(spelling.words[position])).kind)
+    any_kind = -state.words[head].phase if places and spelling.length == 2 else head
+    broad = mix(mix(broad, HEAD * any_kind + ties), places)
+    change, mask = scratch.changes[scratch.change_count], len(learned.hazards) - 1
     scratch.change_count += 1
-    change.head, change.sensation, change.hazard = head, sensation, key & (len(hazards) - 1)
-    change.chance = scratch.p_no_change * _chance(hazards[change.hazard])
+    change.head, change.sensation = head, sensation
+    change.hazard, change.broad_hazard = narrow & mask, broad & mask
+    change.chance = scratch.p_no_change * _pooled_chance(learned, change)
     scratch.p_no_change = max(0.0, scratch.p_no_change - change.chance)
+
+
+@helper
+def _places(state: State, spelling: Record) -> int:
+    """Return the places of a sensation's subject among the open ones."""
+    seen = state.words[spelling.words[1]].scratch
+    return wide(seen.places) if spelling.length > 1 and seen.epoch == state.scratch.epoch else 0
 
 
 @helper
@@ -114,14 +131,30 @@ def _chance(hazard: Record) -> float:
 
 
 @helper
+def _pooled_chance(learned: Record, change: Record) -> float:
+    """Weigh the two hazards of a change by how sure each is."""
+    narrow, broad = learned.hazards[change.hazard], learned.broad_hazards[change.broad_hazard]
+    weight = learned.broad_hazard_trust * _precision(broad)
+    share = weight / (weight + _precision(narrow)) if weight else 0.0
+    return float(_chance(narrow) + share * (broad.chance - _chance(narrow)))
+
+
+@helper
+def _precision(hazard: Record) -> float:
+    variance = hazard.chance * (1 - hazard.chance) + LEAST_VARIANCE
+    return float(hazard.trials / (hazard.trials * variance + FIRST_VARIANCE))
+
+
+@helper
 def learn_hazards(state: State, came: Record) -> None:
     """Move each hazard toward what happened, down the queue as far as the change that came."""
+    learned = state.learned
     for index in range(state.scratch.change_count):
         change = state.scratch.changes[index]
         happened = change.sensation == came.sensation and change.head == came.words[0]
-        hazard = state.learned.hazards[change.hazard]
-        chance = _chance(hazard)
-        hazard.trials = min(hazard.trials + 1, HAZARD_MEMORY)
-        hazard.chance = chance + (happened - chance) / (hazard.trials + 0.3)
+        for hazard in learned.hazards[change.hazard], learned.broad_hazards[change.broad_hazard]:
+            chance = _chance(hazard)
+            hazard.trials = min(hazard.trials + 1, HAZARD_MEMORY)
+            hazard.chance = chance + (happened - chance) / (hazard.trials + 0.3)
         if happened:
             break

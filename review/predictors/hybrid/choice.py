@@ -4,6 +4,9 @@ A candidate's score is the logarithm of its back-off estimate plus the weights o
 Each group of features is scaled by a gate that is learned for the circumstance, so the model can
 trust a context while sensations are changing and ignore it while a player rolls dice. Where
 features only add noise, as on a plain Markov source, the choice of head mixes in the back-off.
+
+A model that is learning follows what has come lately. A frozen one must speak for all that it has
+seen, so it takes each weight's mean.
 """
 
 import math
@@ -14,13 +17,15 @@ from review.core.kernel import Array, Record, helper, mix, routine, wide
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.backoff import count_word, estimate, weigh_orders
 from review.predictors.hybrid.candidates import list_candidates, slot_and_kind
+from review.predictors.hybrid.conditions import find_conditions, learn_conditions
 from review.predictors.hybrid.features import describe
 from review.predictors.hybrid.groups import BACKOFF, GATE_RATES, GROUP_COUNT, RATES, SHARED_RATES
-from review.predictors.hybrid.numerics import adagrad_step
+from review.predictors.hybrid.numerics import averaged_step
 from review.predictors.hybrid.state import FIRST_WORD, NEW, REST, WEIGHTS, State
-from review.predictors.hybrid.tallies import tally_word
+from review.predictors.hybrid.tallies import holds, locate, tally_word
 
 NARROW_GATE_SHARE = 0.45  # of a group's gate rate
+LEAST_FROZEN_BACKOFF = 0.5  # its gate
 MIXTURE_RATE = 0.1
 LEAST_LOGIT, MOST_LOGIT = -10.0, 3.0
 LEAST_SCORE = -30  # below the highest, so that no candidate's probability is 0
@@ -32,9 +37,12 @@ UNLEARNED = 1e-4  # stands in for the back-off estimate of a word that has only 
 def choose(state: State, choice: Record, words: Array, position: int) -> None:
     """Give probabilities to what may follow the first `position` words."""
     choice.epoch, choice.position = state.scratch.epoch, position
+    choice.frozen = state.learned.has_means and not state.episode.running
+    state.scratch.choices_made += 1
     choice.slot = mix(wide(words[0]) if position else 0, position)
     choice.prefix = prefix_of(words, position)
     weigh_orders(state, choice)
+    find_conditions(state, choice, words)
     list_candidates(state, choice, words)
     describe(state, choice, words)
     _normalise(state.learned, choice, _score(state.learned, choice))
@@ -55,10 +63,14 @@ def _score(learned: Record, choice: Record) -> np.float32:
     for group in range(GROUP_COUNT):
         broad = learned.gates[choice.broad_circumstance, group]
         narrow = learned.gates[choice.narrow_circumstance, group]
-        gates[group] = 1 + broad.value + narrow.value if learned.in_use[group] else 0
+        gate = 1 + _value(choice, broad) + _value(choice, narrow)
+        gates[group] = gate if learned.in_use[group] else 0
+    if choice.frozen:  # its counts cover all time, and make up for the tallies that are left out
+        gates[BACKOFF] = max(gates[BACKOFF], LEAST_FROZEN_BACKOFF)
     for index in range(choice.feature_count):
         feature = choice.features[index]
-        candidates[feature.candidate].score += weights[feature.weight].value * gates[feature.group]
+        weight = _value(choice, weights[feature.weight])
+        candidates[feature.candidate].score += weight * gates[feature.group]
     highest = np.float32(-1e30)
     for place in range(choice.candidate_count):
         candidate = candidates[place]
@@ -66,7 +78,8 @@ def _score(learned: Record, choice: Record) -> np.float32:
         score = candidate.score + candidate.log_backoff * gates[BACKOFF]
         for index in range(choice.shared_count):
             feature = choice.shared[index]
-            score += _shared_weight(learned, feature, candidate).value * gates[feature.group]
+            weight = _value(choice, _shared_weight(learned, feature, candidate))
+            score += weight * gates[feature.group]
         candidate.score, highest = score, max(highest, score)
     return highest
 
@@ -85,6 +98,12 @@ def _normalise(learned: Record, choice: Record, highest: np.float32) -> None:
         candidate = choice.candidates[place]
         candidate.softmax /= total
         candidate.probability = (1 - mixture) * candidate.softmax + mixture * candidate.backoff
+
+
+@helper
+def _value(choice: Record, weight: Record) -> np.float32:
+    value: np.float32 = weight.mean if choice.frozen else weight.value
+    return value
 
 
 @helper
@@ -151,9 +170,10 @@ def learn_weights(learned: Record, choice: Record, came: int) -> None:
             _correct(choice, feature, weight, candidate, RATES[feature.group])
     for group in range(GROUP_COUNT):
         gradient, rate = np.float64(gradients[group]), GATE_RATES[group]
-        narrow_rate = rate * NARROW_GATE_SHARE
-        adagrad_step(learned.gates[choice.broad_circumstance, group], gradient, rate)
-        adagrad_step(learned.gates[choice.narrow_circumstance, group], gradient, narrow_rate)
+        if gradient:
+            narrow_rate = rate * NARROW_GATE_SHARE
+            averaged_step(learned.gates[choice.broad_circumstance, group], gradient, rate)
+            averaged_step(learned.gates[choice.narrow_circumstance, group], gradient, narrow_rate)
 
 
 @helper
@@ -161,16 +181,21 @@ def _correct(
     choice: Record, feature: Record, weight: Record, candidate: Record, rate: float
 ) -> None:
     choice.gate_gradients[feature.group] += candidate.error * weight.value
-    adagrad_step(weight, np.float64(candidate.error * choice.gates[feature.group]), rate)
+    averaged_step(weight, np.float64(candidate.error * choice.gates[feature.group]), rate)
 
 
 @helper
 def learn_word(state: State, choice: Record, word: int) -> None:
     """Count a word in the back-off and the tallies, and note that its kind fits this slot."""
-    foreseen = choice.candidates[place_of(state.tree, choice, word)].probability > 1 - SETTLED
+    probability = choice.candidates[place_of(state.tree, choice, word)].probability
     count_word(state, choice, word)
     for group in range(choice.tally_count):
-        tally_word(state.learned, choice.tally_keys[group], word, foreseen)
+        key = choice.tally_keys[group]
+        tally = locate(state.learned.tallies, key)
+        if holds(tally, key) or probability <= 1 - SETTLED:  # else it is not worth a new tally
+            state.learned.tallies_used += tally.check == 0
+            tally_word(tally, key, word)
+    learn_conditions(state, choice, word, 1 - probability)
     if choice.position and state.words[word].scratch.epoch == state.scratch.epoch:
         state.learned.slot_takes_kind[slot_and_kind(state, choice, word)] = True
 
@@ -194,10 +219,11 @@ def explain(learned: Record, choice: Record, explanation: Record) -> None:
         margins[BACKOFF] += sign * candidate.log_backoff
         for index in range(choice.shared_count):
             feature = choice.shared[index]
-            margins[feature.group] += sign * _shared_weight(learned, feature, candidate).value
+            weight = _shared_weight(learned, feature, candidate)
+            margins[feature.group] += sign * _value(choice, weight)
         for index in range(choice.feature_count):
             feature = choice.features[index]
             if feature.candidate == place:
-                margins[feature.group] += sign * learned.weights[feature.weight].value
+                margins[feature.group] += sign * _value(choice, learned.weights[feature.weight])
     for group in range(GROUP_COUNT):
         margins[group] *= choice.gates[group]

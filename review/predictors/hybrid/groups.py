@@ -32,6 +32,7 @@ def _tally(name: str) -> int:
 
 MAX_OPEN = 128  # sensations; beyond this, the oldest are forgotten
 RECENT = 16  # percepts
+COUNTED_HEADS = 24  # the latest in an episode
 
 # Tallies: how a candidate has fared after a context. These five are a Markov model's contexts.
 LATEST_1 = _tally("latest percept")
@@ -75,6 +76,26 @@ EACH_EARLIER = _add(Group("each earlier symbol", shared_room=RECENT - 1))
 HABIT = _add(Group("habit", shared_room=4))
 # The logarithm of the Kneser-Ney estimate. It has no weight but its gate.
 BACKOFF = _add(Group("back-off", gate_rate=0.17))
+# Tallies for the sensations that have been found to matter.
+FIRST_CONDITION = _tally("one condition")
+_tally("two conditions")
+_tally("kinds and one condition")
+_tally("kinds and two conditions")
+CONDITIONS, DEPTH = len(GROUPS) - FIRST_CONDITION, 2
+# Of two fighters, the one who has waited longer strikes next.
+PACE = _add(Group("pace", rate=0.2, room=2))
+# A mood lifts so long after it fell, whatever happens between.
+TIMER = _add(Group("timer", rate=0.5, room=2))
+# The dead drop their things in the order in which they took them.
+TURN = _add(Group("turn", rate=0.4, room=1, shared_rate=0.2, shared_room=1))
+# A case ends after its third reminder, or once it is a month old.
+PROGRESS = _add(Group("progress of the episode", shared_rate=0.07, shared_room=3 + COUNTED_HEADS))
+# People keep hours, and a process changes over the months.
+CALENDAR = _add(Group("calendar", shared_rate=0.05, shared_room=6))
+# What follows a step depends on who took it.
+SENSATION_AND_LATEST = _add(
+    Group("each open sensation and latest percepts", shared_rate=0.1, shared_room=3 * MAX_OPEN)
+)
 
 # The table by columns, for the kernel.
 GROUP_COUNT = len(GROUPS)

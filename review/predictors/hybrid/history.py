@@ -10,6 +10,7 @@ from review.predictors.hybrid.groups import RECENT
 from review.predictors.hybrid.state import NOBODY, OPENS, State
 
 USES_OF_A_LASTING_WORD = 200
+FEW_MEMBERS = 8
 COUNTED_BY_SLOT, COUNTED_BY_NAME = 1, 2
 ROLE_REACH = 6  # percepts
 ROLE_HEAD, ROLE_BACK = 1 << 8, 1 << 4  # a role is a head, how far back it came, and a position
@@ -18,6 +19,7 @@ ROLE_HEAD, ROLE_BACK = 1 << 8, 1 << 4  # a role is a head, how far back it came,
 @helper
 def begin_history(episode: Record) -> None:
     episode.number += 1
+    episode.running = False
     episode.micros = episode.gap = episode.last_head = episode.heads_seen = 0
     for back in range(RECENT):
         episode.recent[back] = NOBODY
@@ -41,6 +43,13 @@ def abstract_word(state: State, word: int) -> int:
     kind = mentions_of(state, word).kind
     population = _population(state.learned, kind)
     return kind if kind and population.members * USES_OF_A_LASTING_WORD > population.uses else word
+
+
+@helper
+def is_a_name(state: State, word: int) -> bool:
+    """Say whether a word may be worth knowing by itself: it lasts, or its kind has few so far."""
+    members = _population(state.learned, mentions_of(state, word).kind).members
+    return bool(members <= FEW_MEMBERS or abstract_word(state, word) == word)
 
 
 @helper
@@ -110,7 +119,7 @@ def list_thing(state: State, word: int) -> Record:
     """List a word among the things that an argument may name, and return its scratch space."""
     scratch, seen = state.scratch, state.words[word].scratch
     if seen.epoch != scratch.epoch:
-        seen.epoch, seen.role, seen.relations = scratch.epoch, 0, 0
+        seen.epoch, seen.role, seen.relations, seen.places = scratch.epoch, 0, 0, 0
         if scratch.thing_count < len(scratch.things):
             scratch.things[scratch.thing_count] = word
             scratch.thing_count += 1
@@ -127,6 +136,15 @@ def list_recent_things(state: State) -> None:
             seen = list_thing(state, wide(spelling.words[position]))
             if not seen.role:
                 seen.role = ROLE_HEAD * wide(spelling.words[0]) + ROLE_BACK * back + position
+
+
+@helper
+def agrees(spelling: Record, words: Array, position: int) -> bool:
+    """Say whether a spelling has these arguments before a position."""
+    before = 1
+    while before < position and spelling.words[before] == words[before]:
+        before += 1
+    return before >= position
 
 
 @helper

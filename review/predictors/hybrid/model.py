@@ -11,8 +11,9 @@ from review.core.stream import PERCEPT, Steps
 from review.predictors.base import SCORE, Outcomes, Predictor
 from review.predictors.contexts import Tree
 from review.predictors.fields import Fields
-from review.predictors.hybrid import stored
+from review.predictors.hybrid import stored, upgrades
 from review.predictors.hybrid.backoff import ARGUMENT_ORDERS
+from review.predictors.hybrid.changes import BROAD_HAZARD_TRUST
 from review.predictors.hybrid.groups import GROUPS
 from review.predictors.hybrid.history import undo_mentions
 from review.predictors.hybrid.replay import EXPLAIN, replay
@@ -51,12 +52,14 @@ class Hybrid(Predictor):
     smoothed = True
     searches = True
     notes = ("escape_bits is an upper bound",)
-    upgrades = (stored.split_the_mind,)
+    upgrades = (upgrades.split_the_state, upgrades.leave_the_new_unused)
 
     def _start(self) -> None:
         self._vocabulary, self._tree = Vocabulary(), Tree.empty()
         self._knowledge = np.zeros(1, LEARNED)
         self._knowledge["in_use"], self._knowledge["node_limit"] = True, MAX_CONTEXT_NODES
+        self._knowledge["has_means"] = True
+        self._knowledge["broad_hazard_trust"] = BROAD_HAZARD_TRUST
         self._episode = np.zeros(1, EPISODE)
         self._scratch = np.zeros(1, SCRATCH)
         self._journal = np.zeros(0, JOURNAL_ENTRY)

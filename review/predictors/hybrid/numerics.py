@@ -2,15 +2,30 @@
 
 import math
 
-from review.core.kernel import Record, helper
+from review.core.kernel import Record, helper, mix
 
 TICK_BITS = 18  # times are bucketed in ticks of about a quarter of a second
+UPPER_BYTE, UPPER_HALF = 1 << 8, 1 << 32  # what a fact is worth, where two make one number
 
 
 @helper
 def adagrad_step(weight: Record, gradient: float, rate: float) -> None:
     weight.squares += gradient * gradient
     weight.value -= rate * gradient / math.sqrt(weight.squares + 0.1)
+
+
+@helper
+def averaged_step(weight: Record, gradient: float, rate: float) -> None:
+    """Take a step, and keep the mean of the weight over its own steps."""
+    adagrad_step(weight, gradient, rate)
+    weight.steps += 1
+    weight.mean += (weight.value - weight.mean) / weight.steps
+
+
+@helper
+def bit_for(first: int, second: int) -> int:
+    """Return a flag that stands for two numbers, in a small set that allows a rare clash."""
+    return 1 << mix(first, second) % 62
 
 
 @helper
@@ -27,6 +42,16 @@ def log_bucket(value: int) -> int:
 def time_bucket(micros: int) -> int:
     """Return a coarse length of time, in which only 0 is 0."""
     return 0 if micros <= 0 else 1 + log_bucket(micros >> TICK_BITS)
+
+
+@helper
+def fine_time_bucket(micros: int) -> int:
+    """Return a length of time: in eighths of a second up to one, then four steps a doubling."""
+    ticks, steps = max(0, micros) >> TICK_BITS - 1, 0
+    while ticks > 7:
+        ticks >>= 1
+        steps += 4
+    return steps + ticks
 
 
 @helper

@@ -16,6 +16,7 @@ from review.predictors.hybrid.choice import (
     learn_word,
     place_of,
 )
+from review.predictors.hybrid.clocks import begin_clocks, wind_clocks
 from review.predictors.hybrid.history import (
     begin_history,
     count_kinds,
@@ -60,11 +61,17 @@ def replay(
         if step.role == BEGIN:
             begin_history(state.episode)
             begin_scene(state.episode)
+            begin_clocks(state.episode)
         elif step.role == PERCEPT and mode & (SCORE | LEARN):
             _survey(state)
-            probability, novel = _spell(state, symbol, mode & EXPLAIN > 0)
-            if mode & SCORE:
-                _score(state, outcomes[row, 0], probability, novel, mode)
+            # A frozen model is scored as it stands, and spells the percept again to learn from it.
+            scoring = mode & SCORE > 0
+            for _ in range(1 + (scoring and learning and not state.episode.running)):
+                state.episode.running |= not scoring
+                probability, novel = _spell(state, symbol, mode & EXPLAIN > 0)
+                if scoring:
+                    _score(state, outcomes[row, 0], probability, novel, mode)
+                scoring = False
             if learning:
                 _learn(state, symbol)
             row += 1
@@ -138,6 +145,10 @@ def _learn(state: State, symbol: int) -> None:
 @part
 def _move(state: State, step: Record, learning: bool) -> None:
     symbol = wide(step.symbol)
+    if step.role == PERCEPT:
+        wind_clocks(state, symbol, step.micros, learning)
+        if not state.episode.imagining:  # to imagine is not to have stopped learning
+            state.episode.running = learning
     mention(state, symbol, step.micros)
     change_scene(state, symbol, step.micros, learning)
     if step.role == PERCEPT:

@@ -7,10 +7,9 @@ which in a MUD turns out to be the room. When it closes, all that was open is ke
 from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.groups import MAX_OPEN
 from review.predictors.hybrid.history import abstract_percept, count_kinds, list_thing
-from review.predictors.hybrid.numerics import time_bucket
-from review.predictors.hybrid.state import CLOSES, NOBODY, OPENS, State
+from review.predictors.hybrid.numerics import bit_for, time_bucket
+from review.predictors.hybrid.state import BURST_MICROS, CLOSES, HAPPENS, NOBODY, OPENS, State
 
-BURST_MICROS = 10_000  # a longer silence ends a burst
 MOST_SURVIVED = 4
 ANCHOR_MARGIN = 1.25  # keeps two sorts that always come together from taking turns as the anchor
 
@@ -22,7 +21,7 @@ HEAD_SHIFT, STAYED_OPEN, SYMBOL_MASK = 32, 1 << 31, (1 << 31) - 1
 
 @helper
 def begin_scene(episode: Record) -> None:
-    episode.open_count = episode.phase = 0
+    episode.open_count = episode.phase = episode.event_count = 0
     episode.anchor = NOBODY
     _begin_burst(episode)
 
@@ -48,6 +47,10 @@ def change_scene(state: State, symbol: int, micros: int, learning: bool) -> None
         if episode.trigger == NOBODY:
             episode.trigger = symbol
         episode.event = symbol
+        if phase == HAPPENS:
+            moment = episode.events[episode.event_count % len(episode.events)]
+            moment.symbol, moment.micros = symbol, micros
+            episode.event_count += 1
 
 
 @helper
@@ -69,7 +72,9 @@ def survey_scene(state: State) -> None:
         for position in range(1, spelling.length):
             beside = position + 1 if position + 1 < spelling.length else position - 1
             relation = mix(head, state.words[spelling.words[beside]].mentions.kind + position)
-            list_thing(state, wide(spelling.words[position])).relations += relation
+            seen = list_thing(state, wide(spelling.words[position]))
+            seen.relations += relation
+            seen.places |= bit_for(head, position) if spelling.length > 2 else 0
 
 
 @helper
@@ -115,7 +120,7 @@ def _begin_burst(episode: Record) -> None:
 def _open(episode: Record, head: int, sensation: int) -> None:
     entry = episode.open[episode.open_count]
     episode.open_count += 1
-    entry.sensation, entry.head, entry.survived = sensation, head, 0
+    entry.sensation, entry.head, entry.survived, entry.opened = sensation, head, 0, episode.micros
     entry.closed, entry.fresh, entry.uncounted = False, True, True
 
 

@@ -11,7 +11,14 @@ import numpy as np
 
 from review.core.kernel import Array, Record, record
 from review.predictors.contexts import Tree
-from review.predictors.hybrid.groups import GROUP_COUNT, GROUPS, MAX_OPEN, RECENT, TALLIES
+from review.predictors.hybrid.groups import (
+    CONDITIONS,
+    GROUP_COUNT,
+    GROUPS,
+    MAX_OPEN,
+    RECENT,
+    TALLIES,
+)
 
 # A percept is spelled as its head (kind, name and number of arguments), then each argument.
 MAX_WORDS = 8  # a longer percept is one word
@@ -22,12 +29,15 @@ ORDERS = 7  # of the back-off for a head
 FOLLOWERS = 6  # in a tally
 WEIGHTS = 1 << 21
 CIRCUMSTANCES = 1 << 12
+RECENT_EVENTS = 64
+BURST_MICROS = 10_000  # a longer silence ends a burst
 
 NOBODY = -1  # no symbol
+NEVER = -1  # in place of the time since something came
 NEW, REST = range(2)  # the candidates "a word never learned" and "any learned word not listed"
 FIRST_WORD = 2
 PHASES = "AE-+"  # the order in which one happening gives its percepts
-CLOSES, OPENS = PHASES.index("-"), PHASES.index("+")
+HAPPENS, CLOSES, OPENS = map(PHASES.index, "E-+")
 
 
 def _many(dtype: Any, *shape: int) -> Any:
@@ -37,6 +47,7 @@ def _many(dtype: Any, *shape: int) -> Any:
 # What is learned. Its tables are indexed by hashes, and have fixed sizes.
 
 WEIGHT = record(value=np.float32, squares=np.float32)  # with AdaGrad's sum of squared gradients
+AVERAGED_WEIGHT = record(value=np.float32, squares=np.float32, mean=np.float32, steps=np.float32)
 TALLY = record(
     check=np.uint32,  # more bits of its context's hash
     total=np.uint16,
@@ -56,14 +67,43 @@ SORT = record(  # of sensation: its head, with its subject's kind
     burst=np.int64,  # the latest in which any was open
     open_count=np.int64,  # at the end of that burst
 )
+MERIT = record(  # of an attribute: the nats by which it has lately improved a question's tally
+    total=np.float32,
+    contest=np.int32,  # the latest in which it took part
+    latest=np.float32,  # its gain there, which is not yet in the total
+    streak=np.int16,  # of the tally that gave that gain
+    check=np.int16,
+)
+QUESTION = record(
+    visits=np.int64,
+    contests=np.int32,
+    doubt=np.float32,  # the probability that has lately gone to wrong answers
+    gain=np.float32,  # the best of its winners' merits, for each contest
+    winners=_many(record(attribute=np.int64, merit=MERIT), CONDITIONS),
+)
+DELAY = record(  # from one head to another's onsets
+    log_mean=np.float32,
+    spread=np.float32,
+    trials=np.int32,
+    onset=np.int32,  # the number of the latest that it preceded
+)
+TIMER = record(head=np.int32, setter=np.int32, log_delay=np.float32, steadiness=np.float32)
 LEARNED = record(
     tallies=_many(TALLY, 1 << 21),  # first, so that each pair lies within a cache line
-    weights=_many(WEIGHT, WEIGHTS),
-    gates=_many(WEIGHT, CIRCUMSTANCES, GROUP_COUNT),
+    condition_tallies=_many(TALLY, 1 << 18),
+    weights=_many(AVERAGED_WEIGHT, WEIGHTS),
+    gates=_many(AVERAGED_WEIGHT, CIRCUMSTANCES, GROUP_COUNT),
+    merits=_many(MERIT, 1 << 18),
+    questions=_many(QUESTION, 1 << 13),
+    delays=_many(DELAY, 1 << 16),
+    timers=_many(TIMER, 16),
+    has_means=np.bool_,  # the weights' means have been kept from the start
     in_use=_many(np.uint8, GROUP_COUNT),  # 0 for a group that was added after it was saved
     smoothing=_many(SMOOTHING, 2 * ORDERS),  # for heads, then for arguments
     mixture_logit=np.float64,  # of the share of a head's probability that is the back-off alone
     hazards=_many(HAZARD, 1 << 16),
+    broad_hazards=_many(HAZARD, 1 << 16),
+    broad_hazard_trust=np.float64,
     kinds=_many(POPULATION, 1 << 12),
     sorts=_many(SORT, 1 << 12),
     slot_takes_kind=_many(np.uint8, 1 << 16),
@@ -87,9 +127,14 @@ OPEN_SENSATION = record(
     uncounted=np.bool_,  # in the populations of its words' kinds
     survived=np.int16,  # changes of scene
     sort=np.int16,
+    opened=np.int64,  # when
 )
+MOMENT = record(symbol=np.int64, micros=np.int64)
 EPISODE = record(
     number=np.int64,
+    running=np.bool_,  # the latest percept was learned; else the model counts as frozen
+    length=np.int64,  # in percepts
+    began=np.int64,
     micros=np.int64,
     gap=np.int64,  # the time bucket of the silence before the latest burst
     recent=_many(np.int32, RECENT),  # symbols, the latest first
@@ -97,6 +142,11 @@ EPISODE = record(
     abstract=_many(np.int64, RECENT),  # likewise, with passing things replaced by their kinds
     last_head=np.int64,
     heads_seen=np.int64,  # the hash of the set of them
+    heads=_many(np.int32, 48),  # distinct, the latest first
+    head_count=np.int64,
+    onsets=_many(MOMENT, 8),  # the latest first
+    events=_many(MOMENT, RECENT_EVENTS),  # a ring of the latest E percepts
+    event_count=np.int64,
     open=_many(OPEN_SENSATION, MAX_OPEN),
     open_count=np.int64,
     # A burst is one happening's percepts: an attempt, its events, and the sensations that change.
@@ -124,7 +174,9 @@ JOURNAL_ENTRY = record(word=np.int64, mentions=MENTIONS)
 
 # Scratch. An epoch is the time between two steps: what is worked out in one is stamped with it.
 
-CHANGE = record(sensation=np.int32, head=np.int32, hazard=np.int32, chance=np.float32)
+CHANGE = record(
+    sensation=np.int32, head=np.int32, hazard=np.int32, broad_hazard=np.int32, chance=np.float32
+)
 ORDER = record(  # one context of the back-off
     key=np.int64,
     node=np.int64,
@@ -147,8 +199,15 @@ CANDIDATE = record(
     probability=np.float64,
 )
 FEATURE = record(weight=np.int32, candidate=np.int16, group=np.int16)
+FACT = record(attribute=np.int64, value=np.int64)
+CONDITION = record(
+    given=np.int64,  # the hash of the question and the earlier conditions' attributes
+    given_key=np.int64,  # of the tally for their values
+    key=np.int64,  # of the tally for those and its own
+)
 CHOICE = record(  # of one word
     epoch=np.int64,
+    frozen=np.bool_,
     position=np.int64,
     slot=np.int64,  # the hash of the head and the position
     prefix=np.int64,  # the hash of the words so far
@@ -157,6 +216,10 @@ CHOICE = record(  # of one word
     escape=np.float64,  # what the back-off leaves for a new word
     tally_keys=_many(np.int64, TALLIES),
     tally_count=np.int64,
+    question=np.int64,
+    facts=_many(FACT, 3 * MAX_OPEN + 4 * MAX_WORDS),
+    fact_count=np.int64,
+    conditions=_many(CONDITION, CONDITIONS),
     candidates=_many(CANDIDATE, MAX_CANDIDATES),
     candidate_count=np.int64,
     features=_many(FEATURE, MAX_CANDIDATES * sum(group.room for group in GROUPS)),
@@ -201,6 +264,8 @@ SCRATCH = record(
     change_count=np.int64,
     p_no_change=np.float64,
     contexts=_many(np.int64, TALLIES),
+    repeat_times=_many(np.int64, RECENT_EVENTS),  # when the latest event has lately come
+    repeat_count=np.int64,
     choices=_many(CHOICE, MAX_WORDS),  # for the percept that came
     choices_made=np.int64,
     explanations=_many(EXPLANATION, MAX_WORDS),
@@ -223,14 +288,20 @@ WORD = record(
     phase=np.int16,
     opposite=np.int32,  # the + of a -, and the - of a +
     weight_offset=np.int32,  # heads are numbered densely, so that their weights lie together
-    learned=record(counted=np.int32),  # of an argument: in which populations, as flags
+    learned=record(
+        counted=np.int32,  # of an argument: in which populations, as flags
+        onsets=np.int32,  # of a head
+    ),
     mentions=MENTIONS,
     scratch=record(
         epoch=np.int64,
         role=np.int64,  # where it last stood among the recent percepts
         relations=np.int64,  # the hash of its places in the open sensations
+        places=np.int64,  # a flag for each of those that it shares with another word
         choice=np.int64,  # the latest that listed it, by `choices_made`
         place=np.int64,  # among that one's candidates
+        part=record(choice=np.int64, role=np.int64, links=np.int64),  # in its facts
+        turn=record(choice=np.int64, queues=np.int64),
     ),
 )
 

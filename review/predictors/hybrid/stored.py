@@ -6,7 +6,7 @@ from review.core.kernel import Array
 from review.predictors.fields import Fields, check_within, columns, fill, require
 from review.predictors.hybrid.groups import GROUPS, MAX_OPEN
 from review.predictors.hybrid.scene import FIRST_MEMBER, HEAD_SHIFT, SYMBOL_MASK
-from review.predictors.hybrid.state import CIRCUMSTANCES, NOBODY
+from review.predictors.hybrid.state import NOBODY
 from review.predictors.hybrid.tallies import COUNT_BITS
 from review.predictors.hybrid.vocabulary import Vocabulary
 
@@ -59,13 +59,20 @@ def _check_episode(episode: np.void, words: range, symbols: range, sorts: range)
         check_within(episode[name], range(NOBODY, symbols.stop), name)
     check_within(episode["open_count"], range(MAX_OPEN + 1), "open_count")
     check_within(episode["last_closed"], range(NOBODY, episode["open_count"]), "last_closed")
+    check_within(episode["onsets"]["symbol"], range(NOBODY, symbols.stop), "an onset")
+    check_within(episode["head_count"], range(len(episode["heads"]) + 1), "head_count")
+    check_within(episode["heads"], words, "a recent head")
+    check_within(episode["last_head"], words, "last_head")
     opened = episode["open"][: episode["open_count"]]
     for name, valid in ("sensation", symbols), ("head", words), ("sort", sorts):
         check_within(opened[name], valid, f"an open {name}")
 
 
 def _check_learned(learned: np.void, words: range, symbols: range) -> None:
-    check_within(learned["tallies"]["followers"].max() >> COUNT_BITS, words, "a tallied word")
+    for name in "tallies", "condition_tallies":
+        check_within(learned[name]["followers"].max() >> COUNT_BITS, words, "a tallied word")
+    for name in "head", "setter":
+        check_within(learned["timers"][name], words, f"a timer's {name}")
     check_within(learned["destinations"], range(symbols.stop + 1), "a destination")
     check_within(learned["anchor_sort"], range(len(learned["sorts"])), "anchor_sort")
 
@@ -83,33 +90,3 @@ def _check_scenes(learned: np.void, starts: Array, words: range, symbols: range)
         members = ring[(starts[lengths > place] + FIRST_MEMBER + place) % len(ring)]
         check_within(members >> HEAD_SHIFT, words, "a scene's head")
         check_within(members & SYMBOL_MASK, symbols, "a scene's sensation")
-
-
-def split_the_mind(old: Fields) -> Fields:
-    """Version 1 kept all in one record, under other names, with room for 32 groups of gates."""
-    renamed = {
-        "tunings": "smoothing",
-        "doubt": "log_escape",
-        "doubt_by_size": "log_escape_by_size",
-        "repeats": "repeat_worth",
-        "lean": "mixture_logit",
-        "company": "changes_beside",
-        "present": "open_count",
-        "admitted": "slot_takes_kind",
-        "backward": "closes_backward",
-        "episode": "number",
-        "cursor": "last_closed",
-    }
-    new: Fields = {"groups": [group.name for group in GROUPS[:26]]}
-    for key, value in old.items():
-        match key.split("."):
-            case "memory", "mind", "gates", field:
-                new[f"gates.{field}"] = value.reshape(CIRCUMSTANCES, 32)[:, :26]
-            case "memory", "mind", *path:
-                name = ".".join(renamed.get(step, step) for step in path)
-                new[f"learned.{name}"] = new[f"episode.{name}"] = value  # each takes its own
-            case "memory", "words", field:
-                new[f"words.learned.{field}"] = new[f"words.mentions.{field}"] = value
-            case "memory", *path:
-                new[".".join(path)] = value
-    return new

@@ -4,7 +4,7 @@ A context keeps its few latest followers with their counts. Each context may lie
 places, and where both are taken, the rarer tally gives way.
 """
 
-from review.core.kernel import Record, helper, mix
+from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid import groups
 from review.predictors.hybrid.state import FOLLOWERS, State
 
@@ -51,10 +51,10 @@ def list_keys(state: State, choice: Record, same_head: int) -> None:
 
 
 @helper
-def locate(learned: Record, key: int) -> Record:
+def locate(tallies: Array, key: int) -> Record:
     """Return the tally that holds a context or, failing that, the one that it would replace."""
-    index = key & (len(learned.tallies) - 1)
-    first, second = learned.tallies[index], learned.tallies[index ^ 1]
+    index = key & (len(tallies) - 1)
+    first, second = tallies[index], tallies[index ^ 1]
     if holds(first, key):
         return first
     return second if holds(second, key) or second.total < first.total else first
@@ -76,14 +76,18 @@ def count_of(follower: int) -> int:
 
 
 @helper
-def tally_word(learned: Record, key: int, word: int, foreseen: bool) -> None:
-    """Count a word in a context. One that was foreseen anyway is not worth a new tally."""
-    tally = locate(learned, key)
+def times_tallied(tally: Record, word: int) -> int:
+    for rank in range(FOLLOWERS):
+        if word_of(tally.followers[rank]) == word:
+            return wide(count_of(tally.followers[rank]))
+    return 0
+
+
+@helper
+def tally_word(tally: Record, key: int, word: int) -> None:
+    """Count a word in a context, which takes this tally over if it holds another."""
     followers = tally.followers
     if not holds(tally, key):
-        if foreseen:
-            return
-        learned.tallies_used += tally.check == 0
         tally.check, tally.total, tally.streak = _check(key), 0, 0
         for rank in range(FOLLOWERS):
             followers[rank] = 0

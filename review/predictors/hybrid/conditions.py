@@ -1,0 +1,178 @@
+"""The few facts that matter to a question, found as it goes.
+
+A question is "which word in this slot?" or "which head after this one?". While it is in doubt,
+every fact has a tally, and its attribute earns merit where that tally foretells better than the
+tally without it. The attribute of most merit is the question's first condition, and the second is
+found in the same way, given the first.
+
+That is done twice: from nothing, and given the kinds of the words in play. The right weapon depends
+on the monster, so neither would earn any merit alone.
+"""
+
+import math
+
+import numpy as np
+
+from review.core.kernel import Array, Record, helper, mix, routine, wide
+from review.predictors.hybrid.facts import ASPECT, NAMES, list_facts
+from review.predictors.hybrid.groups import CONDITIONS, DEPTH, FIRST_CONDITION
+from review.predictors.hybrid.state import MAX_WORDS, State
+from review.predictors.hybrid.tallies import holds, locate, tally_word, times_tallied
+
+# Most questions are never in doubt, and an old one seldom changes, so those cost less.
+LEAST_DOUBT, DOUBT_RATE = 0.04, 0.01  # of the mean error
+LEAST_GAIN = 0.02  # in nats a contest, for conditions to stay in use once the doubt has gone
+VISITS_TO_THIN, RAREST_CONTEST = 1000, 16
+
+MERIT_MEMORY = 1000.0  # contests
+MARGIN, MARGIN_SHARE = 1.0, 0.05  # by which a challenger must lead
+NAME_HANDICAP = 0.8  # a kind that does as well as a name will hold for the next thing too
+UNTALLIED_CHANCE = 0.02
+ABSENT = 0  # the value of an attribute that no fact has
+
+
+@helper
+def find_conditions(state: State, choice: Record, words: Array) -> None:
+    """Give each of a choice's conditions its key, or leave it without facts."""
+    head = words[0] if choice.position else state.episode.last_head
+    choice.question = state.words[head].weight_offset * MAX_WORDS + choice.position
+    choice.fact_count, question = 0, _question(state.learned, choice)
+    worthwhile = question.doubt >= LEAST_DOUBT or question.gain >= LEAST_GAIN
+    if not (worthwhile and state.learned.in_use[FIRST_CONDITION]):
+        return
+    kinds, given, key = list_facts(state, choice, words), wide(0), wide(0)
+    for index in range(CONDITIONS):
+        if index % DEPTH == 0:
+            given = mix(choice.question, index)
+            key = mix(given, kinds if index else 0)
+        condition, attribute = choice.conditions[index], question.winners[index].attribute
+        condition.given, condition.given_key = given, key
+        condition.key = _steadiest(state.learned, choice, key, attribute)
+        given, key = mix(given, attribute), condition.key
+
+
+@helper
+def _steadiest(learned: Record, choice: Record, given_key: int, attribute: int) -> int:
+    """Return the key of an attribute's fact. Of several, as in "what it carries", the steadiest."""
+    key, longest = mix(given_key + attribute, wide(ABSENT)), wide(-1)
+    for place in range(choice.fact_count):
+        if choice.facts[place].attribute == attribute:
+            other = _key(given_key, choice.facts[place])
+            streak = _streak(locate(learned.condition_tallies, other), other)
+            key, longest = (other, streak) if streak > longest else (key, longest)
+    return key
+
+
+@routine
+def learn_conditions(state: State, choice: Record, word: int, error: float) -> None:
+    learned, question = state.learned, _question(state.learned, choice)
+    question.visits += 1
+    question.doubt += DOUBT_RATE * (error - question.doubt)
+    if not choice.fact_count:
+        return
+    rarity = min(RAREST_CONTEST, 1 + question.visits // VISITS_TO_THIN)
+    if question.doubt >= LEAST_DOUBT and mix(question.visits, question.visits) % rarity == 0:
+        question.contests, question.gain = question.contests + 1, 0
+        for index in range(CONDITIONS - 1, -1, -1):  # a new winner unseats those that are given it
+            _hold_contest(state, choice, index, word)
+            _name_winner(learned, choice, index)
+    for index in range(CONDITIONS):
+        if index % DEPTH == 0:
+            _count(learned, choice.conditions[index].given_key, word)
+        _count(learned, choice.conditions[index].key, word)
+
+
+@helper
+def _hold_contest(state: State, choice: Record, index: int, word: int) -> None:
+    """Credit each attribute with what its fact foretold, and count the word under each rival."""
+    learned, condition = state.learned, choice.conditions[index]
+    tallies, given_key = learned.condition_tallies, condition.given_key
+    for place in range(choice.fact_count):  # as for other tallies, the cache misses overlap
+        key = _key(given_key, choice.facts[place])
+        state.scratch.prefetched += tallies[key & (len(tallies) - 1)].check
+    without = _chance(locate(tallies, given_key), given_key, word, np.float64(UNTALLIED_CHANCE))
+    for place in range(choice.fact_count):
+        key = _key(given_key, choice.facts[place])
+        tally = locate(tallies, key)
+        merit = _merit(learned, choice, index, choice.facts[place].attribute)
+        if _streak(tally, key) > merit.streak:  # only the steadiest of its facts counts
+            merit.streak = _streak(tally, key)
+            merit.latest = math.log(_chance(tally, key, word, without) / without)
+        if key != condition.key:
+            tally_word(tally, key, word)
+
+
+@helper
+def _name_winner(learned: Record, choice: Record, index: int) -> None:
+    question = _question(learned, choice)
+    winner = question.winners[index]
+    best = winner.attribute
+    most = _worth(_merit(learned, choice, index, best), best)
+    question.gain = max(question.gain, most / min(question.contests, MERIT_MEMORY))
+    most += MARGIN + MARGIN_SHARE * abs(most)
+    for place in range(choice.fact_count):
+        attribute = choice.facts[place].attribute
+        worth = _worth(_merit(learned, choice, index, attribute), attribute)
+        best, most = (attribute, worth) if worth > most else (best, most)
+    if best != winner.attribute:
+        key = mix(choice.conditions[index].given, winner.attribute)
+        winner.merit.check = _check(key)
+        learned.merits[key & (len(learned.merits) - 1)] = winner.merit
+        winner.merit, winner.attribute = _merit(learned, choice, index, best), best
+        for later in range(index + 1, index - index % DEPTH + DEPTH):
+            unseated = question.winners[later]
+            unseated.attribute = unseated.merit.total = unseated.merit.latest = 0
+
+
+@helper
+def _merit(learned: Record, choice: Record, index: int, attribute: int) -> Record:
+    """Return an attribute's merit, brought up to the present contest."""
+    question = _question(learned, choice)
+    merit = question.winners[index].merit  # kept there, where no other can displace it
+    if attribute != question.winners[index].attribute:
+        key = mix(choice.conditions[index].given, attribute)
+        merit = learned.merits[key & (len(learned.merits) - 1)]
+        if merit.check != _check(key):
+            merit.check, merit.total, merit.latest, merit.contest = _check(key), 0, 0, 0
+    if merit.contest != question.contests:
+        kept = min(1.0, max(0.0, 1 - (question.contests - merit.contest) / MERIT_MEMORY))
+        merit.total = kept * (merit.total + merit.latest)
+        merit.contest, merit.latest, merit.streak = question.contests, 0, -1
+    return merit
+
+
+@helper
+def _worth(merit: Record, attribute: int) -> float:
+    return float(merit.total) * (NAME_HANDICAP if attribute & ASPECT == NAMES else 1.0)
+
+
+@helper
+def _chance(tally: Record, key: int, word: int, prior: float) -> float:
+    if not holds(tally, key):
+        return prior
+    return float((times_tallied(tally, word) + prior) / (tally.total + 1))
+
+
+@helper
+def _count(learned: Record, key: int, word: int) -> None:
+    tally_word(locate(learned.condition_tallies, key), key, word)
+
+
+@helper
+def _streak(tally: Record, key: int) -> int:
+    return wide(tally.streak) if holds(tally, key) else 0
+
+
+@helper
+def _key(given_key: int, fact: Record) -> int:
+    return mix(given_key + fact.attribute, fact.value)
+
+
+@helper
+def _check(key: int) -> int:
+    return key >> 48
+
+
+@helper
+def _question(learned: Record, choice: Record) -> Record:
+    return learned.questions[choice.question & (len(learned.questions) - 1)]

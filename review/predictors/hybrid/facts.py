@@ -1,0 +1,133 @@
+"""The open sensations, said of the words in play: those of the percept so far and the latest event.
+
+A fact is an attribute and its value. While `E hit me troll5` is being spelled, `wielding me torch3`
+becomes "what the first word wields" and "a torch". Neither names me, this troll or this torch, so
+what is learned in one fight holds in the next.
+"""
+
+from review.core.kernel import Array, Record, helper, mix, wide
+from review.predictors.hybrid.history import is_a_name, mentions_of
+from review.predictors.hybrid.numerics import bit_for
+from review.predictors.hybrid.state import MAX_WORDS, NOBODY, State
+
+# An attribute's lowest bits say what its value holds of a sensation's other words.
+KINDS, NAMES, KINDS_AND_REPEATS, ASPECT = 0, 1, 2, 3
+ITSELF = -1  # in place of a head, for what a word in play is
+ROLES = 2 * MAX_WORDS  # a role is a position in this percept or, after those, in the event
+MOST_REPEATS = 12
+
+
+@helper
+def list_facts(state: State, choice: Record, words: Array) -> int:
+    """List a choice's facts, and return the hash of the kinds of its words in play."""
+    choice.fact_count = 0
+    kinds = _bring_into_play(state, choice, words)
+    _link(state)
+    _list_repeats(state.episode, state.scratch)
+    for index in range(state.episode.open_count):
+        if not state.episode.open[index].closed:
+            _describe(state, choice, state.episode.open[index])
+    return kinds
+
+
+@helper
+def _bring_into_play(state: State, choice: Record, words: Array) -> int:
+    event, kinds = state.symbols[state.episode.event], wide(0)
+    for role in range(1, MAX_WORDS + (0 if state.episode.event == NOBODY else event.length)):
+        if choice.position <= role <= MAX_WORDS:
+            continue
+        word = wide(words[role] if role < MAX_WORDS else event.words[role - MAX_WORDS])
+        if not _part(state, word).role:
+            _part(state, word).role = role
+            kind, name = _kind_and_name(state, word)
+            kinds = mix(kinds, kind)
+            _add_facts(choice, mix(wide(ITSELF), role), kind, name)
+    return kinds
+
+
+@helper
+def _link(state: State) -> None:
+    """Note how other things are related to the words in play."""
+    for index in range(state.episode.open_count):
+        entry = state.episode.open[index]
+        spelling = state.symbols[entry.sensation]
+        roles = 0 if entry.closed or spelling.length < 3 else _roles(state, spelling)
+        for position in range(1, spelling.length if roles else 0):
+            _part(state, wide(spelling.words[position])).links |= bit_for(wide(entry.head), roles)
+
+
+@helper
+def _list_repeats(episode: Record, scratch: Record) -> None:
+    scratch.repeat_count = 0
+    for index in range(min(episode.event_count, len(episode.events))):
+        if episode.events[index].symbol == episode.event:
+            scratch.repeat_times[scratch.repeat_count] = episode.events[index].micros
+            scratch.repeat_count += 1
+
+
+@helper
+def _describe(state: State, choice: Record, entry: Record) -> None:
+    spelling, head, scratch = state.symbols[entry.sensation], wide(entry.head), state.scratch
+    roles = _roles(state, spelling)
+    attribute, kinds, names = mix(head, roles), wide(1), wide(1)
+    for position in range(1, spelling.length):
+        word = wide(spelling.words[position])
+        part = _part(state, word)
+        if part.links and not roles:  # two sensations away, as in "what it wields is sharp"
+            if mentions_of(state, word).kind == mix(head, position):
+                return  # the link has told its kind already
+            attribute = mix(attribute, part.links + position)
+        elif not part.role:
+            kind, name = _kind_and_name(state, word)
+            kinds, names = mix(kinds, kind), mix(names, name)
+    _add_facts(choice, attribute, kinds, names)
+    if roles and scratch.repeat_count:
+        # The third blow since it was hurt is the one that kills it.
+        repeats = 0
+        for index in range(scratch.repeat_count):
+            repeats += scratch.repeat_times[index] > entry.opened
+        value = mix(kinds, min(repeats, MOST_REPEATS))
+        _add_fact(choice, attribute & ~ASPECT | KINDS_AND_REPEATS, value)
+
+
+@helper
+def _add_facts(choice: Record, attribute: int, kinds: int, names: int) -> None:
+    _add_fact(choice, attribute & ~ASPECT | KINDS, kinds)
+    if names != kinds:
+        _add_fact(choice, attribute & ~ASPECT | NAMES, names)
+
+
+@helper
+def _add_fact(choice: Record, attribute: int, value: int) -> None:
+    for place in range(choice.fact_count):
+        if choice.facts[place].attribute == attribute and choice.facts[place].value == value:
+            return
+    fact = choice.facts[choice.fact_count]
+    choice.fact_count += 1
+    fact.attribute, fact.value = attribute, value
+
+
+@helper
+def _kind_and_name(state: State, word: int) -> tuple[int, int]:
+    """Return a word's kind and the word. Where either would say nothing, the other stands in."""
+    mentions = mentions_of(state, word)
+    if not mentions.named:
+        return word, word
+    return wide(mentions.kind), word if is_a_name(state, word) else wide(mentions.kind)
+
+
+@helper
+def _part(state: State, word: int) -> Record:
+    """Return a word's part in the present choice."""
+    part = state.words[word].scratch.part
+    if part.choice != state.scratch.choices_made:
+        part.choice, part.role, part.links = state.scratch.choices_made, 0, 0
+    return part
+
+
+@helper
+def _roles(state: State, spelling: Record) -> int:
+    roles = wide(0)
+    for position in range(1, spelling.length):
+        roles = ROLES * roles + _part(state, wide(spelling.words[position])).role
+    return roles

@@ -1,0 +1,106 @@
+"""What is said of the situation. Each such feature has a weight for each word that might come."""
+
+from review.core.kernel import Record, helper, mix, wide
+from review.predictors.hybrid import groups
+from review.predictors.hybrid.numerics import (
+    UPPER_BYTE,
+    UPPER_HALF,
+    chance_bucket,
+    log_bucket,
+    time_bucket,
+)
+from review.predictors.hybrid.state import CIRCUMSTANCES, NOBODY, WEIGHTS, State
+
+CASE_LENGTH = 256  # percepts; a longer episode is a stream, whose beginning no longer matters
+MOST_TIMES = 6  # as a bucket
+HOUR = 3_600_000_000
+
+
+@helper
+def describe_situation(state: State, choice: Record, queues_run_out: int) -> None:
+    episode, scratch = state.episode, state.scratch
+    choice.shared_count = 0
+    # The keys 0, below 0 and above 0 keep the first three apart.
+    _add_shared(choice, groups.HABIT, wide(0))
+    _add_shared(choice, groups.HABIT, -1 - episode.last_head)
+    _add_shared(choice, groups.HABIT, 1 + episode.abstract[1])
+    _add_shared(choice, groups.HABIT, mix(episode.cause, episode.phase))
+    # The silence before this burst says whether a timer or a player began it.
+    _add_shared(choice, groups.TIMING, UPPER_HALF * episode.gap + episode.last_head)
+    # A burst is over when no more changes are expected.
+    _add_shared(choice, groups.CHANGES, chance_bucket(scratch.p_no_change) // 2)
+    _add_shared(choice, groups.TIMING, mix(episode.burst_heads, episode.gap // 4))
+    # Bare symbols have no things to follow, so what each earlier one says is weighed by itself.
+    for back in range(1, groups.RECENT):
+        symbol = wide(episode.recent[back])
+        if symbol == NOBODY or state.symbols[symbol].length > 1:
+            break
+        _add_shared(choice, groups.EACH_EARLIER, UPPER_BYTE * symbol + min(back, 3))
+    for index in range(episode.open_count):
+        if not episode.open[index].closed:
+            _add_shared(choice, groups.EACH_SENSATION, scratch.each_open_abstract[index])
+    if not choice.position and episode.recent[0] != NOBODY:
+        if queues_run_out:
+            _add_shared(choice, groups.TURN, mix(episode.last_head, queues_run_out))
+        if episode.length < CASE_LENGTH:
+            _describe_progress(state, choice)
+        if episode.length < CASE_LENGTH or state.symbols[episode.recent[0]].length == 1:
+            _describe_date(episode, choice)
+            _describe_attributes(episode, choice)
+    _set_circumstances(state, choice)
+
+
+@helper
+def _describe_progress(state: State, choice: Record) -> None:
+    episode = state.episode
+    age = time_bucket(episode.micros - episode.began)
+    _add_after_head(choice, episode, groups.PROGRESS, 0, age)
+    _add_after_head(choice, episode, groups.PROGRESS, 1, age // 4)
+    _add_shared(choice, groups.PROGRESS, mix(episode.abstract[1], episode.gap // 6))
+    for rank in range(min(episode.head_count, groups.COUNTED_HEADS)):
+        head = wide(episode.heads[rank])
+        times = min(log_bucket(wide(state.words[head].mentions.times)), MOST_TIMES)
+        _add_shared(choice, groups.PROGRESS, mix(episode.last_head, UPPER_HALF * head + times))
+
+
+@helper
+def _describe_date(episode: Record, choice: Record) -> None:
+    """The date is the latest percept's. What held only for a while is put down to that while."""
+    days, hour = divmod(episode.micros // HOUR, 24)
+    facts = hour, hour // 4, days % 7, days // 32, days // 128
+    for scale in range(len(facts)):
+        _add_after_head(choice, episode, groups.CALENDAR, scale, facts[scale])
+    _add_shared(choice, groups.CALENDAR, days // 7)
+
+
+@helper
+def _describe_attributes(episode: Record, choice: Record) -> None:
+    for index in range(episode.open_count):
+        if not episode.open[index].closed:
+            for history in wide(0), episode.last_head, episode.abstract[1]:
+                fact = mix(history, wide(episode.open[index].sensation))
+                _add_shared(choice, groups.SENSATION_AND_LATEST, fact)
+
+
+@helper
+def _set_circumstances(state: State, choice: Record) -> None:
+    """Gates are learned for the slot, for whether changes are under way, and for the last head."""
+    p_no_change = state.scratch.p_no_change
+    settled = 0 if choice.position else (p_no_change > 0.1) + (p_no_change > 0.9)
+    broad = mix(choice.slot, settled)
+    choice.broad_circumstance = broad & (CIRCUMSTANCES - 1)
+    choice.narrow_circumstance = mix(broad, state.episode.last_head) & (CIRCUMSTANCES - 1)
+
+
+@helper
+def _add_after_head(choice: Record, episode: Record, group: int, scale: int, fact: int) -> None:
+    _add_shared(choice, group, mix(UPPER_HALF * scale + episode.last_head, fact))
+
+
+@helper
+def _add_shared(choice: Record, group: int, fact: int) -> None:
+    if choice.shared_count == len(choice.shared):
+        raise AssertionError("a group of features has outgrown its shared room")
+    feature = choice.shared[choice.shared_count]
+    choice.shared_count += 1
+    feature.weight, feature.group = mix(choice.slot + group, fact) & (WEIGHTS - 1), group

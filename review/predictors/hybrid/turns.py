@@ -1,0 +1,43 @@
+"""Whose turn it is, where things are dealt with in the order in which they came.
+
+The open sensations with one head, such as `carrying`, make a queue of their last arguments.
+"""
+
+from review.core.kernel import Array, Record, helper, wide
+from review.predictors.hybrid.numerics import bit_for
+from review.predictors.hybrid.state import CLOSES, NOBODY, State
+
+
+@helper
+def mark_turns(state: State, choice: Record, words: Array) -> int:
+    """After an event, mark the first thing in each queue or, if it is being repeated, the next.
+
+    Return 0 where no queue is in question, and else one more than the queues that have run out.
+    """
+    episode, position = state.episode, choice.position
+    latest = state.symbols[episode.recent[0]]
+    if episode.recent[0] == NOBODY or latest.length < 2 or latest.sensation != NOBODY:
+        return 0
+    if position and state.words[words[0]].phase >= CLOSES:
+        return 0
+    repeating = not position or latest.words[0] == words[0]
+    previous = latest.words[position or latest.length - 1] if repeating else NOBODY
+    due = wide(0 if repeating else -1)  # the queues whose next thing has its turn
+    for index in range(episode.open_count):
+        entry = episode.open[index]
+        spelling = state.symbols[entry.sensation]
+        if entry.closed or spelling.length < 3:
+            continue
+        queue, word = bit_for(wide(entry.head), wide(0)), spelling.words[spelling.length - 1]
+        if due & queue:
+            turn = state.words[word].scratch.turn
+            turn.queues = queues_at_turn(state, wide(word)) | queue
+            turn.choice = state.scratch.choices_made
+        due = due | queue if word == previous else due & ~queue
+    return 1 + due
+
+
+@helper
+def queues_at_turn(state: State, word: int) -> int:
+    turn = state.words[word].scratch.turn
+    return wide(turn.queues) if turn.choice == state.scratch.choices_made else 0
