@@ -60,8 +60,9 @@ def list_changes(state: State) -> None:
         member = scene_item(learned, index)
         if state.symbols[member & SYMBOL_MASK].scratch.open_in != scratch.epoch:
             was_skipped, stayed_before = index < reached, member & STAYED_OPEN > 0
-            facts = arrived + SKIPPED * was_skipped + STAYED * stayed_before + AWAY * time_away
-            _add_change(state, member >> HEAD_SHIFT, member & SYMBOL_MASK, facts, facts)
+            facts = arrived + SKIPPED * was_skipped + STAYED * stayed_before
+            narrow = facts + AWAY * time_away
+            _add_change(state, member >> HEAD_SHIFT, member & SYMBOL_MASK, narrow, facts)
 
 
 @helper

@@ -102,9 +102,8 @@ def progress_of(state: State, timer: Record) -> int:
     has_rung = timer.head != timer.setter and head.times and head.micros >= setter.micros
     if has_rung or not setter.times:
         return STOPPED
-    doublings = (
-        math.log(max(1, state.episode.micros - setter.micros)) - timer.log_delay
-    ) / math.log(2)
+    log_waited = math.log(max(1, state.episode.micros - setter.micros))
+    doublings = (log_waited - timer.log_delay) / math.log(2)
     return min(LATEST, max(STOPPED + 1, DUE + math.floor(STEPS_A_DOUBLING * doublings)))
 
 

@@ -20,12 +20,13 @@ from review.predictors.hybrid.state import MAX_WORDS, State
 from review.predictors.hybrid.tallies import holds, locate, tally_word, times_tallied
 
 # Most questions are never in doubt, and an old one seldom changes, so those cost less.
-LEAST_DOUBT, DOUBT_RATE = 0.04, 0.01  # of the mean error
+LEAST_DOUBT = 0.04
+DOUBT_RATE, FIRST_DOUBT_RATE = 0.01, 2.0  # the second falls with the visits
 LEAST_GAIN = 0.02  # in nats a contest, for conditions to stay in use once the doubt has gone
 VISITS_TO_THIN, RAREST_CONTEST = 1000, 16
 
 MERIT_MEMORY = 1000.0  # contests
-MARGIN, MARGIN_SHARE = 1.0, 0.05  # by which a challenger must lead
+MARGIN, MARGIN_SHARE = 3.0, 0.05  # by which a challenger must lead
 NAME_HANDICAP = 0.8  # a kind that does as well as a name will hold for the next thing too
 UNTALLIED_CHANCE = 0.02
 ABSENT = 0  # the value of an attribute that no fact has
@@ -67,7 +68,9 @@ def _steadiest(learned: Record, choice: Record, given_key: int, attribute: int) 
 def learn_conditions(state: State, choice: Record, word: int, error: float) -> None:
     learned, question = state.learned, _question(state.learned, choice)
     question.visits += 1
-    question.doubt += DOUBT_RATE * (error - question.doubt)
+    question.doubt += max(DOUBT_RATE, FIRST_DOUBT_RATE / (question.visits + 1)) * (
+        error - question.doubt
+    )
     if not choice.fact_count:
         return
     rarity = min(RAREST_CONTEST, 1 + question.visits // VISITS_TO_THIN)

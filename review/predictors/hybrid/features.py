@@ -73,12 +73,18 @@ def _estimate_each(state: State, choice: Record) -> None:
 
 @helper
 def _describe_head(state: State, choice: Record, place: int, expected: int, waited: int) -> None:
-    episode, word = state.episode, wide(choice.candidates[place].word)
+    episode, scratch, word = state.episode, state.scratch, wide(choice.candidates[place].word)
     head = state.words[word]
     choice.candidates[place].weight_offset = head.weight_offset
     opening, open_count = word if head.phase == OPENS else head.opposite, 0
     for index in range(episode.open_count if head.phase >= CLOSES else 0):
-        open_count += episode.open[index].head == opening and not episode.open[index].closed
+        entry = episode.open[index]
+        if entry.head == opening and not entry.closed:
+            open_count += 1
+            if head.phase == CLOSES and open_count <= groups.AGED_SENSATIONS:
+                sensation = scratch.each_open_abstract[index] + (scratch.p_no_change > 0.5)
+                age = time_bucket(episode.micros - entry.opened)
+                add_feature(choice, place, groups.AGE, sensation, age)
     # With none open, none can close; and some sensations come only one at a time.
     add_feature(choice, place, groups.RELATIONS, word, UPPER_BYTE * min(open_count, 4) + expected)
     # A timer, by itself and after what has just come.

@@ -32,6 +32,7 @@ def _tally(name: str) -> int:
 
 MAX_OPEN = 128  # sensations; beyond this, the oldest are forgotten
 RECENT = 16  # percepts
+AGED_SENSATIONS = 3  # the oldest with one head
 COUNTED_HEADS = 24  # the latest in an episode
 
 # Tallies: how a candidate has fared after a context. These five are a Markov model's contexts.
@@ -86,6 +87,8 @@ CONDITIONS, DEPTH = len(GROUPS) - FIRST_CONDITION, 2
 PACE = _add(Group("pace", rate=0.2, room=2))
 # A mood lifts so long after it fell, whatever happens between.
 TIMER = _add(Group("timer", rate=0.5, room=2))
+# A wound heals some time after it was dealt.
+AGE = _add(Group("age of a sensation", rate=0.4, room=AGED_SENSATIONS))
 # The dead drop their things in the order in which they took them.
 TURN = _add(Group("turn", rate=0.4, room=1, shared_rate=0.2, shared_room=1))
 # A case ends after its third reminder, or once it is a month old.
