@@ -17,7 +17,7 @@ from review.core.kernel import Array, Record, helper, mix, routine, wide
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.backoff import count_word, estimate, weigh_orders
 from review.predictors.hybrid.candidates import list_candidates, slot_and_kind
-from review.predictors.hybrid.conditions import find_conditions, learn_conditions
+from review.predictors.hybrid.conditions import find_conditions
 from review.predictors.hybrid.features import describe
 from review.predictors.hybrid.groups import BACKOFF, GATE_RATES, GROUP_COUNT, RATES, SHARED_RATES
 from review.predictors.hybrid.numerics import averaged_step
@@ -185,17 +185,15 @@ def _correct(
 
 
 @helper
-def learn_word(state: State, choice: Record, word: int) -> None:
+def learn_word(state: State, choice: Record, word: int, error: float) -> None:
     """Count a word in the back-off and the tallies, and note that its kind fits this slot."""
-    probability = choice.candidates[place_of(state.tree, choice, word)].probability
     count_word(state, choice, word)
     for group in range(choice.tally_count):
         key = choice.tally_keys[group]
         tally = locate(state.learned.tallies, key)
-        if holds(tally, key) or probability <= 1 - SETTLED:  # else it is not worth a new tally
+        if holds(tally, key) or error >= SETTLED:  # else it is not worth a new tally
             state.learned.tallies_used += tally.check == 0
             tally_word(tally, key, word)
-    learn_conditions(state, choice, word, 1 - probability)
     if choice.position and state.words[word].scratch.epoch == state.scratch.epoch:
         state.learned.slot_takes_kind[slot_and_kind(state, choice, word)] = True
 

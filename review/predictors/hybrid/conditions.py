@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from review.core.kernel import Array, Record, helper, mix, routine, wide
+from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.facts import ASPECT, NAMES, list_facts
 from review.predictors.hybrid.groups import CONDITIONS, DEPTH, FIRST_CONDITION
 from review.predictors.hybrid.state import MAX_WORDS, State
@@ -64,13 +64,12 @@ def _steadiest(learned: Record, choice: Record, given_key: int, attribute: int) 
     return key
 
 
-@routine
+@helper
 def learn_conditions(state: State, choice: Record, word: int, error: float) -> None:
     learned, question = state.learned, _question(state.learned, choice)
     question.visits += 1
-    question.doubt += max(DOUBT_RATE, FIRST_DOUBT_RATE / (question.visits + 1)) * (
-        error - question.doubt
-    )
+    rate = max(DOUBT_RATE, FIRST_DOUBT_RATE / (question.visits + 1))
+    question.doubt += rate * (error - question.doubt)
     if not choice.fact_count:
         return
     rarity = min(RAREST_CONTEST, 1 + question.visits // VISITS_TO_THIN)

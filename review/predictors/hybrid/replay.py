@@ -17,6 +17,7 @@ from review.predictors.hybrid.choice import (
     place_of,
 )
 from review.predictors.hybrid.clocks import begin_clocks, wind_clocks
+from review.predictors.hybrid.conditions import learn_conditions
 from review.predictors.hybrid.history import (
     begin_history,
     count_kinds,
@@ -139,7 +140,10 @@ def _learn(state: State, symbol: int) -> None:
         learn_smoothing(state, choice, word)
     # Only now, since the choices of one percept share their most general counts.
     for position in range(spelling.length):
-        learn_word(state, choices[position], wide(spelling.words[position]))
+        choice, word = choices[position], wide(spelling.words[position])
+        error = 1 - choice.candidates[place_of(state.tree, choice, word)].probability
+        learn_word(state, choice, word, error)
+        learn_conditions(state, choice, word, error)
 
 
 @part

@@ -8,7 +8,7 @@ The branches are taken in one order, however many percepts are wanted. So a shor
 of a longer one, even where the work runs out.
 """
 
-from review.core.kernel import Array, Record, helper, routine, wide
+from review.core.kernel import Array, Record, helper, part, routine, wide
 from review.predictors.contexts import follower
 from review.predictors.hybrid.backoff import (
     estimate,
@@ -83,7 +83,7 @@ def _extended(frontier: Record, parent: int, word: int, mass: float) -> int:
     return index
 
 
-@helper
+@part
 def _choice_after(state: State, prefix: Record) -> Record:
     """Return the choice of a prefix's next word. Scoring or this search may have made it."""
     scratch, position = state.scratch, wide(prefix.length)
