@@ -60,7 +60,9 @@ class _ExpendableCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba would first import all that it can compile, and start the allocator that no
+            # kernel uses. That is a fifth of a second on every command.
+            return self._load_overload(signature, context)
         except Exception:  # unpickling can raise anything
             with suppress(OSError):
                 self.flush()

@@ -3,7 +3,7 @@
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.contexts import follower
 from review.predictors.hybrid.backoff import follower_count
-from review.predictors.hybrid.clocks import DUE, LATEST, MOST_SPREAD, STEPS_A_DOUBLING, progress_of
+from review.predictors.hybrid.clocks import HALFWAY, MOST_SPREAD, TWICE_OVER, progress_of
 from review.predictors.hybrid.groups import CONDITIONS, FIRST_CONDITION, TIMER
 from review.predictors.hybrid.history import agrees, mentions_of
 from review.predictors.hybrid.numerics import log_bucket
@@ -26,7 +26,6 @@ SIZES, SHARES, RECENCIES = 16, 16, 4
 LARGEST_SIZE, WHOLE_SHARE = 12, SHARES - 1
 LATELY_ONLY = 64  # a larger tally with several followers tells of late, and misleads once frozen
 
-NEARLY_DUE = DUE - STEPS_A_DOUBLING - 1
 STEADINESSES = 4
 GROUP = 1 << 56  # keeps equal facts of different groups apart
 
@@ -104,7 +103,8 @@ def _list_timed(state: State, choice: Record) -> None:
             continue
         head, progress = wide(timer.head), progress_of(state, timer)
         listed = state.words[head].scratch.choice == state.scratch.choices_made
-        place = _place(state, choice, head) if listed or NEARLY_DUE <= progress < LATEST else REST
+        nearly_due = HALFWAY <= progress <= TWICE_OVER
+        place = _place(state, choice, head) if listed or nearly_due else REST
         if place != REST:
             steadiness = int(STEADINESSES * timer.steadiness / MOST_SPREAD)
             add_feature(choice, place, TIMER, head, progress)

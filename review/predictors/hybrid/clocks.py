@@ -10,17 +10,19 @@ import numpy as np
 
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.history import agrees, mentions_of
-from review.predictors.hybrid.numerics import fine_time_bucket
+from review.predictors.hybrid.numerics import fine_time_bucket, log_bucket
 from review.predictors.hybrid.state import BURST_MICROS, NEVER, NOBODY, State
 
 # A delay's spread is its mean error, in natural logarithms.
 MOST_SPREAD = 0.3  # of a timer
 NO_PATTERN = 1.0  # the most that a trial counts for, as it does where the setter did not come
+IN_VAIN = 0.25  # adds to the error where the setter came several times for one onset
 LEAST_TRIALS, DELAY_MEMORY = 3, 16
 
-# A timer's progress: STOPPED, or the time since it was set, on a logarithmic scale up to LATEST.
-STOPPED, DUE, LATEST = 0, 13, 19
-STEPS_A_DOUBLING = 6
+# A timer's progress is STOPPED, or a bucket of the time since it was set, finest about DUE.
+STOPPED, DUE = 0, 13
+FINEST_STEP = 0.03  # as a share of its delay
+HALFWAY, TWICE_OVER = DUE - 9, DUE + 8
 
 
 @helper
@@ -43,6 +45,7 @@ def wind_clocks(state: State, symbol: int, micros: int, learning: bool) -> None:
             episode.onsets[back] = episode.onsets[back - 1]
         episode.onsets[0].symbol, episode.onsets[0].micros = symbol, micros
     episode.length += 1
+    state.words[head].learned.times += learning
     _move_to_front(episode, head)
 
 
@@ -102,9 +105,9 @@ def progress_of(state: State, timer: Record) -> int:
     has_rung = timer.head != timer.setter and head.times and head.micros >= setter.micros
     if has_rung or not setter.times:
         return STOPPED
-    log_waited = math.log(max(1, state.episode.micros - setter.micros))
-    doublings = (log_waited - timer.log_delay) / math.log(2)
-    return min(LATEST, max(STOPPED + 1, DUE + math.floor(STEPS_A_DOUBLING * doublings)))
+    late = math.log(max(1, state.episode.micros - setter.micros)) - timer.log_delay
+    steps = min(log_bucket(int(abs(late) / FINEST_STEP)), DUE - 2)
+    return DUE + steps if late >= 0 else DUE - 1 - steps
 
 
 @helper
@@ -115,8 +118,7 @@ def _learn_timer(state: State, head: int, micros: int) -> None:
     for rank in range(episode.head_count):
         earlier = wide(episode.heads[rank])
         delay = learned.delays[mix(head, earlier) & (len(learned.delays) - 1)]
-        waited = micros - state.words[earlier].mentions.micros
-        _learn_delay(delay, math.log(max(1, waited)), wide(word.onsets))
+        _learn_delay(delay, state.words[earlier], micros, wide(word.onsets))
         if delay.trials >= LEAST_TRIALS and delay.spread < least_spread:
             setter, least_spread, log_delay = earlier, delay.spread, delay.log_mean
         if earlier == head:
@@ -128,15 +130,18 @@ def _learn_timer(state: State, head: int, micros: int) -> None:
 
 
 @helper
-def _learn_delay(delay: Record, log_waited: float, onset: int) -> None:
+def _learn_delay(delay: Record, setter: Record, micros: int, onset: int) -> None:
+    log_waited = math.log(max(1, micros - setter.mentions.micros))
     if not delay.trials:
         delay.log_mean = log_waited
     for _ in range(min(onset - delay.onset - 1, DELAY_MEMORY)):  # those that it did not precede
         _learn_spread(delay, np.float64(NO_PATTERN))
     error = log_waited - delay.log_mean
-    _learn_spread(delay, min(abs(error), NO_PATTERN))
+    # A steady tick comes just before everything, but sets nothing.
+    in_vain = IN_VAIN * math.log(max(1, setter.learned.times - delay.times))
+    _learn_spread(delay, min(abs(error) + in_vain, NO_PATTERN))
     delay.log_mean += error / delay.trials
-    delay.onset = onset
+    delay.onset, delay.times = onset, setter.learned.times
 
 
 @helper

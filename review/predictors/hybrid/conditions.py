@@ -39,7 +39,7 @@ def find_conditions(state: State, choice: Record, words: Array) -> None:
     choice.question = state.words[head].weight_offset * MAX_WORDS + choice.position
     choice.fact_count, question = 0, _question(state.learned, choice)
     worthwhile = question.doubt >= LEAST_DOUBT or question.gain >= LEAST_GAIN
-    if not (worthwhile and state.learned.in_use[FIRST_CONDITION]):
+    if not (worthwhile and _in_use(state.learned)):
         return
     kinds, given, key = list_facts(state, choice, words), wide(0), wide(0)
     for index in range(CONDITIONS):
@@ -50,6 +50,14 @@ def find_conditions(state: State, choice: Record, words: Array) -> None:
         condition.given, condition.given_key = given, key
         condition.key = _steadiest(state.learned, choice, key, attribute)
         given, key = mix(given, attribute), condition.key
+
+
+@helper
+def _in_use(learned: Record) -> bool:
+    in_use = False
+    for index in range(CONDITIONS):
+        in_use |= learned.in_use[FIRST_CONDITION + index] > 0
+    return in_use
 
 
 @helper

@@ -86,6 +86,7 @@ DELAY = record(  # from one head to another's onsets
     spread=np.float32,
     trials=np.int32,
     onset=np.int32,  # the number of the latest that it preceded
+    times=np.int32,  # that the first head had come by then
 )
 TIMER = record(head=np.int32, setter=np.int32, log_delay=np.float32, steadiness=np.float32)
 LEARNED = record(
@@ -290,7 +291,8 @@ WORD = record(
     weight_offset=np.int32,  # heads are numbered densely, so that their weights lie together
     learned=record(
         counted=np.int32,  # of an argument: in which populations, as flags
-        onsets=np.int32,  # of a head
+        times=np.int32,  # of a head
+        onsets=np.int32,
     ),
     mentions=MENTIONS,
     scratch=record(

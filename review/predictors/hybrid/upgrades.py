@@ -50,6 +50,7 @@ def leave_the_new_unused(old: Fields) -> Fields:
         "gates.mean": "gates.value",
         "gates.steps": "gates.value",
         "episode.open.opened": "episode.open.head",
+        "words.learned.times": "words.learned.counted",
         "words.learned.onsets": "words.learned.counted",
     }.items():
         new[key] = np.zeros_like(old[like])

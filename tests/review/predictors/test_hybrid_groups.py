@@ -3,6 +3,7 @@
 In each trial, a coin decides a cue and then the last percept. Only the group sees the cue.
 """
 
+import re
 from random import Random
 
 import numpy as np
@@ -15,12 +16,14 @@ from review.predictors.hybrid.groups import BACKOFF, GROUPS
 from tests.support import percept
 
 # `{c}` is the coin, 0 or 1, and `{o}` its other side. `{n}` is the trial's number. Percepts are a
-# second apart, but `&` joins a burst, and `wait` takes 100 seconds for each that the coin shows.
+# second apart, but `&` joins a burst, and `wait` takes hours if the coin shows 1.
+# `[this|that]` is a choice by the coin.
 # The back-off has no context for an argument, so the answer is one.
 ANSWER = "E answer side{c}"
 HIDE = "".join(f"E step{number}; " for number in range(16))
 ROOM = "+ place room{c} & + rug rug1 & + rug rug2"
 THINGS = "+ thing{c} a{n}; + thing{o} b{n}"
+NOISY_CUE = "+ lever side{c}; + noise{n}; " + HIDE + ANSWER
 TRIALS = {
     "latest percept": "E cue{c}; " + ANSWER,
     "latest 2 percepts": "E cue{c}; E pad; " + ANSWER,
@@ -47,6 +50,17 @@ TRIALS = {
     "each open sensation": "+ cue{c}; + noise{n}; " + HIDE + "E answer{c}",
     "each earlier symbol": "E cue{c}; " + "E pad; " * 8 + "E ready; E answer{c}",
     "habit": "E cue{c}; " + ANSWER,
+    "one condition": NOISY_CUE,
+    "two conditions": NOISY_CUE,
+    "kinds and one condition": NOISY_CUE,
+    "kinds and two conditions": NOISY_CUE,
+    "pace": "E pad; " + ANSWER + "; E answer side{o}; E pad; " + ANSWER,
+    "timer": "E light{c}; " + HIDE + "E answer{c}",
+    "age of a sensation": "+ lamp; wait; E pad; [E glow|- lamp]",
+    "turn": "+ holds me side{c}; + holds me side{o}; E pad me; " + ANSWER,
+    "progress of the episode": "E pad; wait; " + HIDE + "E answer{c}",
+    "calendar": "wait; E pad; E answer{c}",
+    "each open sensation and latest percepts": "+ cue{c}; " + HIDE + "E answer{c}",
 }
 
 
@@ -56,8 +70,9 @@ def chance_of_the_answer(trial, *in_use):
     for number in range(200):
         coin, t = random.randrange(2), 0
         entries.append(Header(1))
-        for burst in trial.format(c=coin, o=1 - coin, n=number).split("; "):
-            t += 100 * coin if burst == "wait" else 1
+        chosen = re.sub(r"\[(.*?)\|(.*?)\]", rf"\{1 + coin}", trial)
+        for burst in chosen.format(c=coin, o=1 - coin, n=number).split("; "):
+            t += 10_000 * coin if burst == "wait" else 1
             entries += [percept(text, t) for text in burst.split(" & ") if text != "wait"]
         answers.append(len(entries) - number - 2)
     hybrid = Hybrid()
