@@ -8,6 +8,8 @@ from benchmarks.measure import show
 BENCHMARKS = {
     "calibration": "The world against the thesis",
     "hybrid": "The hybrid",
+    "weaknesses": "The hybrid's belief that a fight's first hit is mighty",
+    "process": "The hybrid on the process benchmark",
     "onasi": "ONASI",
     "calgary": "The baselines on the Calgary corpus",
     "thesis_models": "Speed of vomm and lut",

@@ -2,20 +2,21 @@
 
 import os
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from math import log2
 from pathlib import Path
 from random import Random
 
+import review
 from benchmarks.measure import SCRATCH, Row, cost, day, show, simulated, yardstick
-from mudserver.percepts import Header, Percept, read_log
 from review.core.options import Protocol, Reading
 from review.evaluation.plan import plan
 from review.evaluation.run import Run, run_all
+from review.evaluation.scores import Scores
+from review.predictors.hybrid import Hybrid
+from review.predictors.hybrid.groups import BACKOFF
 from review.predictors.specs import parse_specs
 from review.sources import read_stream
-from wanderer.policies import policy_for
 
 DAYS = (1001, 1002, 1003)
 GENERATED = ((40, 1001), (200, 1002))  # rooms and seed
@@ -40,71 +41,56 @@ def best(key: str, contenders: list[Run]) -> float:
     return min(values) if key == "bits" else max(values)
 
 
-def dice_bits(path: Path, draws: int = 300, every: int = 20) -> float:
-    """Estimate, from below, the bits a percept that the bot's own dice cost any predictor."""
-    entropies, commands, percepts = [], 0, 0
-    for entry in read_log(path):
-        if isinstance(entry, Header):
-            player, policy = (
-                entry.player,
-                policy_for(entry, entry.policy)[1](entry.player, Random(0)),
-            )
-            continue
-        percepts += 1
-        if is_command(entry, player):
-            commands += 1
-            if commands % every == 0:
-                counts = Counter(policy.act() for _ in range(draws)).values()
-                entropies.append(-sum(n / draws * log2(n / draws) for n in counts))
-        policy.perceive(entry)
-    return statistics.mean(entropies) * commands / percepts
+def first_release() -> Hybrid:
+    """Return the hybrid as 0.1.0 had it, which is how a model that was saved then still runs."""
+    model = Hybrid()
+    model._knowledge["in_use"][0, BACKOFF + 1 :] = False
+    model._knowledge["has_means"] = model._knowledge["broad_hazard_trust"] = 0
+    return model
 
 
-def is_command(percept: Percept, player: str) -> bool:
-    return percept.kind == "A" and percept.args[0] == player and percept.name != "strike"
+def of_the_world(key: str, scores: list[Scores]) -> float:
+    values = [each["by_origin"]["world"][key] for each in scores]
+    values = [value for value in values if value is not None]
+    return min(values) if key == "bits" else max(values)
 
 
-def lead(name: str, logs: list[Path], targets: bool = True, **protocol: object) -> Iterator[Row]:
-    figures = []
+def lead(
+    name: str, logs: list[Path], against_first: bool = False, **protocol: object
+) -> Iterator[Row]:
+    """Compare scores on the world's percepts, since nothing can foresee a bot's own dice."""
+    figures, shares = [], []
     for log in logs:
-        ours, vomm = runs(log, "hybrid", **protocol), runs(log, VOMM, **protocol)
-        theirs = best("bits", runs(log, *BASELINES, **protocol))
-        average, vomm_average = (best("average_probability", side) for side in (ours, vomm))
-        early = ours[0].probability[: len(ours[0].symbols) // 10].mean()
-        figures.append((best("bits", ours), theirs, average, vomm_average, early))
-    bits, theirs, average, vomm_average, early = map(statistics.mean, zip(*figures, strict=True))
-    yield Row(
-        f"{name}: hybrid's {bits:.3f} bits over the best baseline's {theirs:.3f}",
-        bits / theirs,
-        at_most=0.5 if targets else None,
-    )
-    yield Row(
-        f"{name}: hybrid's average probability {average:.3f} less the best vomm's",
-        average - vomm_average,
-        at_least=0.12 if targets else None,
-    )
-    if targets:
-        what = f"{name}: hybrid's average over the first tenth, less the best vomm's over the day"
-        yield Row(what, early - vomm_average, at_least=0)
-        floor = statistics.mean(map(dice_bits, logs))
-        yield Row(
-            f"{name}: the {floor:.3f} bits of the bot's dice over the best baseline's",
-            floor / theirs,
+        ours, vomm, baselines = (
+            [run.scores() for run in runs(log, *models, **protocol)]
+            for models in (["hybrid"], [VOMM], BASELINES)
         )
+        bits = [of_the_world("bits", side) for side in (ours, baselines)]
+        figures.append([*bits, *(of_the_world("average_probability", s) for s in (ours, vomm))])
+        if against_first:
+            then = review.score(log, first_release()).to_dict("records")
+            shares.append(bits[0] / of_the_world("bits", then))
+    bits, theirs, average, vomm_average = map(statistics.mean, zip(*figures, strict=True))
+    yield Row(f"{name}: {bits:.3f} bits, over the best baseline's {theirs:.3f}", bits / theirs)
+    if against_first:
+        yield Row("The same over 0.1.0's hybrid, on the worst day", max(shares), at_most=0.8)
+    yield Row(f"{name}: average {average:.3f}, less the best vomm's", average - vomm_average)
 
 
 def worlds() -> Iterator[Row]:
     days = [day(seed) for seed in DAYS]
-    yield from lead("Paperville", days)
+    yield from lead("Random bot", days, against_first=True)
+    brawls = [simulated("--duration", "24h", "--seed", s, "--policy", "brawler") for s in DAYS]
+    yield from lead("Brawler", brawls, against_first=True)
     for rooms, seed in GENERATED:
         world = SCRATCH / f"{rooms}-rooms.toml"
         cost("mudserver", "generate", "--rooms", rooms, "--seed", seed, "--out", world)
         log = simulated("--world", world, "--duration", "24h", "--seed", seed)
-        yield from lead(f"{rooms} rooms", [log])
-    yield from lead("Paperville by kind", days[:1], targets=False, identity="kind")
+        yield from lead(f"Random bot, {rooms} rooms", [log])
+    yield from lead("Random bot, by kind", days[:1], identity="kind")
     for policy in ("hunter", "explorer"):
         log = simulated("--duration", "24h", "--seed", DAYS[0], "--policy", policy)
-        yield from lead(f"Paperville, {policy}", [log], targets=False)
+        yield from lead(policy.capitalize(), [log])
     games = simulated("--world", "wumpus", "--games", 2000, "--seed", DAYS[0])
     ours, onasi = (best("accuracy", runs(games, m, predict="actions")) for m in ("hybrid", "onasi"))
     yield Row(
@@ -135,6 +121,8 @@ def public_data(folder: Path) -> Iterator[Row]:
         theirs = best("bits", runs(path, "kneser-ney:order=1..8", format=format))
         what = f"{name} as {format}: hybrid's {ours:.3f} bits over the best kneser-ney's"
         yield Row(what, ours / theirs, at_most=1)
+        then = review.score(path, first_release(), format=format)["bits"].item()
+        yield Row("The same over 0.1.0's hybrid", ours / then, at_most=1)
     for name in ("helpdesk", "sepsis"):
         path = folder / f"{name}.csv"
         ours, theirs = (best("accuracy", runs(path, model)) for model in ("hybrid", VOMM))

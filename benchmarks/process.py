@@ -1,0 +1,55 @@
+"""Next-activity accuracy on six public event logs, by the five folds of a published comparison."""
+
+import os
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+import review
+from benchmarks.measure import SCRATCH, Row, show
+
+# Rama-Maneiro, Vidal and Lama's figures: Tax's LSTM, and the best of twelve methods on each log.
+PUBLISHED = {
+    "helpdesk": (84.19, 85.20),
+    "sepsis": (64.22, 65.59),
+    "env-permit": (85.71, 87.66),
+    "bpi-2013-closed": (64.01, 67.53),
+    "bpi-2012-w-complete": (69.79, 74.20),
+    "bpi-2012-a": (79.53, 81.19),
+}
+TUNED_ON = ("bpi-2013-closed", "bpi-2012-w-complete")
+
+
+def accuracy(log: Path, model: str, features: tuple[str, ...] = ()) -> float:
+    """Learn four folds in the file's order, stop, and score the fifth from each second event."""
+    table, scores = pd.read_csv(log, dtype=str, keep_default_na=False), []
+    learned, tested = SCRATCH / "learned.csv", SCRATCH / "tested.csv"
+    for fold in table["fold"].unique():
+        table[table["fold"] != fold].to_csv(learned, index=False)
+        table[table["fold"] == fold].to_csv(tested, index=False)
+        first, second = (review.read(path, features=features) for path in (learned, tested))
+        scores += review.score(first, model, test=second, skip=1, end="score")["accuracy"].tolist()
+    return 100 * statistics.mean(scores)
+
+
+def rows() -> Iterator[Row]:
+    if not (folder := os.environ.get("PAPERVILLE_DATA")):
+        return
+    figures = []
+    for name, (tax, best) in PUBLISHED.items():
+        log = Path(folder, "process", f"{name}.csv.gz")
+        plain, with_resources = accuracy(log, "hybrid"), accuracy(log, "hybrid", ("resource",))
+        figures.append((plain, with_resources, accuracy(log, "kneser-ney")))
+        name += " (tuned on)" if name in TUNED_ON else ""
+        yield Row(f"{name} (Tax: {tax})", plain, "%", at_least=round(tax - 0.3, 2))
+        yield Row(f"The same with `--features resource` (best: {best})", with_resources, "%")
+    plain, with_resources, kneser_ney = map(statistics.mean, zip(*figures, strict=True))
+    yield Row("Mean (Tax: 74.58)", plain, "%", at_least=75.2)
+    yield Row("Mean with `--features resource` (best: 76.9)", with_resources, "%", at_least=76.9)
+    yield Row("Mean of `kneser-ney`", kneser_ney, "%")
+
+
+if __name__ == "__main__":
+    show(rows())
