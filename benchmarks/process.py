@@ -9,6 +9,8 @@ import pandas as pd
 
 import review
 from benchmarks.measure import SCRATCH, Row, show
+from review.predictors.hybrid import Hybrid
+from review.predictors.hybrid.groups import CALENDAR
 
 # Rama-Maneiro, Vidal and Lama's figures: Tax's LSTM, and the best of twelve methods on each log.
 PUBLISHED = {
@@ -22,7 +24,13 @@ PUBLISHED = {
 TUNED_ON = ("bpi-2013-closed", "bpi-2012-w-complete")
 
 
-def accuracy(log: Path, model: str, features: tuple[str, ...] = ()) -> float:
+class WithoutCalendar(Hybrid):
+    def _start(self) -> None:
+        super()._start()
+        self._knowledge["in_use"][0, CALENDAR] = False
+
+
+def accuracy(log: Path, model: str | type, features: tuple[str, ...] = ()) -> float:
     """Learn four folds in the file's order, stop, and score the fifth from each second event."""
     table, scores = pd.read_csv(log, dtype=str, keep_default_na=False), []
     learned, tested = SCRATCH / "learned.csv", SCRATCH / "tested.csv"
@@ -41,13 +49,15 @@ def rows() -> Iterator[Row]:
     for name, (tax, best) in PUBLISHED.items():
         log = Path(folder, "process", f"{name}.csv.gz")
         plain, with_resources = accuracy(log, "hybrid"), accuracy(log, "hybrid", ("resource",))
-        figures.append((plain, with_resources, accuracy(log, "kneser-ney")))
+        others = (accuracy(log, model) for model in (WithoutCalendar, "kneser-ney"))
+        figures.append((plain, with_resources, *others))
         name += " (tuned on)" if name in TUNED_ON else ""
         yield Row(f"{name} (Tax: {tax})", plain, "%", at_least=round(tax - 0.3, 2))
         yield Row(f"The same with `--features resource` (best: {best})", with_resources, "%")
-    plain, with_resources, kneser_ney = map(statistics.mean, zip(*figures, strict=True))
+    plain, with_resources, undated, kneser_ney = map(statistics.mean, zip(*figures, strict=True))
     yield Row("Mean (Tax: 74.58)", plain, "%", at_least=75.2)
     yield Row("Mean with `--features resource` (best: 76.9)", with_resources, "%", at_least=76.9)
+    yield Row("Mean without the calendar's features", undated, "%")
     yield Row("Mean of `kneser-ney`", kneser_ney, "%")
 
 

@@ -18,7 +18,7 @@ def rows() -> Iterator[Row]:
     unit = "yardsticks of wall time"
     yield Row("Study, the thesis's models", thesis.wall / yardstick(), unit, at_most=10)
     added = (whole.wall - thesis.wall) / yardstick()
-    yield Row("Study, added by hybrid, ppm and kneser-ney", added, unit, at_most=15)
+    yield Row("Study, added by hybrid, ppm, kneser-ney and the brawler", added, unit, at_most=15)
     yield Row("Study, in all", whole.wall, "s")
     yield Row("Study, resumed with every run finished", again.wall, "s")
     yield Row("Study, largest process", max(thesis.megabytes, whole.megabytes), "MB", at_most=1000)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mudserver.catalog import load_world
 from review.core.options import Protocol
 from review.predictors.specs import parse_specs
 from review.report.blocks import Block, Report, Section, Table, counted
@@ -14,6 +15,7 @@ from review.report.learning import learning
 from review.report.models import model_sections
 from review.report.overview import code, headline, lead_in_words, poster, said, subject
 from review.report.record import caveats, record
+from review.study.brawler import brawler_in_words, brawler_section
 from review.study.findings import tally, verdict_table
 from review.study.logs import Recipe
 from review.study.options import MAX_DAYS, Design
@@ -24,8 +26,11 @@ from wanderer.cli import seconds
 THESIS_MODELS = ("vomm:order=2..15", f"lut:window={','.join(map(str, WINDOWS))}")
 # On tuning seeds, ppm is best at order 3 and kneser-ney at 8, with serial numbers or without.
 LATER_MODELS = ("hybrid", "ppm:order=2..5", "kneser-ney:order=4,6,8,10,12")
+# A brawler's day is long, so few settings are run. On a tuning seed, no other does 0.002 better.
+BRAWLER_MODELS = ("hybrid", "vomm:order=8", "lut:window=0,0.01", "kneser-ney:order=8")
 BASELINES = ("ctw:order=2,4,8", "lz78", "lz-ms", "pst:order=2,4,8")
-DAYS_BY_KIND = 5
+DAYS_BY_KIND, BRAWLER_DAYS = 5, 3
+BY_KIND, BRAWLER = "by-kind", "brawler"
 CITATION = "Poor (2007), An Analysis of Learning Algorithms in Complex Stochastic Environments"
 
 
@@ -35,6 +40,8 @@ class Thesis:
         self._world = design.world or "paperville"
         usual = THESIS_MODELS + LATER_MODELS * (not design.thesis_only)
         self._specs = parse_specs((design.model or usual) + BASELINES * design.baselines)
+
+        self._brawler_specs = parse_specs(design.model or BRAWLER_MODELS)
 
         def recipe(name: str, seed: int, percepts: int | None = None) -> Recipe:
             return Recipe(
@@ -51,23 +58,36 @@ class Thesis:
         self._days = [recipe(f"day-{seed}", seed) for seed in seeds]
         sizes = enumerate(design.size_series, design.seed + MAX_DAYS)
         self._sizes = [recipe(f"size-{size}", seed, size) for seed, size in sizes]
-        self.recipes = [*self._days, *self._sizes]
+        self._goes_further = any(spec.name == "hybrid" for spec in self._specs)
+        is_dungeon = load_world(self._world, design.set).header.game == "dungeon"
+        brawling = self._goes_further and is_dungeon and design.policy in (None, "random")
+        self._brawls = [
+            replace(recipe(f"{BRAWLER}-{seed}", seed), policy=BRAWLER)
+            for seed in seeds[: BRAWLER_DAYS * brawling]
+        ]
+        self.recipes = [*self._days, *self._sizes, *self._brawls]
 
     def sweeps(self) -> list[Sweep]:
         out, days = self._out, [day.path for day in self._days]
         in_thesis = [spec for spec in self._specs if spec.name in ("vomm", "lut")]
         runs = dict.fromkeys(days, self._specs) | {size.path: in_thesis for size in self._sizes}
         sweeps = [Sweep(out, runs, root=out)]
-        if any(spec.name == "hybrid" for spec in self._specs):
+        if self._goes_further:
             runs = dict.fromkeys(days[:DAYS_BY_KIND], self._specs)
-            sweeps.append(Sweep(out / "by-kind", runs, Protocol(identity="kind"), root=out))
+            sweeps.append(Sweep(out / BY_KIND, runs, Protocol(identity="kind"), root=out))
+        if self._brawls:
+            runs = {day.path: self._brawler_specs for day in self._brawls}
+            sweeps.append(Sweep(out / BRAWLER, runs, root=out))
         return sweeps
 
     def report(self, sweeps: Sequence[Sweep], facts: Mapping[str, str]) -> Report:
         main, *others = sweeps
         size_series = [size.path.relative_to(self._out).as_posix() for size in self._sizes]
         grid = Grid(main.results, main.protocol, size_series)
-        by_kind = [Grid(sweep.results, sweep.protocol) for sweep in others if sweep.results]
+        by_kind, brawls = (
+            [Grid(s.results, s.protocol) for s in others if s.results and s.folder.name == name]
+            for name in (BY_KIND, BRAWLER)
+        )
         evidence = Evidence(grid, self._duration)
         verdicts = FINDINGS.judge(evidence, tuned_world=self._world == "paperville")
         figures = headline(grid)
@@ -77,6 +97,7 @@ class Thesis:
         found = [
             lead_in_words(grid),
             *(sentence for each in by_kind for sentence in _lead_by_kind(each)),
+            *(brawler_in_words(grid, each) for each in brawls),
             tally(verdicts, "thesis"),
         ]
         origin = (
@@ -89,6 +110,7 @@ class Thesis:
             Section("The thesis's findings", [origin, verdict_table(verdicts, "thesis")]),
             Section(COMPARED, list(comparison(grid))),
             *(Section("Without serial numbers", list(_without_serials(each))) for each in by_kind),
+            *(Section("A bot that fights", list(brawler_section(grid, each))) for each in brawls),
             *model_sections(grid, regress_all=False),
             Section(LEARNING, list(learning(grid))),
             Section(METHOD, list(record(sweeps, facts))),

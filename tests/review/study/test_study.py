@@ -81,6 +81,17 @@ def test_the_report_leads_with_the_hybrid_and_gives_its_lead_by_kind(tmp_path):
     assert "go spock " in summary.read_text()
 
 
+def test_the_brawlers_days_are_reported_apart_from_the_thesis(tmp_path):
+    design = {"days": 2, "duration": "30m", "sizes": "none", "model": ("hybrid", "lut")}
+    report = reported(tmp_path, **design)
+    assert all("day-" in row["file"] for row in rows_of(tmp_path / "runs.csv"))
+    runs = [row for row in rows_of(tmp_path / "brawler/runs.csv") if row["model"] == "lut"]
+    assert [row["file"] for row in runs] == [f"logs/brawler-{s}.jsonl.gz" for s in (1001, 1002)]
+    lut = sum(float(row["average_probability"]) for row in runs) / 2
+    assert re.search(rf"lut</code> from \S+ to <b>{lut:.2f}", report.sections[0].blocks[2])
+    assert len(Thesis(Design(**design, policy="hunter"), tmp_path).recipes) == 2
+
+
 @pytest.mark.parametrize(
     "design",
     [{"thesis_only": True}, {"model": ("ppm",)}, {"world": "wumpus", "model": ("lut:window=0,1",)}],

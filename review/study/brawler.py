@@ -1,0 +1,57 @@
+"""A finding of our own: how the models fare once the bot changes its world."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from review.report.blocks import Block, Cell, Column, Table, counted
+from review.report.comparison import comparison, rankings
+from review.report.grid import AVERAGE, Grid, Setting
+from review.report.overview import said
+
+PREFIX = "brawler-"
+
+
+def brawler_in_words(usual: Grid, brawls: Grid) -> str:
+    changes = [
+        said("<code>{}</code> from {:.2f} to <b>{:.2f}</b>", now.name, *_means(before, now))
+        for before, now in _pairs(usual, brawls)
+        if now.name in ("hybrid", "vomm", "lut")
+    ]
+    return said(
+        "The thesis's bot hardly changes its world. With a random bot that picks things up and "
+        "fights ({}), the average probability goes for {}.",
+        counted(brawls.logs, "log"),
+        Markup("; for ").join(changes),
+    )
+
+
+def brawler_section(usual: Grid, brawls: Grid) -> Iterator[Block]:
+    yield (
+        "Most of the random bot's commands only inform, as look does, so it meets the same "
+        "situations all day. The brawler has no aim or memory either, but it takes, drops, kills "
+        "and offers things, and each that replaces one has a new name. This experiment is ours, "
+        "and nothing was calibrated for it."
+    )
+    rows: list[list[Cell]] = [
+        [now.name, before.model, before.score(AVERAGE), now.model, now.score(AVERAGE)]
+        for before, now in _pairs(usual, brawls)
+    ]
+    columns = [Column("Model")]
+    for bot in "Random bot", "Brawler":
+        columns += Column(f"{bot}: best setting"), Column(f"{bot}: average probability", ".4f")
+    yield Table(f"{PREFIX}against-random", "Each model under the two bots", columns, rows)
+    yield from rankings(brawls, PREFIX)
+    tables = (each for each in comparison(brawls, PREFIX) if isinstance(each, Table))
+    yield from (replace(table, folded=True) for table in tables)
+
+
+def _pairs(usual: Grid, brawls: Grid) -> list[tuple[Setting, Setting]]:
+    """Return each model's best setting under the usual bot and under the brawler."""
+    leaders = (each for each in brawls.leaders(AVERAGE) if each.name in usual.families)
+    return [(usual.family(each.name).best(AVERAGE), each) for each in leaders]
+
+
+def _means(before: Setting, now: Setting) -> tuple[float, float]:
+    return before.mean(AVERAGE), now.mean(AVERAGE)
