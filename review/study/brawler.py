@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from review.report.blocks import Block, Cell, Column, Table, counted
 from review.report.comparison import comparison, rankings
-from review.report.grid import AVERAGE, Grid, Setting
+from review.report.grid import AVERAGE, WORLD, Grid, Setting
 from review.report.overview import said
 
 PREFIX = "brawler-"
@@ -32,16 +32,17 @@ def brawler_section(usual: Grid, brawls: Grid) -> Iterator[Block]:
         "Most of the random bot's commands only inform, as look does, so it meets the same "
         "situations all day. The brawler has no aim or memory either, but it takes, drops, kills "
         "and offers things, and each that replaces one has a new name. This experiment is ours, "
-        "and nothing was calibrated for it."
+        "and nothing was calibrated for it. More happens for each of the brawler's commands, so "
+        "its dice are a smaller share of the percepts; the world's scores leave them out."
     )
     rows: list[list[Cell]] = [
-        [now.name, before.model, before.score(AVERAGE), now.model, now.score(AVERAGE)]
-        for before, now in _pairs(usual, brawls)
+        [pair[0].name, *(each.score(AVERAGE, part) for part in (None, WORLD) for each in pair)]
+        for pair in _pairs(usual, brawls)
     ]
-    columns = [Column("Model")]
-    for bot in "Random bot", "Brawler":
-        columns += Column(f"{bot}: best setting"), Column(f"{bot}: average probability", ".4f")
-    yield Table(f"{PREFIX}against-random", "Each model under the two bots", columns, rows)
+    headings = "Random bot", "Brawler", "World: random bot", "World: brawler"
+    columns = [Column("Model"), *(Column(heading, ".4f") for heading in headings)]
+    title = "Average probability under the two bots, at each model's best setting"
+    yield Table(f"{PREFIX}against-random", title, columns, rows)
     yield from rankings(brawls, PREFIX)
     tables = (each for each in comparison(brawls, PREFIX) if isinstance(each, Table))
     yield from (replace(table, folded=True) for table in tables)
