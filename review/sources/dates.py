@@ -59,7 +59,7 @@ def read_dates(texts: Texts, spelling: Spelling, orders: Sequence[str]) -> Momen
     """Return a row of times for each order, with NaT where there is no such time."""
     fields = fields_of(spelling)
     # What depends on the order is read apart, as is a zone that strptime lacks: each repeats much.
-    cut = spelling.end("third") if "third" in fields else 0
+    cut = max(spelling.end(name) if name in fields else 0 for name in ("third", "y"))
     start, stop = spelling.span("zone") if "zone" in fields else [len(spelling.string)] * 2
     is_whole = not cut and start == stop
     rest = texts if is_whole else np.array([it[cut:start] + it[stop:] for it in texts], object)
@@ -90,6 +90,8 @@ def _pattern_parts(spelling: Spelling, order: str) -> list[str]:
     fields, parts = fields_of(spelling), list(spelling.string)
     letters = ORDERS[order].replace("y", "Y" if fields.get("third") == "0000" else "y")
     directives = dict(zip(("first", "second", "third"), letters, strict=True))
+    if "y" in fields and order == "year-first":  # 23-Dec-30
+        directives |= {"d": "y", "y": "d"}
     directives["H"] = "I" if "p" in fields else "H"
     for name in fields.keys() - {"mark", "zone"}:
         start, stop = spelling.span(name)

@@ -114,7 +114,6 @@ def key(name: str) -> str:
 
 def split_cells(line: str, separator: str) -> list[str]:
     try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        return [*map(str.strip, *csv.reader([line], delimiter=separator, skipinitialspace=True))]
     except csv.Error:
         return []
-    return [cell.strip() for cell in cells]

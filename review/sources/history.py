@@ -10,6 +10,7 @@ from review.sources.decoding import LINE_END, decode, read_bytes
 from review.sources.text import Entry, stream_of
 
 MAX_COMMAND_LINES, MAX_COMMAND_CHARACTERS = 200, 10_000
+_LIBEDIT = "_HiStOrY_V2_"
 _TIME_LINE = re.compile(r"\s*#\+?(\d{9,11})\s*$")  # bash's, and with the plus tcsh's
 _ZSH_TIME = re.compile(r"\s*: *(\d{9,11}):-?\d+;")
 _FISH_TIME = re.compile(r"\s+when: *(\d{1,11})\s*$")
@@ -22,9 +23,11 @@ _CLOSES = r"(?m)(?:^|[;&])[ \t]*+(?:fi|esac|done)\b|\}"
 
 def read(path: Path, reading: Reading) -> Stream:
     data = bytes(read_bytes(path))
-    if b"\x83" in data and not re.search("utf.?(16|32)", reading.encoding.lower()):
-        data = b"\n".join(map(_unmetafied, data.split(b"\n")))
-    lines = LINE_END.split(decode(data, path, reading.encoding) + "\n")
+    if not re.search("utf.?(16|32)", reading.encoding.lower()):  # a crash leaves NULs
+        data = b"\n".join(map(_unmetafied, data.replace(b"\0", b"").split(b"\n")))
+    text = decode(data, path, reading.encoding)
+    text = text.replace(_LIBEDIT, "").replace("\\040", " ") if text.startswith(_LIBEDIT) else text
+    lines = [*LINE_END.split(text), ""]
     commands = [*_commands(lines, reading.format == "zsh" or any(map(_ZSH_TIME.match, lines)))]
     # Among timed commands, one with no time takes the latest so far, or else the first.
     first = next((time for _, _, time in commands if time), None)

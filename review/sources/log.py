@@ -4,8 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import read_log
-from mudserver.percepts.reader import read_chunks
+from mudserver.percepts.reader import read_chunks, read_log
 from review.core.options import Reading
 from review.core.stream import Stream
 

@@ -17,6 +17,7 @@ from review.sources.header import USUAL_NAMES, key
 from review.sources.times import DAY, NUMBER, TIME_OF_DAY, BadTime, Times, read_times
 
 UNDATED = 3 * 365 * DAY  # a time before 1973 is more likely no date at all
+NO_DATES = np.array(["0001", "1899-12-30", "1900", "1970"], "M8[us]").view(np.int64)  # stand-ins
 CALENDAR = ("year", "month", "day", "date")
 MAX_TRIED = 4  # other columns, in search of a way out
 _TIME_KEYS = {*CALENDAR, *map(key, USUAL_NAMES["time"].split())}
@@ -53,7 +54,10 @@ class Ordering:
 
     def sort(self) -> tuple[Indices, NDArray[np.int64]]:
         """Return the rows by case, then by time, then by line; and each row's time."""
-        names = self._time_columns()
+        # The date, if there is a column of them, goes before a lone column of times of day.
+        time, *joined = names = self._rows.time
+        date, clock = self._date_beside(time), TIME_OF_DAY.match(self._rows.columns[time][0])
+        names = [date, time] if date and clock and not clock[0] and not joined else names
         try:
             times = self._read(names, self._reading.time_format)
         except BadTime as bad:
@@ -74,29 +78,23 @@ class Ordering:
                 self._refuse(moved[0], cause, alone=names == self._rows.time)
         return order, times.micros
 
-    def _time_columns(self) -> list[str]:
-        """Put the date, if there is a column of them, before a lone column of times of day."""
-        time, *joined = self._rows.time
-        date, clock = self._date_beside(time), TIME_OF_DAY.match(self._rows.columns[time][0])
-        return [date, time] if date and clock and not clock[0] and not joined else self._rows.time
-
     def _may_move_rows(self, names: list[str], times: Times) -> bool:
         """Trust a column that the user named, a full date, and a number that has no rival."""
         time, is_named = self._rows.time[0], bool(self._reading.time)
         if names != self._rows.time:  # the date beside it was our own choice
-            return times.dated and (is_named or self._dates_the_events(names[0]))
-        first = self._rows.columns[time][0]
-        has_dummy_date = TIME_OF_DAY.match(first) and np.ptp(times.micros) < DAY
-        if is_named or (times.dated and not has_dummy_date):
+            return times.dated and (is_named or self._dates_the_events(*names))
+        first = (texts := self._rows.columns[time])[0]
+        is_clock = TIME_OF_DAY.match(first) and np.ptp(times.micros) < DAY
+        if is_named or (times.dated and not is_clock and not np.isin(times.micros, NO_DATES).any()):
             return True
         if (date := self._date_beside(time)) and times.micros.min() < UNDATED:
             cause = f"{time!r} holds neither dates nor times such as 09:30, so say with --time"
             self._refuse(0, f"{cause} whether it or {date!r} orders the events:", alone=True)
-        return bool(NUMBER.fullmatch(first)) and not self._rows.rivals
+        is_count = NUMBER.fullmatch(first) and not re.search(r"\0[0]\d", "\0".join(["", *texts]))
+        return bool(is_count) and not self._rows.rivals  # 0005 and 010224 are no counts
 
     def _moved_by(self, order: Indices) -> Indices:
-        moved: Indices = self._in_file[order != self._in_file]
-        return moved
+        return self._in_file.compress(order != self._in_file)
 
     def _read(self, names: Sequence[str], time_format: str | None) -> Times:
         return read_times([self._rows.columns[name] for name in names], time_format)
@@ -111,10 +109,13 @@ class Ordering:
         found = (name for it in best for name in self._rows.rivals if re.fullmatch(it, key(name)))
         return next(found, None)
 
-    def _dates_the_events(self, date: str) -> bool:
-        """Doubt an unusual date that never changes within a case, such as one of birth."""
-        pairs = zip(self._cases, self._rows.columns[date], strict=True)
-        return key(date) in _TIME_KEYS or len(set(pairs)) > self._cases.max() + 1
+    def _dates_the_events(self, date: str, time: str) -> bool:
+        """Doubt a date that two clocks share, or an unusual one that is fixed, as a birth's is."""
+        columns, is_its_own = self._rows.columns, key(date) == key(time).replace("time", "date")
+        if not is_its_own and any(re.match(r"\d\d?:", columns[it][0]) for it in self._rows.rivals):
+            return False
+        pairs = set(zip(self._cases, columns[date], strict=True))
+        return key(date) in _TIME_KEYS or len(pairs) > self._cases.max() + 1
 
     def _alternatives(self) -> Iterator[tuple[str, Times]]:
         """Yield the other options under which the times can be read, with what they give."""

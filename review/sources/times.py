@@ -16,9 +16,10 @@ from review.sources import dates
 from review.sources.dates import ORDERS, Texts
 
 DAY = 86_400 * MICROS
+_NAMED_MONTH = r"(?i)^\D*\d+\W*[a-z]{2,}[a-z\W]*\d"  # 31-JAN-24
 UNITS = {"seconds": 1.0, "milliseconds": 1e-3, "days": 86_400.0}
 YEARS = {"Y", "y", "third"}  # the fields of a date that may hold one
-SPREADSHEET_1970 = 25_569  # in days
+SPREADSHEET_1970, HALF_A_CENTURY = 25_569, 50 * 365  # in days
 # A number, but for a date such as 20240131.
 NUMBER = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)[-+]?(\d*\.)?\d+([eE][-+]?\d+)?")
 # Spreadsheets and databases put the first day of their calendar before a bare time.
@@ -52,9 +53,8 @@ def read_times(columns: Sequence[Texts], time_format: str | None) -> Times:
     date = read_times(days, time_format)
     is_count = not time_format and days[-1][0].isdigit() and 0 <= date.micros.max() < DAY
     clocks = _as_dates(np.array([text.removeprefix(clock[0]) for text in last], object), None)
-    has_own_clock = bool(np.ptp(date.micros % DAY))
     micros = date.micros * (DAY // MICROS if is_count else 1) + clocks.micros
-    return Times(micros, date.dated and not has_own_clock, date.readings)
+    return Times(micros, date.dated and not np.ptp(date.micros % DAY), date.readings)
 
 
 def _padded(texts: Texts) -> list[str]:
@@ -103,7 +103,7 @@ def _as_dates(texts: Texts, order: str | None) -> Times:
     if not all(map(str.isascii, texts)):  # such as a narrow space before PM
         texts = np.array([normalize("NFKC", text) for text in texts], object)
     shapes = dict(_spellings(texts))
-    lasts = {dates.fields_of(spelling).get("third") for spelling in shapes} - {None}
+    lasts = {it.get("third", it.get("y")) for it in map(dates.fields_of, shapes)} - {None}
     orders = [order] if order else list(ORDERS)[: 3 if lasts - {"0000"} else 2 if lasts else 1]
     moments = np.empty((len(orders), len(texts)), "M8[us]")
     for spelling, rows in shapes.items():
@@ -118,7 +118,7 @@ def _as_dates(texts: Texts, order: str | None) -> Times:
     if "year-first" in sound and not order:
         # A short year is taken to be last only as in 31/01/24, and unless it varies as days do.
         days = pd.DatetimeIndex(pd.unique(chosen.astype("M8[D]")))
-        if not (others and re.search(r"\d[/.] ?\d+[/.]", texts[0])):
+        if not (others and re.search(rf"{_NAMED_MONTH}|\d[/.] ?\d+[/.]", texts[0])):
             raise BadTime(texts, 0, "is not like 2024-01-31", *reversed(sound))
         if days.year.nunique() > days.day.nunique():
             raise BadTime(texts, 0, "may begin with its year, as in %y/%m/%d", *reversed(sound))
@@ -126,6 +126,9 @@ def _as_dates(texts: Texts, order: str | None) -> Times:
         raise BadTime(texts, differ.argmax(), "is ambiguous", *sound)
     dated = bool(dates.fields_of(next(iter(shapes))).keys() & YEARS)
     micros = (chosen if dated else chosen - dates.NO_DATE).view(np.int64)
+    dated &= lasts != {"00"} or bool(np.ptp(micros) < HALF_A_CENTURY * DAY)  # or which is unsure
+    if re.search(_NAMED_MONTH, texts[0]):  # there the year is last, unless first fits better
+        others = [it for it in others if np.ptp(it) < np.ptp(chosen)]
     return Times(micros, dated, list(sound) if any((chosen != it).any() for it in others) else ())
 
 

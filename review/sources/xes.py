@@ -34,8 +34,8 @@ def read(path: Path, reading: Reading) -> Stream:
             known = ", ".join(sorted(log.keys - {TRACE})[:50])
             raise UserError(f"{path}: no event has the attribute {key!r}; name one of: {known}")
     # The standard takes an event with no transition to be complete.
-    transitions = {name.lower() or "complete" for name in set(log.columns[LIFECYCLE])}
-    if not reading.activity and len(transitions) > 1:
+    log.columns[LIFECYCLE] = [name or "complete" for name in log.columns[LIFECYCLE]]
+    if not reading.activity and len({name.lower() for name in set(log.columns[LIFECYCLE])}) > 1:
         activity.append(LIFECYCLE)
     columns = {key: np.array(column, object) for key, column in log.columns.items()}
     time = [key for key in time if key in log.keys]

@@ -111,9 +111,12 @@ class _Ledger:
             log.name, log.digest, spec.text, spec.name, spec.parameters, finished.measures
         )
         stem = file_stem(self._stems[log.path], spec.text)
+        folder = self._sweep.folder / "summaries"
         for ending, packed in finished.files.items():
-            path = self._sweep.folder / "summaries" / f"{stem}.{ending}"
-            self._store.write(path, zlib.decompress(packed))
+            self._store.write(folder / f"{stem}.{ending}", zlib.decompress(packed))
+        episodes = folder / f"{stem}.episodes.csv"
+        if "episodes.csv" not in finished.files and episodes.exists():
+            self._store.discard([episodes])  # an earlier run's would be taken for this one's
         for notice in (notice.replace("\0", log.name) for notice in finished.warnings):
             if notice not in self._warned:
                 self._warned.add(notice)

@@ -15,6 +15,15 @@ FISH = (
 )
 
 
+def test_the_nuls_that_a_crash_leaves_are_passed_over(read):
+    damaged = ZSH.replace("vi a.c\n", "vi a.c\n\0\0\0")
+    assert names(read(damaged, ".zsh_history")) == [["git pull", "vi a.c", "git pull"]]
+
+
+def test_the_marks_of_libedit_are_no_part_of_a_command(read):
+    assert names(read("_HiStOrY_V2_\nimport\\040os\n", ".python_history")) == [["import os"]]
+
+
 def metafied(text):
     escaped = range(0x83, 0xA3)
     return b"".join(bytes([0x83, it ^ 32] if it in escaped else [it]) for it in text.encode())

@@ -54,6 +54,11 @@ def test_a_doubtful_time_that_moves_nothing_is_read(read, content):
     assert in_true_order(read(content))
 
 
+def test_an_end_past_midnight_is_not_taken_for_the_morning_before(read):
+    rows = "2024-01-01,22:00,22:30,a", "2024-01-01,23:00,00:30,b"
+    assert "--time none" in refusal(read, table("Date,Start Time,End Time", *rows))
+
+
 def test_only_the_rows_of_one_case_are_compared(read):
     assert names(read(table("case,time", "1,23:00,a", "2,01:00,b"))) == [["a"], ["b"]]
 
@@ -62,6 +67,14 @@ def test_only_the_rows_of_one_case_are_compared(read):
     ("content", "first_way_out"),
     [
         (table("time", "23:50,a", "00:10,b"), "--time none"),
+        (table("time", "2350,a", "0005,b"), "--time none"),
+        (table("date", "31012024,a", "01022024,b"), "--time none"),
+        (table("date", "30-DEC-65,a", "15-JAN-92,b"), "--time none"),
+        (table("date", "23-Dec-30,a", "24-Jan-02,b"), "--time-format year-first"),
+        (
+            table("start_time,end_time", "2024-01-01,2024-01-02,a", "2024-01-03,1970-01-01,b"),
+            "--time start_time",
+        ),
         (table("time", "11:50 PM,a", "12:10 AM,b"), "--time none"),
         (table("time", "1899-12-30 23:50,a", "1899-12-30 00:10,b"), "--time none"),
         (table("time", "Dec 31 23:50:00,a", "Jan  1 00:10:00,b"), "--time none"),

@@ -79,7 +79,7 @@ def log_of(*events, top=""):
 
 def test_where_the_lifecycle_varies_it_is_part_of_the_activity(read):
     varied = log_of(("wash", "start", 1), ("wash", "complete", 2), ("dry", None, 3))
-    assert read(varied)[1:] == ["E wash+start", "E wash+complete", "E dry"]
+    assert read(varied)[1:] == ["E wash+start", "E wash+complete", "E dry+complete"]
     assert read(varied, activity="concept:name")[1:] == ["E wash", "E wash", "E dry"]
     assert read(varied, activity="concept:name,lifecycle:transition") == read(varied)
     steady = log_of(("wash", "COMPLETE", 1), ("dry", "complete", 2), ("fold", None, 3))

@@ -111,3 +111,10 @@ def test_mistakes_are_refused_before_any_run(folder, words, message):
     done = run("review", "sweep", "0.jsonl", *words.split(), "--out=out", cwd=folder, check=False)
     assert message in done.stderr
     assert not (folder / "out" / "runs.csv").exists()
+
+
+def test_a_sweep_of_one_episode_leaves_no_scores_of_an_earlier_sweeps_cases(tmp_path):
+    (tmp_path / "t.csv").write_text("case,activity\n1,a\n1,b\n2,a\n2,b\n")
+    for options, expected in ([], 1), (["--case=none"], 0):
+        run("review", "sweep", "t.csv", "--model=ipam", "--out=out", *options, cwd=tmp_path)
+        assert len(list(tmp_path.glob("out/summaries/*.episodes.csv"))) == expected
