@@ -45,7 +45,7 @@ def first_release() -> Hybrid:
     """Return the hybrid as 0.1.0 had it, which is how a model that was saved then still runs."""
     model = Hybrid()
     model._knowledge["in_use"][0, BACKOFF + 1 :] = False
-    model._knowledge["has_means"] = model._knowledge["broad_hazard_trust"] = 0
+    model._knowledge["complete"] = False
     return model
 
 

@@ -120,6 +120,11 @@ def record(**fields: Any) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
+def many(dtype: Any, *shape: int) -> Any:
+    """Return the type of a field that is an array."""
+    return dtype, shape
+
+
 def grown(array: Array, length: int) -> Array:
     """Return the array, or a zero-padded copy, at least `length` long, in amortised linear time."""
     if length <= len(array):

@@ -2,7 +2,12 @@
 
 import math
 
-from review.core.kernel import Record, helper, mix
+import numpy as np
+
+from review.core.kernel import Record, helper, mix, record
+
+WEIGHT = record(value=np.float32, squares=np.float32)  # with AdaGrad's sum of squared gradients
+AVERAGED_WEIGHT = record(value=np.float32, squares=np.float32, mean=np.float32, steps=np.float32)
 
 TICK_BITS = 18  # times are bucketed in ticks of about a quarter of a second
 UPPER_BYTE, UPPER_HALF = 1 << 8, 1 << 32  # what a fact is worth, where two make one number

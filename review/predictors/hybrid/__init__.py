@@ -13,13 +13,12 @@ features    what is said of each candidate
 situation   what is said of the situation, for all of them
 facts       the open sensations, said of the words in play
 conditions  the few facts that matter to a choice
-clocks      timers, and what falls due first
+clocks      what falls due first
 turns       things that are dealt with in order
 history     what has just happened, and what each word stands for
 scene       open sensations, bursts, and the scenes that are remembered
 changes     which sensations may close or open next
 search      the likeliest percepts, and the probability kept for the unseen
-numerics    AdaGrad, and the buckets that turn numbers into features
 vocabulary  percepts to words, and back
 stored      the fields of a saved hybrid, and their checks
 upgrades    from the fields of earlier versions

@@ -11,8 +11,8 @@ import numpy as np
 
 from review.core.kernel import NO, YES, Record, helper, mix, wide
 from review.predictors.contexts import NONE, Tree, count, find, follow, follower, keyed
-from review.predictors.hybrid.numerics import adagrad_step, log_bucket
 from review.predictors.hybrid.state import NEW, ORDERS, State
+from review.predictors.numerics import adagrad_step, log_bucket
 
 # An argument's orders are: any argument, this slot, and the words so far.
 ANY_ARGUMENT = 2  # the key of the first

@@ -3,10 +3,9 @@
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.contexts import follower
 from review.predictors.hybrid.backoff import follower_count
-from review.predictors.hybrid.clocks import HALFWAY, MOST_SPREAD, TWICE_OVER, progress_of
+from review.predictors.hybrid.clocks import HALFWAY, TWICE_OVER, progress_of
 from review.predictors.hybrid.groups import CONDITIONS, FIRST_CONDITION, TIMER
 from review.predictors.hybrid.history import agrees, mentions_of
-from review.predictors.hybrid.numerics import log_bucket
 from review.predictors.hybrid.state import (
     FIRST_WORD,
     FOLLOWERS,
@@ -16,6 +15,8 @@ from review.predictors.hybrid.state import (
     State,
 )
 from review.predictors.hybrid.tallies import count_of, holds, list_keys, locate, word_of
+from review.predictors.numerics import log_bucket
+from review.predictors.timers import MOST_SPREAD, TIMER_COUNT
 
 COMMONEST = 3  # from each order of the back-off
 LEAST_COMMON = 0.01
@@ -97,11 +98,11 @@ def _list_tallied(state: State, choice: Record, group: int, tally: Record, key: 
 @helper
 def _list_timed(state: State, choice: Record) -> None:
     """List each head whose timer is nearly due. Tell each listed one how far its timer has run."""
-    for index in range(len(state.learned.timers)):
-        timer = state.learned.timers[index]
+    for index in range(TIMER_COUNT):
+        timer = state.learned.timing.timers[index]
         if not timer.head:
             continue
-        head, progress = wide(timer.head), progress_of(state, timer)
+        head, progress = wide(timer.head), progress_of(state, index)
         listed = state.words[head].scratch.choice == state.scratch.choices_made
         nearly_due = HALFWAY <= progress <= TWICE_OVER
         place = _place(state, choice, head) if listed or nearly_due else REST

@@ -7,7 +7,6 @@ broad hazard leaves out what kind of thing it is, and notes how that is held or 
 
 from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.history import mentions_of
-from review.predictors.hybrid.numerics import time_bucket
 from review.predictors.hybrid.scene import (
     FIRST_MEMBER,
     HEAD_SHIFT,
@@ -19,6 +18,7 @@ from review.predictors.hybrid.scene import (
     scene_item,
 )
 from review.predictors.hybrid.state import NOBODY, OPENS, State
+from review.predictors.numerics import time_bucket
 
 FIRST_HAZARD = 0.2
 HAZARD_MEMORY = 500.0  # trials
@@ -135,7 +135,7 @@ def _chance(hazard: Record) -> float:
 def _pooled_chance(learned: Record, change: Record) -> float:
     """Weigh the two hazards of a change by how sure each is."""
     narrow, broad = learned.hazards[change.hazard], learned.broad_hazards[change.broad_hazard]
-    weight = learned.broad_hazard_trust * _precision(broad)
+    weight = BROAD_HAZARD_TRUST * _precision(broad) * learned.complete
     share = weight / (weight + _precision(narrow)) if weight else 0.0
     return float(_chance(narrow) + share * (broad.chance - _chance(narrow)))
 

@@ -20,9 +20,9 @@ from review.predictors.hybrid.candidates import list_candidates, slot_and_kind
 from review.predictors.hybrid.conditions import find_conditions
 from review.predictors.hybrid.features import describe
 from review.predictors.hybrid.groups import BACKOFF, GATE_RATES, GROUP_COUNT, RATES, SHARED_RATES
-from review.predictors.hybrid.numerics import averaged_step
 from review.predictors.hybrid.state import FIRST_WORD, NEW, REST, WEIGHTS, State
 from review.predictors.hybrid.tallies import holds, locate, tally_word
+from review.predictors.numerics import averaged_step
 
 NARROW_GATE_SHARE = 0.45  # of a group's gate rate
 LEAST_FROZEN_BACKOFF = 0.5  # its gate
@@ -37,7 +37,7 @@ UNLEARNED = 1e-4  # stands in for the back-off estimate of a word that has only 
 def choose(state: State, choice: Record, words: Array, position: int) -> None:
     """Give probabilities to what may follow the first `position` words."""
     choice.epoch, choice.position = state.scratch.epoch, position
-    choice.frozen = state.learned.has_means and not state.episode.running
+    choice.frozen = state.learned.complete and not state.episode.running
     state.scratch.choices_made += 1
     choice.slot = mix(wide(words[0]) if position else 0, position)
     choice.prefix = prefix_of(words, position)

@@ -6,7 +6,9 @@ tally without it. The attribute of most merit is the question's first condition,
 found in the same way, given the first.
 
 That is done twice: from nothing, and given the kinds of the words in play. The right weapon depends
-on the monster, so neither would earn any merit alone.
+on the monster, so neither would earn any merit alone. So a question has two chains of DEPTH
+conditions, which lie end to end. A condition's `given` names the contest for it, `given_key` names
+the tally that it must improve on, and `key` names its own.
 """
 
 import math
@@ -185,4 +187,5 @@ def _check(key: int) -> int:
 
 @helper
 def _question(learned: Record, choice: Record) -> Record:
+    """Past 1,024 heads, questions share their winners, though not their tallies."""
     return learned.questions[choice.question & (len(learned.questions) - 1)]

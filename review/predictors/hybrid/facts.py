@@ -7,11 +7,12 @@ what is learned in one fight holds in the next.
 
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.history import is_a_name, mentions_of
-from review.predictors.hybrid.numerics import bit_for
 from review.predictors.hybrid.state import MAX_WORDS, NOBODY, State
+from review.predictors.numerics import bit_for
 
 # An attribute's lowest bits say what its value holds of a sensation's other words.
-KINDS, NAMES, KINDS_AND_REPEATS, ASPECT = 0, 1, 2, 3
+KINDS, NAMES, KINDS_AND_REPEATS = range(3)
+ASPECT = 0b11  # those bits
 ITSELF = -1  # in place of a head, for what a word in play is
 ROLES = 2 * MAX_WORDS  # a role is a position in this percept or, after those, in the event
 MOST_REPEATS = 12
@@ -34,7 +35,7 @@ def list_facts(state: State, choice: Record, words: Array) -> int:
 def _bring_into_play(state: State, choice: Record, words: Array) -> int:
     event, kinds = state.symbols[state.episode.event], wide(0)
     for role in range(1, MAX_WORDS + (0 if state.episode.event == NOBODY else event.length)):
-        if choice.position <= role <= MAX_WORDS:
+        if choice.position <= role <= MAX_WORDS:  # not yet spelled, or the event's head
             continue
         word = wide(words[role] if role < MAX_WORDS else event.words[role - MAX_WORDS])
         if not _part(state, word).role:

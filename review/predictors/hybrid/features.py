@@ -6,13 +6,6 @@ from review.predictors.hybrid.backoff import estimate, follower_count
 from review.predictors.hybrid.candidates import LEAST_CHANGE, add_feature, add_weight
 from review.predictors.hybrid.clocks import age_of_prefix, rival_ages
 from review.predictors.hybrid.history import ROLE_HEAD, abstract_word, agrees, mentions_of
-from review.predictors.hybrid.numerics import (
-    UPPER_BYTE,
-    UPPER_HALF,
-    chance_bucket,
-    log_bucket,
-    time_bucket,
-)
 from review.predictors.hybrid.situation import describe_situation
 from review.predictors.hybrid.state import (
     CLOSES,
@@ -25,6 +18,13 @@ from review.predictors.hybrid.state import (
     State,
 )
 from review.predictors.hybrid.turns import mark_turns, queues_at_turn
+from review.predictors.numerics import (
+    UPPER_BYTE,
+    UPPER_HALF,
+    chance_bucket,
+    log_bucket,
+    time_bucket,
+)
 
 LEAST_REST = 1e-12  # a smaller one is lost in rounding, but its words must stay possible
 CHANGE_WEIGHTS, CHANCE_BUCKETS = 1 << 16, 64  # they lie just past the tallies' common weights

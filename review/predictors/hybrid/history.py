@@ -2,7 +2,9 @@
 
 A word's kind is the name of the first one-argument sensation about it or, until there is one, the
 slot where it came. Where a kind keeps bringing new words, as monsters do and exits do not, its
-words are passing things, and abstract contexts hold their kind in their place.
+words are passing things, and abstract contexts hold their kind in their place. A kind's first
+word, its founder, goes by the kind for good: else all that was learned of it would be lost on the
+day that it proved to last.
 """
 
 from review.core.kernel import Array, Record, helper, kernel, mix, wide
@@ -12,6 +14,7 @@ from review.predictors.hybrid.state import NOBODY, OPENS, State
 USES_OF_A_LASTING_WORD = 200
 FEW_MEMBERS = 8
 COUNTED_BY_SLOT, COUNTED_BY_NAME = 1, 2
+FOUNDER_SHIFT = 2  # above those flags are two more, for having been counted first
 ROLE_REACH = 6  # percepts
 ROLE_HEAD, ROLE_BACK = 1 << 8, 1 << 4  # a role is a head, how far back it came, and a position
 
@@ -19,7 +22,6 @@ ROLE_HEAD, ROLE_BACK = 1 << 8, 1 << 4  # a role is a head, how far back it came,
 @helper
 def begin_history(episode: Record) -> None:
     episode.number += 1
-    episode.running = False
     episode.micros = episode.gap = episode.last_head = episode.heads_seen = 0
     for back in range(RECENT):
         episode.recent[back] = NOBODY
@@ -41,15 +43,31 @@ def mentions_of(state: State, word: int) -> Record:
 def abstract_word(state: State, word: int) -> int:
     """Return the kind of a passing thing, and any other word itself."""
     kind = mentions_of(state, word).kind
-    population = _population(state.learned, kind)
-    return kind if kind and population.members * USES_OF_A_LASTING_WORD > population.uses else word
+    passing = _is_passing(_population(state.learned, kind))
+    return kind if kind and (passing or _is_founder(state, word)) else word
 
 
 @helper
 def is_a_name(state: State, word: int) -> bool:
     """Say whether a word may be worth knowing by itself: it lasts, or its kind has few so far."""
-    members = _population(state.learned, mentions_of(state, word).kind).members
-    return bool(members <= FEW_MEMBERS or abstract_word(state, word) == word)
+    population = _population(state.learned, mentions_of(state, word).kind)
+    return bool(population.members <= FEW_MEMBERS or not _is_passing(population))
+
+
+@helper
+def _is_passing(population: Record) -> bool:
+    return bool(population.members * USES_OF_A_LASTING_WORD > population.uses)
+
+
+@helper
+def _is_founder(state: State, word: int) -> bool:
+    entry = state.words[word]
+    return bool(entry.learned.counted >> FOUNDER_SHIFT & _how_counted(entry))
+
+
+@helper
+def _how_counted(word: Record) -> int:
+    return COUNTED_BY_NAME if word.mentions.named else COUNTED_BY_SLOT
 
 
 @helper
@@ -91,7 +109,9 @@ def count_kinds(state: State, symbol: int) -> None:
     for position in range(1, spelling.length):
         word = state.words[spelling.words[position]]
         population = _population(state.learned, word.mentions.kind)
-        flag = COUNTED_BY_NAME if word.mentions.named else COUNTED_BY_SLOT
+        flag = _how_counted(word)
+        if state.learned.complete and not population.members and not word.learned.counted & flag:
+            word.learned.counted |= flag << FOUNDER_SHIFT
         population.uses += 1
         population.members += word.learned.counted & flag == 0
         word.learned.counted |= flag

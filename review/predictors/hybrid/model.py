@@ -13,7 +13,6 @@ from review.predictors.contexts import Tree
 from review.predictors.fields import Fields
 from review.predictors.hybrid import stored, upgrades
 from review.predictors.hybrid.backoff import ARGUMENT_ORDERS
-from review.predictors.hybrid.changes import BROAD_HAZARD_TRUST
 from review.predictors.hybrid.groups import GROUPS
 from review.predictors.hybrid.history import undo_mentions
 from review.predictors.hybrid.replay import EXPLAIN, replay
@@ -58,8 +57,7 @@ class Hybrid(Predictor):
         self._vocabulary, self._tree = Vocabulary(), Tree.empty()
         self._knowledge = np.zeros(1, LEARNED)
         self._knowledge["in_use"], self._knowledge["node_limit"] = True, MAX_CONTEXT_NODES
-        self._knowledge["has_means"] = True
-        self._knowledge["broad_hazard_trust"] = BROAD_HAZARD_TRUST
+        self._knowledge["complete"] = True
         self._episode = np.zeros(1, EPISODE)
         self._scratch = np.zeros(1, SCRATCH)
         self._journal = np.zeros(0, JOURNAL_ENTRY)

@@ -65,14 +65,16 @@ def replay(
             begin_clocks(state.episode)
         elif step.role == PERCEPT and mode & (SCORE | LEARN):
             _survey(state)
-            # A frozen model is scored as it stands, and spells the percept again to learn from it.
             scoring = mode & SCORE > 0
-            for _ in range(1 + (scoring and learning and not state.episode.running)):
-                state.episode.running |= not scoring
+            while scoring or learning:
+                if not scoring:
+                    state.episode.running = True
                 probability, novel = _spell(state, symbol, mode & EXPLAIN > 0)
                 if scoring:
                     _score(state, outcomes[row, 0], probability, novel, mode)
-                scoring = False
+                if state.episode.running:
+                    break
+                scoring = False  # it was frozen, so to learn it must spell with its running weights
             if learning:
                 _learn(state, symbol)
             row += 1

@@ -7,8 +7,8 @@ which in a MUD turns out to be the room. When it closes, all that was open is ke
 from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.groups import MAX_OPEN
 from review.predictors.hybrid.history import abstract_percept, count_kinds, list_thing
-from review.predictors.hybrid.numerics import bit_for, time_bucket
 from review.predictors.hybrid.state import BURST_MICROS, CLOSES, HAPPENS, NOBODY, OPENS, State
+from review.predictors.numerics import bit_for, time_bucket
 
 MOST_SURVIVED = 4
 ANCHOR_MARGIN = 1.25  # keeps two sorts that always come together from taking turns as the anchor

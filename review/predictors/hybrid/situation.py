@@ -2,17 +2,21 @@
 
 from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid import groups
-from review.predictors.hybrid.numerics import (
+from review.predictors.hybrid.state import CIRCUMSTANCES, NOBODY, WEIGHTS, State
+from review.predictors.hybrid.turns import NO_QUEUE
+from review.predictors.numerics import (
     UPPER_BYTE,
     UPPER_HALF,
     chance_bucket,
     log_bucket,
     time_bucket,
 )
-from review.predictors.hybrid.state import CIRCUMSTANCES, NOBODY, WEIGHTS, State
 
 CASE_LENGTH = 256  # percepts; a longer episode is a stream, whose beginning no longer matters
 MOST_TIMES = 6  # as a bucket
+# A fact is given finely and coarsely too, since a coarse one is learned sooner.
+AGES_A_BAND, GAPS_A_BAND, HOURS_A_SHIFT = 4, 6, 4
+WEEK, MONTH, SEASON = 7, 32, 128  # days
 HOUR = 3_600_000_000
 
 
@@ -40,7 +44,7 @@ def describe_situation(state: State, choice: Record, queues_run_out: int) -> Non
         if not episode.open[index].closed:
             _add_shared(choice, groups.EACH_SENSATION, scratch.each_open_abstract[index])
     if not choice.position and episode.recent[0] != NOBODY:
-        if queues_run_out:
+        if queues_run_out != NO_QUEUE:
             _add_shared(choice, groups.TURN, mix(episode.last_head, queues_run_out))
         if episode.length < CASE_LENGTH:
             _describe_progress(state, choice)
@@ -55,10 +59,10 @@ def _describe_progress(state: State, choice: Record) -> None:
     episode = state.episode
     age = time_bucket(episode.micros - episode.began)
     _add_after_head(choice, episode, groups.PROGRESS, 0, age)
-    _add_after_head(choice, episode, groups.PROGRESS, 1, age // 4)
-    _add_shared(choice, groups.PROGRESS, mix(episode.abstract[1], episode.gap // 6))
-    for rank in range(min(episode.head_count, groups.COUNTED_HEADS)):
-        head = wide(episode.heads[rank])
+    _add_after_head(choice, episode, groups.PROGRESS, 1, age // AGES_A_BAND)
+    _add_shared(choice, groups.PROGRESS, mix(episode.abstract[1], episode.gap // GAPS_A_BAND))
+    for rank in range(min(episode.dials.head_count, groups.COUNTED_HEADS)):
+        head = wide(episode.dials.heads[rank])
         times = min(log_bucket(wide(state.words[head].mentions.times)), MOST_TIMES)
         _add_shared(choice, groups.PROGRESS, mix(episode.last_head, UPPER_HALF * head + times))
 
@@ -67,10 +71,10 @@ def _describe_progress(state: State, choice: Record) -> None:
 def _describe_date(episode: Record, choice: Record) -> None:
     """The date is the latest percept's. What held only for a while is put down to that while."""
     days, hour = divmod(episode.micros // HOUR, 24)
-    facts = hour, hour // 4, days % 7, days // 32, days // 128
+    facts = hour, hour // HOURS_A_SHIFT, days % WEEK, days // MONTH, days // SEASON
     for scale in range(len(facts)):
         _add_after_head(choice, episode, groups.CALENDAR, scale, facts[scale])
-    _add_shared(choice, groups.CALENDAR, days // 7)
+    _add_shared(choice, groups.CALENDAR, days // WEEK)
 
 
 @helper

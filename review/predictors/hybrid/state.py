@@ -5,11 +5,11 @@ SCRATCH can be worked out from those two, and is never saved. What is kept for e
 word is divided in the same way.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from review.core.kernel import Array, Record, record
+from review.core.kernel import Array, Record, many, record
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.groups import (
     CONDITIONS,
@@ -19,6 +19,8 @@ from review.predictors.hybrid.groups import (
     RECENT,
     TALLIES,
 )
+from review.predictors.numerics import AVERAGED_WEIGHT, WEIGHT
+from review.predictors.timers import DIALS, TIMERS
 
 # A percept is spelled as its head (kind, name and number of arguments), then each argument.
 MAX_WORDS = 8  # a longer percept is one word
@@ -40,25 +42,19 @@ PHASES = "AE-+"  # the order in which one happening gives its percepts
 HAPPENS, CLOSES, OPENS = map(PHASES.index, "E-+")
 
 
-def _many(dtype: Any, *shape: int) -> Any:
-    return dtype, shape
-
-
 # What is learned. Its tables are indexed by hashes, and have fixed sizes.
 
-WEIGHT = record(value=np.float32, squares=np.float32)  # with AdaGrad's sum of squared gradients
-AVERAGED_WEIGHT = record(value=np.float32, squares=np.float32, mean=np.float32, steps=np.float32)
 TALLY = record(
     check=np.uint32,  # more bits of its context's hash
     total=np.uint16,
     streak=np.uint16,  # how many times in a row the latest follower has come
-    followers=_many(np.uint32, FOLLOWERS),  # each a word and its count, the latest first
+    followers=many(np.uint32, FOLLOWERS),  # each a word and its count, the latest first
 )
 SMOOTHING = record(
     discount=WEIGHT,
     log_escape=WEIGHT,  # of the factor on what an order leaves to the more general ones
     repeat_worth=WEIGHT,
-    log_escape_by_size=_many(WEIGHT, 256),
+    log_escape_by_size=many(WEIGHT, 256),
 )
 HAZARD = record(chance=np.float32, trials=np.float32)
 POPULATION = record(members=np.int64, uses=np.int64)  # of a kind
@@ -79,37 +75,28 @@ QUESTION = record(
     contests=np.int32,
     doubt=np.float32,  # the probability that has lately gone to wrong answers
     gain=np.float32,  # the best of its winners' merits, for each contest
-    winners=_many(record(attribute=np.int64, merit=MERIT), CONDITIONS),
+    winners=many(record(attribute=np.int64, merit=MERIT), CONDITIONS),
 )
-DELAY = record(  # from one head to another's onsets
-    log_mean=np.float32,
-    spread=np.float32,
-    trials=np.int32,
-    onset=np.int32,  # the number of the latest that it preceded
-    times=np.int32,  # that the first head had come by then
-)
-TIMER = record(head=np.int32, setter=np.int32, log_delay=np.float32, steadiness=np.float32)
 LEARNED = record(
-    tallies=_many(TALLY, 1 << 21),  # first, so that each pair lies within a cache line
-    condition_tallies=_many(TALLY, 1 << 18),
-    weights=_many(AVERAGED_WEIGHT, WEIGHTS),
-    gates=_many(AVERAGED_WEIGHT, CIRCUMSTANCES, GROUP_COUNT),
-    merits=_many(MERIT, 1 << 18),
-    questions=_many(QUESTION, 1 << 13),
-    delays=_many(DELAY, 1 << 16),
-    timers=_many(TIMER, 16),
-    has_means=np.bool_,  # the weights' means have been kept from the start
-    in_use=_many(np.uint8, GROUP_COUNT),  # 0 for a group that was added after it was saved
-    smoothing=_many(SMOOTHING, 2 * ORDERS),  # for heads, then for arguments
+    tallies=many(TALLY, 1 << 21),  # first, so that each pair lies within a cache line
+    condition_tallies=many(TALLY, 1 << 18),
+    weights=many(AVERAGED_WEIGHT, WEIGHTS),
+    gates=many(AVERAGED_WEIGHT, CIRCUMSTANCES, GROUP_COUNT),
+    merits=many(MERIT, 1 << 18),
+    questions=many(QUESTION, 1 << 13),
+    timing=TIMERS,
+    # False in a model that 0.1.0 saved, which has kept no means, broad hazards or founders.
+    complete=np.bool_,
+    in_use=many(np.uint8, GROUP_COUNT),  # 0 for a group that was added after it was saved
+    smoothing=many(SMOOTHING, 2 * ORDERS),  # for heads, then for arguments
     mixture_logit=np.float64,  # of the share of a head's probability that is the back-off alone
-    hazards=_many(HAZARD, 1 << 16),
-    broad_hazards=_many(HAZARD, 1 << 16),
-    broad_hazard_trust=np.float64,
-    kinds=_many(POPULATION, 1 << 12),
-    sorts=_many(SORT, 1 << 12),
-    slot_takes_kind=_many(np.uint8, 1 << 16),
-    destinations=_many(np.int32, 1 << 16),  # by origin and trigger: the next anchor, plus one
-    scenes=_many(np.int64, 1 << 20),  # a ring: each is its length, its time, then its members
+    hazards=many(HAZARD, 1 << 16),
+    broad_hazards=many(HAZARD, 1 << 16),
+    kinds=many(POPULATION, 1 << 12),
+    sorts=many(SORT, 1 << 12),
+    slot_takes_kind=many(np.uint8, 1 << 16),
+    destinations=many(np.int32, 1 << 16),  # by origin and trigger: the next anchor, plus one
+    scenes=many(np.int64, 1 << 20),  # a ring: each is its length, its time, then its members
     scenes_used=np.int64,
     bursts=np.int64,
     anchor_sort=np.int64,
@@ -133,22 +120,21 @@ OPEN_SENSATION = record(
 MOMENT = record(symbol=np.int64, micros=np.int64)
 EPISODE = record(
     number=np.int64,
-    running=np.bool_,  # the latest percept was learned; else the model counts as frozen
+    running=np.bool_,  # the latest percept was learned; this outlasts the episode
     length=np.int64,  # in percepts
     began=np.int64,
     micros=np.int64,
     gap=np.int64,  # the time bucket of the silence before the latest burst
-    recent=_many(np.int32, RECENT),  # symbols, the latest first
-    literal=_many(np.int64, RECENT),  # hashes of the latest 1, 2, ... percepts
-    abstract=_many(np.int64, RECENT),  # likewise, with passing things replaced by their kinds
+    recent=many(np.int32, RECENT),  # symbols, the latest first
+    literal=many(np.int64, RECENT),  # hashes of the latest 1, 2, ... percepts
+    abstract=many(np.int64, RECENT),  # likewise, with passing things replaced by their kinds
     last_head=np.int64,
     heads_seen=np.int64,  # the hash of the set of them
-    heads=_many(np.int32, 48),  # distinct, the latest first
-    head_count=np.int64,
-    onsets=_many(MOMENT, 8),  # the latest first
-    events=_many(MOMENT, RECENT_EVENTS),  # a ring of the latest E percepts
+    dials=DIALS,
+    onsets=many(MOMENT, 8),  # the latest first
+    events=many(MOMENT, RECENT_EVENTS),  # a ring of the latest E percepts
     event_count=np.int64,
-    open=_many(OPEN_SENSATION, MAX_OPEN),
+    open=many(OPEN_SENSATION, MAX_OPEN),
     open_count=np.int64,
     # A burst is one happening's percepts: an attempt, its events, and the sensations that change.
     phase=np.int64,
@@ -212,44 +198,44 @@ CHOICE = record(  # of one word
     position=np.int64,
     slot=np.int64,  # the hash of the head and the position
     prefix=np.int64,  # the hash of the words so far
-    orders=_many(ORDER, ORDERS),  # the most general first
+    orders=many(ORDER, ORDERS),  # the most general first
     order_count=np.int64,
     escape=np.float64,  # what the back-off leaves for a new word
-    tally_keys=_many(np.int64, TALLIES),
+    tally_keys=many(np.int64, TALLIES),
     tally_count=np.int64,
     question=np.int64,
-    facts=_many(FACT, 3 * MAX_OPEN + 4 * MAX_WORDS),
+    facts=many(FACT, 3 * MAX_OPEN + 4 * MAX_WORDS),
     fact_count=np.int64,
-    conditions=_many(CONDITION, CONDITIONS),
-    candidates=_many(CANDIDATE, MAX_CANDIDATES),
+    conditions=many(CONDITION, CONDITIONS),
+    candidates=many(CANDIDATE, MAX_CANDIDATES),
     candidate_count=np.int64,
-    features=_many(FEATURE, MAX_CANDIDATES * sum(group.room for group in GROUPS)),
+    features=many(FEATURE, MAX_CANDIDATES * sum(group.room for group in GROUPS)),
     feature_count=np.int64,
-    shared=_many(FEATURE, sum(group.shared_room for group in GROUPS)),
+    shared=many(FEATURE, sum(group.shared_room for group in GROUPS)),
     shared_count=np.int64,
     broad_circumstance=np.int64,
     narrow_circumstance=np.int64,
-    gates=_many(np.float32, GROUP_COUNT),
-    gate_gradients=_many(np.float32, GROUP_COUNT),
+    gates=many(np.float32, GROUP_COUNT),
+    gate_gradients=many(np.float32, GROUP_COUNT),
 )
 EXPLANATION = record(  # of one choice
     favourite=np.int64,
     probability=np.float64,
-    margins=_many(np.float32, GROUP_COUNT),  # by which each group raised it over the runner-up
+    margins=many(np.float32, GROUP_COUNT),  # by which each group raised it over the runner-up
 )
-PREFIX = record(words=_many(np.int32, MAX_WORDS), length=np.int64, probability=np.float64)
+PREFIX = record(words=many(np.int32, MAX_WORDS), length=np.int64, probability=np.float64)
 BRANCH = record(mass=np.float64, prefix=np.int32, word=np.int32)  # ~word: REST, from that rank on
 SEARCH = record(
     wanted=np.int64,
     floor=np.float64,
     work=np.int64,
-    choices=_many(CHOICE, MAX_WORDS),  # the latest at each position
-    prefixes=_many(PREFIX, MAX_WORK // MAX_CANDIDATES + 2 * MAX_WORDS),
+    choices=many(CHOICE, MAX_WORDS),  # the latest at each position
+    prefixes=many(PREFIX, MAX_WORK // MAX_CANDIDATES + 2 * MAX_WORDS),
     prefix_count=np.int64,
     # A heap. The last step of a search may double its work.
-    branches=_many(BRANCH, 2 * MAX_WORK + 2 * MAX_WORDS * MAX_CANDIDATES),
+    branches=many(BRANCH, 2 * MAX_WORK + 2 * MAX_WORDS * MAX_CANDIDATES),
     branch_count=np.int64,
-    found=_many(PREFIX, MAX_FOUND),  # the likeliest first
+    found=many(PREFIX, MAX_FOUND),  # the likeliest first
     tied=np.int64,  # for first place
     unseen=np.float64,
 )
@@ -258,18 +244,18 @@ SCRATCH = record(
     surveyed=np.bool_,  # the fields down to `contexts` hold for the present epoch
     open_literal=np.int64,  # the hash of the set of open sensations
     open_abstract=np.int64,
-    each_open_abstract=_many(np.int64, MAX_OPEN),
-    things=_many(np.int32, 256),  # the words that an argument may name
+    each_open_abstract=many(np.int64, MAX_OPEN),
+    things=many(np.int32, 256),  # the words that an argument may name
     thing_count=np.int64,
-    changes=_many(CHANGE, 2 * MAX_OPEN),
+    changes=many(CHANGE, 2 * MAX_OPEN),
     change_count=np.int64,
     p_no_change=np.float64,
-    contexts=_many(np.int64, TALLIES),
-    repeat_times=_many(np.int64, RECENT_EVENTS),  # when the latest event has lately come
+    contexts=many(np.int64, TALLIES),
+    repeat_times=many(np.int64, RECENT_EVENTS),  # when the latest event has lately come
     repeat_count=np.int64,
-    choices=_many(CHOICE, MAX_WORDS),  # for the percept that came
+    choices=many(CHOICE, MAX_WORDS),  # for the percept that came
     choices_made=np.int64,
-    explanations=_many(EXPLANATION, MAX_WORDS),
+    explanations=many(EXPLANATION, MAX_WORDS),
     search=SEARCH,
     prefetched=np.int64,
 )
@@ -277,7 +263,7 @@ SCRATCH = record(
 # What is kept for each symbol and each word. Interning gives the fields before `learned`.
 
 SYMBOL = record(
-    words=_many(np.int32, MAX_WORDS),
+    words=many(np.int32, MAX_WORDS),
     length=np.int32,
     sensation=np.int32,  # of a + and its -, the symbol that stands for both; NOBODY in A and E
     learned=record(scene=np.int64),  # where its scene begins, if it has been an anchor
@@ -289,11 +275,7 @@ WORD = record(
     phase=np.int16,
     opposite=np.int32,  # the + of a -, and the - of a +
     weight_offset=np.int32,  # heads are numbered densely, so that their weights lie together
-    learned=record(
-        counted=np.int32,  # of an argument: in which populations, as flags
-        times=np.int32,  # of a head
-        onsets=np.int32,
-    ),
+    learned=record(counted=np.int32),  # of an argument: in which populations, as flags
     mentions=MENTIONS,
     scratch=record(
         epoch=np.int64,

@@ -9,6 +9,7 @@ from review.predictors.hybrid.scene import FIRST_MEMBER, HEAD_SHIFT, SYMBOL_MASK
 from review.predictors.hybrid.state import NOBODY
 from review.predictors.hybrid.tallies import COUNT_BITS
 from review.predictors.hybrid.vocabulary import Vocabulary
+from review.predictors.timers import RECENT_HEADS
 
 NOT_STORED = ["in_use", "gates", "imagining", "journal_length"]
 
@@ -60,8 +61,8 @@ def _check_episode(episode: np.void, words: range, symbols: range, sorts: range)
     check_within(episode["open_count"], range(MAX_OPEN + 1), "open_count")
     check_within(episode["last_closed"], range(NOBODY, episode["open_count"]), "last_closed")
     check_within(episode["onsets"]["symbol"], range(NOBODY, symbols.stop), "an onset")
-    check_within(episode["head_count"], range(len(episode["heads"]) + 1), "head_count")
-    check_within(episode["heads"], words, "a recent head")
+    check_within(episode["dials"]["head_count"], range(RECENT_HEADS + 1), "head_count")
+    check_within(episode["dials"]["heads"], words, "a recent head")
     check_within(episode["last_head"], words, "last_head")
     opened = episode["open"][: episode["open_count"]]
     for name, valid in ("sensation", symbols), ("head", words), ("sort", sorts):
@@ -71,8 +72,7 @@ def _check_episode(episode: np.void, words: range, symbols: range, sorts: range)
 def _check_learned(learned: np.void, words: range, symbols: range) -> None:
     for name in "tallies", "condition_tallies":
         check_within(learned[name]["followers"].max() >> COUNT_BITS, words, "a tallied word")
-    for name in "head", "setter":
-        check_within(learned["timers"][name], words, f"a timer's {name}")
+    check_within(learned["timing"]["timers"]["head"], words, "a timer's head")
     check_within(learned["destinations"], range(symbols.stop + 1), "a destination")
     check_within(learned["anchor_sort"], range(len(learned["sorts"])), "anchor_sort")
 

@@ -4,25 +4,29 @@ The open sensations with one head, such as `carrying`, make a queue of their las
 """
 
 from review.core.kernel import Array, Record, helper, wide
-from review.predictors.hybrid.numerics import bit_for
 from review.predictors.hybrid.state import CLOSES, NOBODY, State
+from review.predictors.numerics import bit_for
+
+EVERY_QUEUE, NO_QUEUE = ~0, ~1
 
 
 @helper
 def mark_turns(state: State, choice: Record, words: Array) -> int:
     """After an event, mark the first thing in each queue or, if it is being repeated, the next.
 
-    Return 0 where no queue is in question, and else one more than the queues that have run out.
+    Return a flag for each queue that has run out, or NO_QUEUE where none is in question.
     """
     episode, position = state.episode, choice.position
     latest = state.symbols[episode.recent[0]]
     if episode.recent[0] == NOBODY or latest.length < 2 or latest.sensation != NOBODY:
-        return 0
+        return NO_QUEUE
     if position and state.words[words[0]].phase >= CLOSES:
-        return 0
+        return NO_QUEUE
     repeating = not position or latest.words[0] == words[0]
     previous = latest.words[position or latest.length - 1] if repeating else NOBODY
-    due = wide(0 if repeating else -1)  # the queues whose next thing has its turn
+    due = wide(
+        0 if repeating else EVERY_QUEUE
+    )  # a flag for each queue whose next thing has its turn
     for index in range(episode.open_count):
         entry = episode.open[index]
         spelling = state.symbols[entry.sensation]
@@ -34,7 +38,7 @@ def mark_turns(state: State, choice: Record, words: Array) -> int:
             turn.queues = queues_at_turn(state, wide(word)) | queue
             turn.choice = state.scratch.choices_made
         due = due | queue if word == previous else due & ~queue
-    return 1 + due
+    return due
 
 
 @helper

@@ -39,9 +39,9 @@ def split_the_state(old: Fields) -> Fields:
 
 def leave_the_new_unused(old: Fields) -> Fields:
     """Version 2 had no means, broad hazards, conditions or clocks. At zero, they change nothing."""
-    learned = ["has_means", "broad_hazards", "broad_hazard_trust", "condition_tallies", "merits"]
-    learned += ["questions", "delays", "timers"]
-    episode = ["running", "length", "began", "heads", "head_count", "onsets", "events"]
+    learned = ["complete", "broad_hazards", "condition_tallies", "merits"]
+    learned += ["questions", "timing"]
+    episode = ["running", "length", "began", "dials", "onsets", "events"]
     new = columns("learned", np.zeros(1, LEARNED)[learned])
     new |= columns("episode", np.zeros(1, EPISODE)[[*episode, "event_count"]])
     for key, like in {
@@ -50,8 +50,6 @@ def leave_the_new_unused(old: Fields) -> Fields:
         "gates.mean": "gates.value",
         "gates.steps": "gates.value",
         "episode.open.opened": "episode.open.head",
-        "words.learned.times": "words.learned.counted",
-        "words.learned.onsets": "words.learned.counted",
     }.items():
         new[key] = np.zeros_like(old[like])
     return old | new

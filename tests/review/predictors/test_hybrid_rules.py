@@ -130,6 +130,20 @@ def test_a_running_model_follows_a_change_and_a_frozen_one_speaks_for_all_that_i
 def test_a_frozen_model_scores_a_case_alike_wherever_it_stands():
     hybrid = Hybrid()
     hybrid.replay(cases_that_end_unfinished())
-    twice = Stream.of([Header(1), "open", "check", "refuse"] * 2)
-    outcomes, _ = hybrid.replay(twice, learning=False)
-    assert np.array_equal(outcomes[:3], outcomes[3:])
+    thrice = Stream.of([Header(1), "open", "check", "refuse"] * 3)
+    outcomes, _ = hybrid.replay(thrice, learning=False)
+    assert np.array_equal(outcomes[1:6], outcomes[4:])  # until it observes, it is running
+
+
+def test_a_running_model_follows_a_change_in_how_episodes_begin():
+    entries = [each for n in range(3020) for each in (Header(1), "ab"[n >= 3000], "c")]
+    assert Hybrid().replay(Stream.of(entries))[0]["probability"][-2] > 0.95
+
+
+def test_a_rule_stays_learned_when_its_subject_proves_to_last():
+    random, entries = Random(4), []
+    for _ in range(400):
+        mode = random.randrange(2)
+        entries += [Header(1), percept(f"+ mode{mode} me"), percept("A ask me", 1)]
+        entries.append(percept(f"E say{mode} me", 1))
+    assert Hybrid().replay(Stream.of(entries))[0]["probability"][152::3].min() > 0.9
