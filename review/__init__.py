@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from review.api import (
+        Forecast,
         Header,
         Percept,
         Predictor,
         Stream,
         UserError,
         check,
+        forecast_cases,
         load,
         predictor,
         read,
@@ -40,12 +42,14 @@ else:
 
 
 __all__ = [
+    "Forecast",
     "Header",
     "Percept",
     "Predictor",
     "Stream",
     "UserError",
     "check",
+    "forecast_cases",
     "load",
     "predictor",
     "read",

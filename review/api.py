@@ -16,6 +16,8 @@ from review.core.stream import BARE_HEADER, BEGIN, PERCEPT, Stream
 from review.evaluation import checks
 from review.evaluation.plan import Leg, plan
 from review.evaluation.run import run_all
+from review.foresight import cases
+from review.foresight.forecast import Forecast
 from review.predictors.base import Predictor
 from review.predictors.plugin import Plugin, Predicts
 from review.predictors.saved import hold_to_view, load, name_of, save, spec_text
@@ -26,12 +28,14 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 __all__ = [
+    "Forecast",
     "Header",
     "Percept",
     "Predictor",
     "Stream",
     "UserError",
     "check",
+    "forecast_cases",
     "load",
     "predictor",
     "read",
@@ -128,6 +132,28 @@ def score_episodes(data: Data, model: Model, **options: Any) -> "DataFrame":
     protocol, folds = _plan(data, options)
     ((run, _),) = run_all([_only(_specs([model], protocol))], folds)
     return pd.DataFrame(run.episodes())
+
+
+def forecast_cases(
+    finished: Data,
+    open: Data,
+    model: Model = "hybrid",
+    *,
+    samples: int = cases.SAMPLES,
+    seed: int = 0,
+    **options: Any,
+) -> "DataFrame":
+    """Learn finished cases, and return a row for each open one, as `review forecast --open` does.
+
+    The options are the fields of `Reading`.
+    """
+    import pandas as pd
+
+    _refuse_unknown(options, _READING)
+    protocol, ((leg,),) = _plan(finished, options | {"end": "learn"})
+    running, learned = _stream(open, _reading(options)), _only(_specs([model], protocol)).build()
+    learned.replay(leg.stream, scoring=False)
+    return pd.DataFrame(cases.forecast_cases(learned, running, samples, seed)[0])
 
 
 def check(model: Model) -> None:

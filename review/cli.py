@@ -7,6 +7,7 @@ from cyclopts import App
 from mudserver.common.command_line import reported_as
 from mudserver.common.version import VERSION
 from review.commands.check import check
+from review.commands.forecast import forecast
 from review.commands.run import run
 from review.commands.study import study
 from review.commands.sweep import sweep
@@ -14,6 +15,7 @@ from review.commands.watch import watch
 
 app = App(name="review", help="Replay logs through online predictors.", version=VERSION)
 app.command(run)
+app.command(forecast)
 app.command(sweep)
 app.command(study)
 app.command(watch)

@@ -10,6 +10,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from mudserver.common.command_line import reported_as
+from mudserver.common.durations import seconds
 from mudserver.common.errors import UserError
 from mudserver.common.version import VERSION
 from mudserver.percepts import LogWriter, Percept
@@ -21,8 +22,6 @@ app = App(
     default_parameter=Parameter(negative=()),
 )
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_SPAN = (
     r"([0-9]{1,9}(?:\.[0-9]+)?) *(s|sec|seconds?|m|min|minutes?|h|hours?|d|days?|w|weeks?)(?![a-z])"
 )
 
@@ -110,22 +109,6 @@ def simulate_(
             log.write(batch)
             written += list(map(type, batch)).count(Percept)
     print(f"Wrote {written:,} percepts to {out}, with --seed {seed}.", file=sys.stderr)
-
-
-def seconds(duration: str) -> float:
-    """Read a duration. A bare number is seconds.
-
-    >>> seconds("24h"), seconds("1h30m"), seconds("2 days"), seconds("90")
-    (86400.0, 5400.0, 172800.0, 90.0)
-    """
-    text = duration.strip().lower()
-    text += "s" if re.fullmatch(r"[0-9.]+", text) else ""
-    total = 0.0
-    if re.fullmatch(f"(?:{_SPAN} *)+", text):
-        total = sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(_SPAN, text))
-    if not total:
-        raise UserError(f"--duration {duration}: give a time above 0, such as 90s, 10m, 24h or 7d")
-    return total
 
 
 def _or_fresh(seed: int | None) -> int:

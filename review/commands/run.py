@@ -80,7 +80,7 @@ def run(
         for file, name in zip(files, distinct_names(files), strict=True):
             folds = plan(read_stream(file, reading), protocol, test)
             scores = {}
-            for finished, learned in run_all(specs, folds, advance):
+            for finished, learned in run_all(specs, folds, advance, keeping=bool(save)):
                 scores[finished.spec] = finished.scores()
                 if out:
                     texts = texts_of(finished, summarise(finished), learned)

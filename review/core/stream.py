@@ -19,6 +19,7 @@ BEGIN, PERCEPT, SENSE = range(3)
 STEP = np.dtype([("micros", np.int64), ("symbol", np.int32), ("role", np.int32)], align=True)
 MAX_STEPS = 100_000_000  # 870 days of play; it keeps every count within 32 bits
 BARE_HEADER = Header(1)
+END = Percept(0.0, "E", "<end of episode>", ())  # where ends are learned
 Steps = NDArray[np.void]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]

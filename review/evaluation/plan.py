@@ -7,7 +7,7 @@ import numpy as np
 
 from mudserver.common.errors import UserError
 from review.core.options import Protocol
-from review.core.stream import BEGIN, Indices, Mask, Stream, make_steps
+from review.core.stream import BEGIN, END, Indices, Mask, Stream, make_steps
 from review.evaluation import views
 
 
@@ -53,7 +53,7 @@ def _scored(stream: Stream, protocol: Protocol) -> Mask:
     place = np.arange(len(stream)) - np.repeat(firsts, np.diff(firsts, append=len(stream)))
     scored: Mask = place >= protocol.skip
     if protocol.end == "learn":
-        scored &= stream.symbols != stream.alphabet.index(views.END)
+        scored &= stream.symbols != stream.alphabet.index(END)
     return scored
 
 

@@ -101,22 +101,28 @@ def run_all(
     specs: Sequence[Spec],
     folds: Sequence[Sequence[Leg]],
     advance: Callable[[float], object] = lambda runs: None,
+    keeping: bool = False,
 ) -> Iterator[tuple[Run, Predictor]]:
     """Yield each run with the model that it ended with, pass by pass and not in the order given.
 
-    `advance` hears of progress, counted in runs.
+    `advance` hears of progress, counted in runs. Models learn delays only for `keeping`.
     """
     for together in passes(specs):
-        yield from _run_pass(together, folds, advance)
+        yield from _run_pass(together, folds, advance, keeping)
 
 
 def _run_pass(
-    specs: Sequence[Spec], folds: Sequence[Sequence[Leg]], advance: Callable[[float], object]
+    specs: Sequence[Spec],
+    folds: Sequence[Sequence[Leg]],
+    advance: Callable[[float], object],
+    keeping: bool,
 ) -> Iterator[tuple[Run, Predictor]]:
     runs_a_step = len(specs) / sum(len(leg.stream.steps) for fold in folds for leg in fold)
     scored_parts, sizes = [], []
     for fold in folds:
         model = build_together(specs)
+        if not keeping and type(specs[0]) is Spec:  # else it may be the user's own instance
+            model.never_forecast()
         for leg in fold:
             outcomes, novel = model.replay(
                 leg.stream,

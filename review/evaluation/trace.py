@@ -35,6 +35,7 @@ def trace_lines(
 def _expectations(spec: Spec, folds: Sequence[Sequence[Leg]]) -> Iterator[dict[str, Any]]:
     for fold in folds:
         model, sensed = spec.build(), Counter[str]()
+        model.never_forecast()
         for leg in fold:
             scored = iter(() if leg.scored is None else leg.scored.tolist())
             for role, percept in leg.stream.walk():

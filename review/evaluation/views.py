@@ -8,9 +8,7 @@ import numpy as np
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import Percept, without_serial
-from review.core.stream import BEGIN, PERCEPT, SENSE, Indices, Stream, kind_of, make_steps
-
-END = Percept(0.0, "E", "<end of episode>", ())
+from review.core.stream import BEGIN, END, PERCEPT, SENSE, Indices, Stream, kind_of, make_steps
 
 
 def by_kind(stream: Stream) -> Stream:

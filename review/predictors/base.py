@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cache
 from operator import countOf
+from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 
 import msgspec
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import MICROS, Percept
+from mudserver.percepts import MICROS, Header, Percept
 from review.core.stream import (
     BEGIN,
     PERCEPT,
@@ -27,6 +28,8 @@ from review.core.stream import (
     timeless,
 )
 from review.predictors.fields import Fields, Upgrade
+from review.predictors.futures import Futures, sample_futures
+from review.predictors.timing import Request, Sampler, Timing
 
 # What a model does at each percept, in this order. Without MOVE it changes nothing.
 SCORE = 1  # fill in the outcome's `probability` and, if it is novel, `unseen`
@@ -89,7 +92,8 @@ class Predictor(ABC):
         self._learned = bytearray()
         self._micros = 0
         self._room = 0
-        self._imagining = 0  # how many times over
+        self._imagining: list[int] = []  # for each block, the size of the alphabet before it
+        self._timing: Timing | None = Timing()
         self._step = np.zeros(1, STEP)
         self._outcome = np.zeros((1, 1), OUTCOME)
         self._start()
@@ -126,10 +130,15 @@ class Predictor(ABC):
         """Begin or end a sensation on the side: it is not predicted, nor part of the sequence."""
         self._one_step(SENSE, self._arrive(percept), MOVE)
 
-    def begin_episode(self) -> None:
-        """Empty the open sensations and the recent context. What has been learned stays."""
+    def begin_episode(self, header: Header | None = None) -> None:
+        """Empty the open sensations and the recent context. What has been learned stays.
+
+        A header says, for forecasts, who plays from now on and which attempts are automatic.
+        """
         if self._imagining:
             raise _not_in_imagination("begin an episode")
+        if header and self._timing:
+            self._timing.begin(header)
         self._micros = 0
         self._one_step(BEGIN, 0, MOVE)
 
@@ -140,16 +149,59 @@ class Predictor(ABC):
         The cost does not grow with what has been learned. Blocks may be nested.
         """
         known, micros, mark = len(self.alphabet), self._micros, self._mark()
-        self._imagining += 1
+        imagined = self._timing.imagined if self._timing else []
+        steps = len(imagined)
+        self._imagining.append(known)
         try:
             yield
         finally:
-            self._imagining -= 1
+            del self._imagining[-1], imagined[steps:]
             self._rewind(mark)
             self._micros = micros
             # A symbol's number goes into hashes, so one that was only imagined must give it back.
             while len(self.alphabet) > known:
                 del self._ids[self.alphabet.pop()], self._learned[-1]
+
+    def forecast(
+        self,
+        seconds: float,
+        *,
+        after: Iterable[Hashable] = (),
+        samples: int = 200,
+        seed: int = 0,
+        wait: bool = False,
+        player: str | None = None,
+    ) -> Any:
+        """Imagine futures, and return a `review.Forecast`. The model is left as it was.
+
+        They look so many seconds past the latest percept, or past the last of `after`, which are
+        taken as having happened. With `wait`, the player gives no more commands.
+        """
+        carry_out = resolve_name("review.foresight.forecast:forecast")  # which is a layer above
+        return carry_out(self, seconds, after, samples, seed, wait, player)
+
+    def sample(self, request: Request) -> Futures:
+        """Return futures as arrays, which is what a forecast is made of."""
+        timing = self._caught_up()
+        return self._sample(timing, timing.sampler(self.alphabet, self._micros, request), request)
+
+    def never_forecast(self) -> None:
+        """Stop learning delays, which a model that is only scored has no use for."""
+        self._timing = None
+
+    @property
+    def delays_learned(self) -> int:
+        return self._caught_up().count
+
+    @property
+    def player(self) -> str | None:
+        """The player of the latest header that named one."""
+        return self._timing.header.player if self._timing else None
+
+    @property
+    def micros(self) -> int:
+        """The time of the latest percept."""
+        return self._micros
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
         """Say, in JSON's types, what drives the prediction, given that this is about to come."""
@@ -217,6 +269,10 @@ class Predictor(ABC):
             self._run(block, outcomes[row:], mode)
             self._micros = int(block["micros"][-1])
             advance(len(block))
+        if self._timing and self._imagining:
+            self._timing.imagined += steps.tolist()
+        elif self._timing and self._timing.note_all(steps, stream.headers, learning):
+            self._caught_up()
         known = self._learned.count(True)
         novel = self._note_novel(steps["symbol"][stream.positions], learning)
         if stream.closed_size:
@@ -257,6 +313,20 @@ class Predictor(ABC):
         """
         raise NotImplementedError
 
+    def _sample(self, timing: Timing, sampler: Sampler, request: Request) -> Futures:
+        return sample_futures(self, timing, sampler, request)
+
+    @property
+    def _real_size(self) -> int:
+        """How many symbols have not been merely imagined."""
+        return self._imagining[0] if self._imagining else len(self.alphabet)
+
+    def _caught_up(self) -> Timing:
+        if self._timing is None:
+            raise UserError("this model was built only to be scored, and has learned no delays")
+        self._timing.catch_up(self.alphabet, self._real_size)
+        return self._timing
+
     def _reserve(self, steps: int) -> None:  # noqa: B027
         """Make room for this many more steps."""
 
@@ -291,6 +361,11 @@ class Predictor(ABC):
         self._make_room(1)
         self._step[0] = (self._micros, symbol, role)
         self._run(self._step, self._outcome, mode)
+        if mode & MOVE and self._timing:
+            if self._imagining:
+                self._timing.imagined.append((self._micros, symbol, role))
+            elif self._timing.note(self._micros, symbol, role, mode > MOVE):
+                self._caught_up()
 
     def _catch_up(self) -> None:
         """Take a step that does nothing, so that a kernel works out its scratch space again."""

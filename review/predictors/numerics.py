@@ -10,6 +10,8 @@ WEIGHT = record(value=np.float32, squares=np.float32)  # with AdaGrad's sum of s
 AVERAGED_WEIGHT = record(value=np.float32, squares=np.float32, mean=np.float32, steps=np.float32)
 
 TICK_BITS = 18  # times are bucketed in ticks of about a quarter of a second
+HOUR = 3_600_000_000
+WEEK, MONTH, SEASON = 7, 32, 128  # days
 UPPER_BYTE, UPPER_HALF = 1 << 8, 1 << 32  # what a fact is worth, where two make one number
 
 

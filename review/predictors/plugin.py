@@ -87,6 +87,9 @@ class Plugin(Predictor):
                 self._tell("learn", percept)
                 self._known.add(percept)
             elif mode & MOVE and not self._tell("observe", percept):
+                if self._imagining:  # what a copy learns is thrown away
+                    self._tell("learn", percept)
+                    continue
                 # To call learn would cheat, and to call nothing would leave its context stale.
                 raise UserError(
                     f"{self.name} cannot stop learning: give it observe(percept), which takes what "

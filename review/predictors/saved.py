@@ -17,6 +17,7 @@ from review.predictors.base import Predictor
 from review.predictors.fields import require
 from review.predictors.plugin import Plugin
 from review.predictors.specs import MODELS, Spec, model_class
+from review.predictors.timing import Timing
 
 WITNESSES = 3
 
@@ -33,7 +34,8 @@ def save(model: Predictor, path: str | os.PathLike[str]) -> None:
         view=vars(model).get("view"),
         witness=_witness(model),
     )
-    write_archive(Path(path), manifest, model._dump() | {"micros": model._micros})
+    fields = model._dump() | model._caught_up().dump() | {"micros": model._micros}
+    write_archive(Path(path), manifest, fields)
 
 
 def load(path: str | os.PathLike[str]) -> Predictor:
@@ -48,6 +50,7 @@ def load(path: str | os.PathLike[str]) -> Predictor:
             model._learned[symbol] = False
         fields = read_fields(archive, manifest)
         model._micros, model._room = index(fields["micros"]), 0
+        model._timing = Timing.restored(fields, model.alphabet)
         upgrades = model.upgrades[manifest.model_version - 1 :]
         for upgrade in upgrades:
             fields = upgrade(fields)

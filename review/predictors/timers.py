@@ -13,6 +13,7 @@ from review.core.kernel import Record, helper, many, mix, record, wide
 
 TIMER_COUNT, RECENT_HEADS = 16, 96
 NO_TIMER = -1
+BURST_MICROS = 10_000  # the least silence before an onset
 
 # A delay's spread is its mean error, in natural logarithms.
 MOST_SPREAD = 0.3  # of a timer

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mudserver.common.durations import seconds
 from review.core.options import Protocol, Reading
 from review.evaluation.plan import plan
 from review.predictors.onasi import Onasi
@@ -23,7 +24,6 @@ from review.study.logs import Recipe
 from review.study.onasi_findings import BEST_SPLIT, FINDINGS, FOLDS, MERGES, SPLITS, Evidence
 from review.study.options import Design
 from review.sweep.sweep import Sweep
-from wanderer.cli import seconds
 
 ACTIONS = Protocol(predict="actions")
 INITIAL, IMPROVED, FULL = "onasi:history=0:split=0:merge=0", "onasi:split=0:merge=0", "onasi"

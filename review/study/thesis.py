@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mudserver.catalog import load_world
+from mudserver.common.durations import seconds
 from review.core.options import Protocol
 from review.predictors.specs import parse_specs
 from review.report.blocks import Block, Report, Section, Table, counted
@@ -21,7 +22,6 @@ from review.study.logs import Recipe
 from review.study.options import MAX_DAYS, Design
 from review.study.thesis_findings import DAY, FINDINGS, WINDOWS, Evidence
 from review.sweep.sweep import Sweep
-from wanderer.cli import seconds
 
 THESIS_MODELS = ("vomm:order=2..15", f"lut:window={','.join(map(str, WINDOWS))}")
 # On tuning seeds, ppm is best at order 3 and kneser-ney at 8, with serial numbers or without.

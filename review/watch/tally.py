@@ -41,6 +41,7 @@ class Runner:
 
     def __init__(self, spec: Spec) -> None:
         self.spec, self.model = spec, spec.build()
+        self.model.never_forecast()
         self.recent = np.zeros(0)
         self.totals = self.world = Totals()  # the second where the stream has a player
 

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
+from mudserver.common.durations import seconds
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, Percept, read_log
 from tests.support import run
-from wanderer.cli import seconds
 from wanderer.simulate import simulate
 
 OWN_POLICY = """

@@ -19,6 +19,8 @@ history     what has just happened, and what each word stands for
 scene       open sensations, bursts, and the scenes that are remembered
 changes     which sensations may close or open next
 search      the likeliest percepts, and the probability kept for the unseen
+precedents  what has always or never happened
+imagine     sampling futures in the kernel; `futures` holds its Python side
 vocabulary  percepts to words, and back
 stored      the fields of a saved hybrid, and their checks
 upgrades    from the fields of earlier versions

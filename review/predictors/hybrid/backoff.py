@@ -68,7 +68,7 @@ def estimate(tree: Tree, choice: Record, word: int) -> float:
         node = _after(tree, choice.orders[index], word)
         if node == NONE:
             break  # a context's followers are among those of the more general ones
-        total += _share(choice.orders[index], tree.nodes[node].count, tree.nodes[node].spare)
+        total += share_in(choice.orders[index], tree.nodes[node].count, tree.nodes[node].spare)
     return total
 
 
@@ -100,7 +100,7 @@ def most_from_rank(tree: Tree, choice: Record, rank: int) -> float:
         repeats = wide(tree.nodes[order.node].spare)  # those that the higher ranks have left
         for above in range(rank):
             repeats -= tree.nodes[follower(tree, order.node, above)].spare
-        bound += _share(order, tree.nodes[follower(tree, order.node, rank)].count, repeats)
+        bound += share_in(order, tree.nodes[follower(tree, order.node, rank)].count, repeats)
     return bound
 
 
@@ -129,7 +129,7 @@ def learn_smoothing(state: State, choice: Record, word: int) -> None:
         context, node = nodes[order.node], _after(state.tree, order, word)
         share = one_count = repeats = 0.0  # each as a share of `given`
         if node != NONE:
-            share = _share(order, nodes[node].count, nodes[node].spare) / given
+            share = share_in(order, nodes[node].count, nodes[node].spare) / given
             one_count = order.scale / given
             repeats = one_count * nodes[node].spare
         by_escape = share * (1 - order.trust) - below * order.trust
@@ -183,5 +183,5 @@ def _after(tree: Tree, order: Record, word: int) -> int:
 
 
 @helper
-def _share(order: Record, times: int, repeats: int) -> float:
+def share_in(order: Record, times: int, repeats: int) -> float:
     return float(order.scale * (times + order.repeat_worth * repeats - order.discount))

@@ -2,9 +2,9 @@
 
 from review.core.kernel import Array, Record, helper, wide
 from review.predictors.hybrid.history import agrees
-from review.predictors.hybrid.state import BURST_MICROS, NEVER, NOBODY, State
+from review.predictors.hybrid.state import NEVER, NOBODY, State
 from review.predictors.numerics import fine_time_bucket, log_bucket
-from review.predictors.timers import lateness, learn_timer, run_timers, stop_timers
+from review.predictors.timers import BURST_MICROS, lateness, learn_timer, run_timers, stop_timers
 
 # A timer's progress is STOPPED, or a bucket of the time since it was set, finest about DUE.
 STOPPED, DUE = 0, 13
@@ -29,11 +29,16 @@ def wind_clocks(state: State, symbol: int, micros: int, learning: bool) -> None:
     elif micros - episode.micros >= BURST_MICROS:
         if learning:
             learn_timer(state.learned.timing, episode.dials, head, micros)
-        for back in range(len(episode.onsets) - 1, 0, -1):
-            episode.onsets[back] = episode.onsets[back - 1]
-        episode.onsets[0].symbol, episode.onsets[0].micros = symbol, micros
+        note_onset(episode, symbol, micros)
     episode.length += 1
     run_timers(state.learned.timing, episode.dials, head, micros, learning)
+
+
+@helper
+def note_onset(episode: Record, symbol: int, micros: int) -> None:
+    for back in range(len(episode.onsets) - 1, 0, -1):
+        episode.onsets[back] = episode.onsets[back - 1]
+    episode.onsets[0].symbol, episode.onsets[0].micros = symbol, micros
 
 
 @helper

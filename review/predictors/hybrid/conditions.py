@@ -37,8 +37,7 @@ ABSENT = 0  # the value of an attribute that no fact has
 @helper
 def find_conditions(state: State, choice: Record, words: Array) -> None:
     """Give each of a choice's conditions its key, or leave it without facts."""
-    head = words[0] if choice.position else state.episode.last_head
-    choice.question = state.words[head].weight_offset * MAX_WORDS + choice.position
+    choice.question = question_number(state, words, wide(choice.position))
     choice.fact_count, question = 0, _question(state.learned, choice)
     worthwhile = question.doubt >= LEAST_DOUBT or question.gain >= LEAST_GAIN
     if not (worthwhile and _in_use(state.learned)):
@@ -52,6 +51,13 @@ def find_conditions(state: State, choice: Record, words: Array) -> None:
         condition.given, condition.given_key = given, key
         condition.key = _steadiest(state.learned, choice, key, attribute)
         given, key = mix(given, attribute), condition.key
+
+
+@helper
+def question_number(state: State, words: Array, position: int) -> int:
+    """Past 1,024 heads, questions share their winners, though not their tallies."""
+    head = words[0] if position else state.episode.last_head
+    return wide(state.words[head].weight_offset * MAX_WORDS + position)
 
 
 @helper
@@ -187,5 +193,4 @@ def _check(key: int) -> int:
 
 @helper
 def _question(learned: Record, choice: Record) -> Record:
-    """Past 1,024 heads, questions share their winners, though not their tallies."""
     return learned.questions[choice.question & (len(learned.questions) - 1)]

@@ -99,6 +99,11 @@ def mention(state: State, symbol: int, micros: int) -> None:
 
 @kernel
 def undo_mentions(words: Array, journal: Array) -> None:
+    undo(words, journal)
+
+
+@helper
+def undo(words: Array, journal: Array) -> None:
     for index in range(len(journal) - 1, -1, -1):
         words[journal[index].word].mentions = journal[index].mentions
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,13 @@ from review.core.stream import PERCEPT, Steps
 from review.predictors.base import SCORE, Outcomes, Predictor
 from review.predictors.contexts import Tree
 from review.predictors.fields import Fields
+from review.predictors.futures import Futures
 from review.predictors.hybrid import stored, upgrades
 from review.predictors.hybrid.backoff import ARGUMENT_ORDERS
+from review.predictors.hybrid.futures import SpellingIndex, gather, sketchpad
 from review.predictors.hybrid.groups import GROUPS
 from review.predictors.hybrid.history import undo_mentions
+from review.predictors.hybrid.imagine import imagine
 from review.predictors.hybrid.replay import EXPLAIN, replay
 from review.predictors.hybrid.state import (
     EPISODE,
@@ -27,6 +31,7 @@ from review.predictors.hybrid.state import (
     SCRATCH,
 )
 from review.predictors.hybrid.vocabulary import Sizes, Vocabulary
+from review.predictors.timing import Request, Sampler, Timing
 
 MAX_CONTEXT_NODES = 4_000_000  # past these, only new words and percepts add to the tree
 NODES_A_STEP = 2 * (ORDERS + ARGUMENT_ORDERS * (MAX_WORDS - 1))  # a context and a follower an order
@@ -60,7 +65,7 @@ class Hybrid(Predictor):
         self._knowledge["complete"] = True
         self._episode = np.zeros(1, EPISODE)
         self._scratch = np.zeros(1, SCRATCH)
-        self._journal = np.zeros(0, JOURNAL_ENTRY)
+        self._journal, self._index = np.zeros(0, JOURNAL_ENTRY), SpellingIndex()
 
     @property
     def states(self) -> int:
@@ -121,6 +126,21 @@ class Hybrid(Predictor):
             mode,
             wanted,
         )
+
+    def _sample(self, timing: Timing, sampler: Sampler, request: Request) -> Futures:
+        vocabulary = self._vocabulary
+        self._index.extend(vocabulary.symbols, self._real_size)
+        pad = sketchpad(vocabulary, self._index, sampler, request)
+        episodes = np.frombuffer(bytearray(2 * self._episode.view(np.uint8).tobytes()), EPISODE)
+        episodes["imagining"] = True
+        used = episodes["journal_length"][0]
+        self._journal = grown(self._journal, used + request.longest * MAX_WORDS)
+        arrays = self._knowledge, episodes, self._scratch, vocabulary.symbols, vocabulary.words
+        imagine_from = partial(imagine, *arrays, self._journal, self._tree, sampler.clock, pad)
+        try:
+            return gather(pad, imagine_from, vocabulary, self.alphabet)
+        finally:
+            self._scratch["surveyed"] = False
 
     def _mark(self) -> tuple[bytes, Sizes]:
         mark = self._episode.view(np.uint8).tobytes(), self._vocabulary.sizes

@@ -25,6 +25,7 @@ from review.predictors.hybrid.history import (
     mention,
     remember,
 )
+from review.predictors.hybrid.precedents import learn_precedent
 from review.predictors.hybrid.scene import (
     begin_scene,
     change_scene,
@@ -64,7 +65,7 @@ def replay(
             begin_scene(state.episode)
             begin_clocks(state.episode)
         elif step.role == PERCEPT and mode & (SCORE | LEARN):
-            _survey(state)
+            survey(state)
             scoring = mode & SCORE > 0
             while scoring or learning:
                 if not scoring:
@@ -80,15 +81,15 @@ def replay(
             row += 1
         if mode & MOVE:
             if step.role != BEGIN:
-                _move(state, step, learning)
+                move(state, wide(step.role), symbol, step.micros, learning)
             state.scratch.surveyed = False
     if wanted:
-        _survey(state)
+        survey(state)
         search(state, wanted, np.float64(LISTED), np.float64(NO_RIVAL))
 
 
 @routine
-def _survey(state: State) -> None:
+def survey(state: State) -> None:
     """Work out, once between two steps, what all the choices of the next percept share."""
     scratch = state.scratch
     if not scratch.surveyed:
@@ -146,18 +147,19 @@ def _learn(state: State, symbol: int) -> None:
         error = 1 - choice.candidates[place_of(state.tree, choice, word)].probability
         learn_word(state, choice, word, error)
         learn_conditions(state, choice, word, error)
+        if position:
+            learn_precedent(state, choice, spelling.words)
 
 
 @part
-def _move(state: State, step: Record, learning: bool) -> None:
-    symbol = wide(step.symbol)
-    if step.role == PERCEPT:
-        wind_clocks(state, symbol, step.micros, learning)
+def move(state: State, role: int, symbol: int, micros: int, learning: bool) -> None:
+    if role == PERCEPT:
+        wind_clocks(state, symbol, micros, learning)
         if not state.episode.imagining:  # to imagine is not to have stopped learning
             state.episode.running = learning
-    mention(state, symbol, step.micros)
-    change_scene(state, symbol, step.micros, learning)
-    if step.role == PERCEPT:
+    mention(state, symbol, micros)
+    change_scene(state, symbol, micros, learning)
+    if role == PERCEPT:
         if learning and state.symbols[symbol].sensation == NOBODY:
             count_kinds(state, symbol)
         count_opened_kinds(state, learning)

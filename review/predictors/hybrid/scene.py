@@ -7,8 +7,9 @@ which in a MUD turns out to be the room. When it closes, all that was open is ke
 from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.groups import MAX_OPEN
 from review.predictors.hybrid.history import abstract_percept, count_kinds, list_thing
-from review.predictors.hybrid.state import BURST_MICROS, CLOSES, HAPPENS, NOBODY, OPENS, State
+from review.predictors.hybrid.state import CLOSES, HAPPENS, NOBODY, OPENS, State
 from review.predictors.numerics import bit_for, time_bucket
+from review.predictors.timers import BURST_MICROS
 
 MOST_SURVIVED = 4
 ANCHOR_MARGIN = 1.25  # keeps two sorts that always come together from taking turns as the anchor
@@ -74,7 +75,8 @@ def survey_scene(state: State) -> None:
             relation = mix(head, state.words[spelling.words[beside]].mentions.kind + position)
             seen = list_thing(state, wide(spelling.words[position]))
             seen.relations += relation
-            seen.places |= bit_for(head, position) if spelling.length > 2 else 0
+            flags = bit_for(head, position) | bit_for(position, head)  # two, so that few clash
+            seen.places |= flags if spelling.length > 2 else 0
 
 
 @helper

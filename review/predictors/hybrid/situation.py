@@ -5,8 +5,12 @@ from review.predictors.hybrid import groups
 from review.predictors.hybrid.state import CIRCUMSTANCES, NOBODY, WEIGHTS, State
 from review.predictors.hybrid.turns import NO_QUEUE
 from review.predictors.numerics import (
+    HOUR,
+    MONTH,
+    SEASON,
     UPPER_BYTE,
     UPPER_HALF,
+    WEEK,
     chance_bucket,
     log_bucket,
     time_bucket,
@@ -16,8 +20,6 @@ CASE_LENGTH = 256  # percepts; a longer episode is a stream, whose beginning no 
 MOST_TIMES = 6  # as a bucket
 # A fact is given finely and coarsely too, since a coarse one is learned sooner.
 AGES_A_BAND, GAPS_A_BAND, HOURS_A_SHIFT = 4, 6, 4
-WEEK, MONTH, SEASON = 7, 32, 128  # days
-HOUR = 3_600_000_000
 
 
 @helper

@@ -32,7 +32,6 @@ FOLLOWERS = 6  # in a tally
 WEIGHTS = 1 << 21
 CIRCUMSTANCES = 1 << 12
 RECENT_EVENTS = 64
-BURST_MICROS = 10_000  # a longer silence ends a burst
 
 NOBODY = -1  # no symbol
 NEVER = -1  # in place of the time since something came
@@ -75,6 +74,11 @@ QUESTION = record(
     contests=np.int32,
     doubt=np.float32,  # the probability that has lately gone to wrong answers
     gain=np.float32,  # the best of its winners' merits, for each contest
+    # An argument that has long been one word, or the same as one in the percept before.
+    word=np.int32,
+    word_streak=np.int32,
+    echo=np.int32,  # that one's position
+    echo_streak=np.int32,
     winners=many(record(attribute=np.int64, merit=MERIT), CONDITIONS),
 )
 LEARNED = record(
@@ -95,6 +99,7 @@ LEARNED = record(
     kinds=many(POPULATION, 1 << 12),
     sorts=many(SORT, 1 << 12),
     slot_takes_kind=many(np.uint8, 1 << 16),
+    precedents=many(np.uint8, 1 << 20),
     destinations=many(np.int32, 1 << 16),  # by origin and trigger: the next anchor, plus one
     scenes=many(np.int64, 1 << 20),  # a ring: each is its length, its time, then its members
     scenes_used=np.int64,

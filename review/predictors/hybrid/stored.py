@@ -73,6 +73,7 @@ def _check_learned(learned: np.void, words: range, symbols: range) -> None:
     for name in "tallies", "condition_tallies":
         check_within(learned[name]["followers"].max() >> COUNT_BITS, words, "a tallied word")
     check_within(learned["timing"]["timers"]["head"], words, "a timer's head")
+    check_within(learned["questions"]["word"], words, "a question's word")
     check_within(learned["destinations"], range(symbols.stop + 1), "a destination")
     check_within(learned["anchor_sort"], range(len(learned["sorts"])), "anchor_sort")
 

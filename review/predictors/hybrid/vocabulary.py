@@ -1,6 +1,6 @@
 """Percepts to words, and back. Words are numbered as they first come, and only ever compared."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,11 +76,17 @@ class Vocabulary:
             self._sensations.popitem()
         self._head_count = sizes.heads
 
-    def percept(self, words: Sequence[int]) -> Hashable:
+    def __contains__(self, word: Hashable) -> bool:
+        return word in self._word_ids
+
+    def percept(self, words: Sequence[int], fresh: Callable[[int], str] = str) -> Hashable:
+        """Return what some words spell. `fresh` names those below 0, which were imagined."""
         head = self._words[words[0]]
         if isinstance(head, Whole):
             return head.symbol
-        args = [self._words[word] for word in words[1 : 1 + head.arity]]
+        args = [
+            self._words[word] if word >= 0 else fresh(word) for word in words[1 : 1 + head.arity]
+        ]
         return Percept(0.0, head.kind, head.name, tuple(args))
 
     def shown(self, index: int) -> str:

@@ -2,9 +2,8 @@
 
 from mudserver.percepts import Header
 from review.core.options import Protocol
-from review.core.stream import BEGIN, SENSE, Stream
+from review.core.stream import BEGIN, END, SENSE, Stream
 from review.evaluation.plan import plan
-from review.evaluation.views import END
 from tests.support import percept
 
 

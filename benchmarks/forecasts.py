@@ -1,0 +1,124 @@
+"""Forecasts in the dungeon: whether their chances come true, and whether a bot can act on them."""
+
+import statistics
+import warnings
+from collections.abc import Iterator, Sequence
+from random import Random
+
+import numpy as np
+
+import review
+from benchmarks.measure import REPORTED_SEED, Row, cpu_seconds, show, yardstick
+from mudserver.percepts import Entry, Percept
+from review.core.stream import Stream
+from wanderer import simulate
+
+HORIZON, HOUR = 30, 3600
+LEAST_IN_A_BAND = 50
+
+
+def played(policy: str, seed: int, hours: float) -> list[Entry]:
+    batches = simulate(seed=seed, policy=policy, duration=hours * HOUR)
+    return [entry for batch in batches for entry in batch]
+
+
+def stops(model: review.Predictor, log: Sequence[Entry], places: list[int]) -> Iterator[int]:
+    """Teach a log, and pause just after each of these places."""
+    stream, taught = Stream.of(log), 0
+    for place in places:
+        model.replay(stream[taught : place + 1], scoring=False)
+        taught = place + 1
+        yield place
+
+
+def incoherent(futures: list[list[Percept]], at_first: set) -> int:
+    """Count the closings of what is not open, and the openings of what is."""
+    count = 0
+    for future in futures:
+        is_open = set(at_first)
+        for percept in (each for each in future if each.kind in "+-"):
+            sensation = percept.name, percept.args
+            count += (sensation in is_open) != (percept.kind == "-")
+            (is_open.add if percept.kind == "+" else is_open.discard)(sensation)
+    return count
+
+
+def fights(seed: int, hours: float = 24, samples: int = 100) -> dict[str, float]:
+    """Learn a day of the brawler, and then forecast from each of its attacks for some hours."""
+    log, model = played("brawler", seed, 24 + hours), review.predictor("hybrid")
+    me, end = log[0].player, log[-1].t - HORIZON
+    attacks = [
+        place
+        for place, it in enumerate(log[1:], 1)
+        if (it.kind, it.name, it.args[:1]) == ("A", "attack", (me,)) and 24 * HOUR < it.t < end
+    ]
+    rows, is_open, followed, imagined, wrong, cut = [], set(), 1, 0, 0, 0
+    for place in stops(model, log, attacks):
+        for it in log[followed : place + 1]:
+            (is_open.add if it.kind == "+" else is_open.discard)((it.name, it.args))
+        followed, forecast = place + 1, model.forecast(HORIZON, samples=samples, seed=place)
+        real = [it for it in log[place : place + 1000] if it.t <= log[place].t + HORIZON]
+        rows.append([_deaths(forecast.futures, me), _deaths([real], me)])
+        imagined += sum(map(len, forecast.futures))
+        wrong, cut = wrong + incoherent(forecast.futures, is_open), cut + forecast.cut
+    found = {"coherent": 1 - wrong / imagined, "cut": cut / samples / len(rows)}
+    for what, (chances, came) in zip(("kill", "death"), np.transpose(rows, (2, 1, 0)), strict=True):
+        bands = np.minimum(chances * 10, 9).astype(int)
+        full = [bands == band for band in range(10) if (bands == band).sum() >= LEAST_IN_A_BAND]
+        found[f"{what} gaps"] = [chances[it].mean() - came[it].mean() for it in full]
+        found[f"{what} brier"] = np.mean((chances - came) ** 2) / came.var()
+    return found
+
+
+def _deaths(futures: list[list[Percept]], me: str) -> list[float]:
+    dead = [{it.args[0] for it in future if it.name == "die"} for future in futures]
+    return [
+        statistics.mean(bool(each - {me}) for each in dead),
+        statistics.mean(me in each for each in dead),
+    ]
+
+
+def bell_error(seed: int, spec: str = "hybrid", wait: bool = False, hours: float = 6) -> float:
+    """Ring a bell every 40 s over the brawler's play, and ask whether it will within 10 s."""
+    header, *percepts = played("brawler", seed, hours)
+    bells = [Percept(t, "E", "bell", ()) for t in np.arange(40.0, hours * HOUR, 40).tolist()]
+    log = [header, *sorted(percepts + bells, key=lambda percept: percept.t)]
+    ends = [at for at in range(len(log) * 3 // 4, len(log) - 200) if log[at].t < log[at + 1].t]
+    model, errors = review.predictor(spec), []
+    for place in stops(model, log, sorted(Random(seed).sample(ends, 100))):
+        chance = model.forecast(10, samples=50, wait=wait).chance("E bell")
+        errors.append(abs(chance - (log[place].t % 40 >= 30)))
+    return statistics.mean(errors)
+
+
+def seconds_a_forecast(policy: str) -> float:
+    log, model = played(policy, REPORTED_SEED, 24), review.predictor("hybrid")
+    places = sorted(Random(0).sample(range(len(log) * 9 // 10, len(log)), 20))
+    return statistics.mean(
+        cpu_seconds(lambda: model.forecast(HORIZON)) for _ in stops(model, log, places)
+    )
+
+
+def rows() -> Iterator[Row]:
+    warnings.filterwarnings("ignore", ".*were cut short")  # they are counted
+    found = fights(REPORTED_SEED)
+    for what in "kill", "death":
+        worst = max(map(abs, found[f"{what} gaps"]))
+        yield Row(
+            f"A {what} within 30 s of an attack: the worst band is off by", worst, at_most=0.1
+        )
+        yield Row("Its Brier score, over the base rate's", found[f"{what} brier"], at_most=0.8)
+    yield Row("Imagined percepts that are coherent", 100 * found["coherent"], "%", at_least=99)
+    yield Row("Futures that are cut", 100 * found["cut"], "%")
+    for wait in False, True:
+        what = "Error in the chance of a 40 s bell within 10 s" + ", while waiting" * wait
+        yield Row(what, bell_error(REPORTED_SEED, wait=wait), at_most=0.1)
+    for policy in "random", "brawler":
+        share = seconds_a_forecast(policy) / yardstick()
+        yield Row(
+            f"200 futures of 30 s, after a day of `{policy}`", share, "yardsticks", at_most=0.05
+        )
+
+
+if __name__ == "__main__":
+    show(rows())

@@ -1,0 +1,108 @@
+"""`review forecast`: what is likely to follow the end of a log, or each of some open cases."""
+
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from mudserver.common.durations import seconds
+from mudserver.common.errors import UserError
+from review.commands.shared import Flag, ReadingOptions, progress_bar
+from review.core.options import Protocol, Reading
+
+if TYPE_CHECKING:
+    from review.core.stream import Stream
+    from review.predictors.base import Predictor
+
+# A percept may begin with a dash, as `- mood SELF tired` does.
+Percepts = Annotated[list[str] | None, Parameter(negative=(), allow_leading_hyphen=True)]
+
+
+def forecast(
+    files: Annotated[list[Path] | None, Parameter(negative=())] = None,
+    /,
+    *,
+    model: str | None = None,
+    load: Path | None = None,
+    after: Percepts = None,
+    within: str | None = None,
+    wait: Flag = False,
+    player: str | None = None,
+    open: Path | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    json: Flag = False,
+    out: Path | None = None,
+    replace: Flag = False,
+    reading: ReadingOptions = None,
+) -> None:
+    """Say what is likely to happen, and when.
+
+    Args:
+        files: What to learn. The forecast goes on from the end of the last.
+        model: The predictor, as `review run` takes it. By default, hybrid.
+        load: Go on from a model that `review run --save` kept.
+        after: Suppose that this happens first, as in "A attack SELF goblin7". Repeat it for more.
+        within: How far to look, such as 30s, 10m or 7d. By default, 30s.
+        wait: Suppose that the player gives no more commands.
+        player: Who that is, where no header says.
+        open: Take the files' cases as finished, and forecast each case of this one to its end.
+        samples: How many futures to imagine. By default 200, or 100 for each open case.
+        seed: Repeats a forecast.
+        json: Print one JSON object in place of the table.
+        out: Also write the forecast to this CSV file.
+        replace: Let it take the place of a file of that name.
+    """
+    from review.commands import forecast_outputs as outputs
+    from review.foresight.cases import SAMPLES, forecast_cases
+    from review.foresight.forecast import checked_horizon, checked_request
+    from review.sources import read_stream
+
+    files, reading = files or [], reading or Reading()
+    if open and (after or within or wait or player):
+        raise UserError(
+            "--open forecasts to each case's end: give no --after, --within, --wait or --player"
+        )
+    if model and load:
+        raise UserError("give --model or --load, not both")
+    if not (files or load):
+        raise UserError("give a file to learn from, or --load a saved model")
+    samples = (SAMPLES if open else 200) if samples is None else samples
+    horizon = seconds(within or "30s", "--within")
+    checked_request(checked_horizon(horizon), samples, seed)  # before any work
+    if out:
+        outputs.check_free(out, [*files, *filter(None, [open, load])], replace)
+
+    cases = read_stream(open, reading) if open else None
+    streams = [read_stream(file, reading) for file in files]
+    learned = _learn(streams, model or "hybrid", load, ends=bool(open))
+    if cases is not None:
+        with progress_bar("Forecasting", len(cases.begins)) as advance:
+            rows, notes = forecast_cases(learned, cases, samples, seed, advance)
+        result, table = {"forecasts": rows, "notes": notes}, outputs.of_cases(rows)
+    else:
+        seen = learned.forecast(
+            horizon, after=after or (), samples=samples, seed=seed, wait=wait, player=player
+        )
+        result, table = outputs.of_percepts(seen, horizon, samples)
+    if out:
+        outputs.write_csv(out, table)
+    if json:
+        print(dumps(result, separators=(",", ":")))
+    else:
+        outputs.show(table)
+
+
+def _learn(streams: "list[Stream]", spec: str, load: Path | None, ends: bool) -> "Predictor":
+    from review.api import predictor
+    from review.evaluation.plan import plan
+    from review.predictors import saved
+
+    model = saved.hold_to_view(saved.load(load), Protocol()) if load else predictor(spec)
+    protocol = Protocol(end="learn" if ends else None)
+    with progress_bar("Learning", sum(len(stream.steps) for stream in streams)) as advance:
+        for stream in streams:
+            ((leg,),) = plan(stream, protocol)
+            model.replay(leg.stream, scoring=False, advance=advance)
+    return model

@@ -1,0 +1,1 @@
+"""What a model expects beyond the next percept."""

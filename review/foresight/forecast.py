@@ -1,0 +1,142 @@
+"""A forecast: futures that a model has imagined, and what can be asked of them."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mudserver.common.errors import UserError
+from mudserver.percepts import MICROS, Percept
+from mudserver.percepts.pattern import Pattern, parse_percept
+from review.core.stream import Mask, timed
+from review.predictors.base import Predictor
+from review.predictors.futures import Futures
+from review.predictors.timing import Request
+
+MAX_SECONDS = 10 * 365 * 86_400
+MAX_SAMPLES = 10_000
+MAX_LENGTH, MAX_PERCEPTS = 10_000, 2_000_000  # in one future, and in them all
+LEAST_DELAYS = 100
+QUANTILES = (0.1, 0.5, 0.9)
+
+
+class Forecast:
+    def __init__(self, futures: Futures, start: int, player: str | None, notes: list[str]) -> None:
+        self._futures, self._start, self._player = futures, start, player
+        self.notes = notes  # what a reader must know
+        self.cut = int(futures.cut.sum())  # how many futures stop short of the horizon
+
+    def __repr__(self) -> str:
+        return f"<Forecast: {len(self._futures.cut):,} futures, {self.cut:,} of them cut>"
+
+    @cached_property
+    def futures(self) -> list[list[Hashable]]:
+        """Each future's percepts, at their times."""
+        alphabet, symbols, micros, bounds, _ = self._futures
+        percepts = [*map(timed, map(alphabet.__getitem__, symbols.tolist()), micros.tolist())]
+        return [percepts[start:stop] for start, stop in pairwise(bounds)]
+
+    def chance(self, pattern: str) -> float:
+        """Return the share of futures that hold a match."""
+        return len(self._first_times(self._matching(pattern))) / len(self._futures.cut)
+
+    def when(self, pattern: str, quantiles: Sequence[float] = QUANTILES) -> list[float]:
+        """Return quantiles of the seconds until the first match, in the futures that hold one.
+
+        The list is empty if none does.
+        """
+        return quantiles_of(self._first_times(self._matching(pattern)), quantiles)
+
+    def likeliest(self) -> list[tuple[Hashable, float, list[float]]]:
+        """Return each percept that comes, with its chance and its `when`, the likeliest first."""
+        alphabet, symbols, micros, _, cut = self._futures
+        _, firsts = np.unique(symbols * len(cut) + self._future_of_each, return_index=True)
+        bounds = np.searchsorted(symbols[firsts], np.arange(len(alphabet) + 1))
+        seconds = np.split((micros[firsts] - self._start) / MICROS, bounds[1:-1])
+        rows = zip(alphabet, seconds, strict=False)
+        found = [(percept, len(each) / len(cut), quantiles_of(each)) for percept, each in rows]
+        return sorted(found, key=lambda row: (-row[1], row[2]))
+
+    @cached_property
+    def _future_of_each(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(len(self._futures.cut)), np.diff(self._futures.bounds))
+
+    def _matching(self, pattern: str) -> Mask:
+        matches = map(Pattern(pattern, self._player).matches, self._futures.alphabet)
+        return np.fromiter(matches, np.bool_)
+
+    def _first_times(self, matching: Mask) -> NDArray[np.float64]:
+        (rows,) = np.nonzero(matching[self._futures.symbols])
+        _, firsts = np.unique(self._future_of_each[rows], return_index=True)
+        return (self._futures.micros[rows[firsts]] - self._start) / MICROS
+
+
+def quantiles_of(
+    values: NDArray[np.float64], quantiles: Sequence[float] = QUANTILES
+) -> list[float]:
+    return np.quantile(values, quantiles).tolist() if len(values) else []
+
+
+def forecast(
+    model: Predictor,
+    seconds: float,
+    after: Iterable[Hashable],
+    samples: int,
+    seed: int,
+    wait: bool,
+    player: str | None,
+) -> Forecast:
+    """Carry out `Predictor.forecast`."""
+    request = checked_request(checked_horizon(seconds), samples, seed)
+    player = player or model.player
+    if wait and player is None:
+        raise UserError("to wait needs a player, and no header has named one: give the player")
+    notes = doubts_about(model)
+    with model.imagining():
+        for percept in [after] if isinstance(after, str | Percept) else after:
+            if isinstance(percept, str) and isinstance(model.alphabet[0], Percept):
+                percept = parse_percept(percept, player, model.micros / MICROS)
+            is_past = isinstance(percept, Percept) and percept.t * MICROS < model.micros
+            model.observe(timed(percept, model.micros) if is_past else percept)
+        start, futures = model.micros, model.sample(request._replace(player=player, wait=wait))
+    if cut := int(futures.cut.sum()):
+        notes.append(cut_note(cut, samples, request.longest))
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    return Forecast(futures, start, player, notes)
+
+
+def checked_horizon(seconds: float) -> int:
+    if not (isinstance(seconds, Real) and 0 < seconds <= MAX_SECONDS):
+        raise UserError(f"a horizon is above 0 and within the limit of 10 years; got {seconds!r} s")
+    return round(seconds * MICROS)
+
+
+def checked_request(micros: int, samples: int, seed: int, longest: int = MAX_LENGTH) -> Request:
+    if not (isinstance(samples, Integral) and 1 <= samples <= MAX_SAMPLES):
+        raise UserError(f"samples is from 1 to the limit of {MAX_SAMPLES:,}; got {samples!r}")
+    if not isinstance(seed, Integral):
+        raise UserError(f"a seed is a whole number; got {seed!r}")
+    return Request(micros, int(samples), int(seed), min(longest, MAX_PERCEPTS // int(samples)))
+
+
+def doubts_about(model: Predictor) -> list[str]:
+    """Refuse a model that has learned no delays, and doubt one that has learned few."""
+    if not (count := model.delays_learned):
+        raise UserError(
+            "this model has learned no delays, so it cannot forecast: it has too little data, or "
+            "0.1.0 saved it. Let it learn a log first."
+        )
+    few = f"too little data: the forecast rests on only {count} delays, and is a rough guess"
+    return [few] * (count < LEAST_DELAYS)
+
+
+def cut_note(cut: int, samples: int, longest: int) -> str:
+    return (
+        f"{cut:,} of {samples:,} futures were cut short, at {longest:,} percepts or where the "
+        "model could not go on; chances and times may be too low"
+    )

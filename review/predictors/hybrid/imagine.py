@@ -1,0 +1,292 @@
+"""Futures, sampled word by word inside the kernel, and then undone.
+
+A percept or a word that has never come takes a spare row, until its future ends.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from review.core.kernel import NO, Array, Record, helper, kernel, many, mix, part, record, wide
+from review.core.stream import PERCEPT
+from review.predictors.contexts import NONE, Tree, follower, keyed
+from review.predictors.hybrid.backoff import follower_count, share_in
+from review.predictors.hybrid.choice import choose, listed_place, prefix_of
+from review.predictors.hybrid.clocks import note_onset
+from review.predictors.hybrid.history import undo
+from review.predictors.hybrid.precedents import foregone_change, foregone_word, has_precedent
+from review.predictors.hybrid.replay import move, survey
+from review.predictors.hybrid.state import (
+    CLOSES,
+    FIRST_WORD,
+    MAX_WORDS,
+    NEW,
+    NOBODY,
+    OPENS,
+    REST,
+    State,
+)
+from review.predictors.timing.schedule import (
+    IDLE,
+    PASS,
+    STRICT_TRIES,
+    TAKE,
+    barred_head,
+    begin_future,
+    judge,
+    uniform,
+)
+from review.predictors.timing.state import NOTHING, Clock
+
+MAX_FRESH = 4096  # new words in one future
+
+# A new word is written as ~(MAX_FRESH * a known word of its sort + its number in this future).
+ROW = record(micros=np.int64, symbol=np.int64, words=many(np.int64, MAX_WORDS))
+FUTURE = record(end=np.int64, cut=np.bool_)  # where its rows end
+DESK = record(
+    indexed=np.int64,  # symbols, up to here
+    known_symbols=np.int64,
+    known_words=np.int64,
+    idle=np.int64,  # a symbol
+    symbols=np.int64,  # with the spare rows that are in use
+    words=np.int64,
+    proposed_words=np.int64,  # and with those of the present proposal
+    rows=np.int64,
+    likenesses=many(np.int64, MAX_FRESH),
+)
+
+
+class Sketchpad(NamedTuple):
+    desk: Array  # one record
+    slots: Array  # symbols plus one, by the hashes of their spellings
+    numbers: Array  # for each word, its number in the model of delays
+    heads: Array  # and back
+    rows: Array
+    futures: Array
+
+
+@kernel
+def imagine(
+    learned: Array,
+    episodes: Array,
+    scratch: Array,
+    symbols: Array,
+    words: Array,
+    journal: Array,
+    tree: Tree,
+    clock: Clock,
+    pad: Sketchpad,
+    first: int,
+) -> int:
+    """Sample futures from the `first` on, while the rows have room. Return the next to do.
+
+    The first of the `episodes` is the present, and the second is worked on.
+    """
+    state, desk = (
+        State(learned[0], episodes[1], scratch[0], symbols, words, journal, tree),
+        pad.desk[0],
+    )
+    desk.rows, timing = 0, clock.scratch[0]
+    for sample in range(first, len(pad.futures)):
+        if desk.rows + timing.longest > len(pad.rows):
+            return sample
+        episodes[1], first_row = episodes[0], desk.rows
+        desk.symbols, desk.words, state.scratch.surveyed = (
+            desk.known_symbols,
+            desk.known_words,
+            False,
+        )
+        begin_future(clock, sample)
+        while not timing.over:
+            _step(state, clock, pad)
+        pad.futures[sample].end, pad.futures[sample].cut = desk.rows, timing.cut
+        _name_the_new(desk, pad.rows[first_row : desk.rows])
+        undo(words, journal[episodes[0].journal_length : state.episode.journal_length])
+        for word in range(desk.known_words, desk.words + MAX_WORDS):
+            words[word] = words[len(words) - 1]  # a blank
+    return len(pad.futures)
+
+
+@part
+def _step(state: State, clock: Clock, pad: Sketchpad) -> None:
+    desk, timing = pad.desk[0], clock.scratch[0]
+    survey(state)
+    symbol = _identify(state, pad) if _propose(state, timing, pad) else NOBODY
+    spelling, head, actor = state.symbols[symbol], wide(NOTHING), wide(NOTHING)
+    if symbol != NOBODY and _is_coherent(state, spelling):
+        head = wide(pad.numbers[spelling.words[0]])
+        actor = wide(pad.numbers[spelling.words[1]])
+    verdict = judge(clock, head, actor)
+    if verdict in (TAKE, PASS):
+        desk.symbols, desk.words = max(desk.symbols, symbol + 1), desk.proposed_words
+    if verdict == TAKE:
+        _write(state, desk, pad.rows[desk.rows], symbol, timing.at)
+    if verdict in (TAKE, IDLE):
+        move(state, wide(PERCEPT), symbol if verdict == TAKE else desk.idle, timing.at, NO)
+        state.scratch.surveyed = False
+    elif verdict == PASS:
+        note_onset(state.episode, symbol, timing.at)
+        state.episode.micros, state.scratch.surveyed = timing.at, False
+
+
+@part
+def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
+    """Spell a percept in the next spare row, and say whether that worked."""
+    desk = pad.desk[0]
+    state.symbols[desk.symbols] = state.symbols[len(state.symbols) - 1]  # a blank
+    spelling, desk.proposed_words = state.symbols[desk.symbols], desk.words
+    strict = timing.tries < STRICT_TRIES
+    change = foregone_change(state.scratch) if not (timing.tries or timing.forced) else NOBODY
+    if change != NOBODY:
+        sensation = state.symbols[state.scratch.changes[change].sensation]
+        for place in range(sensation.length):
+            spelling.words[place] = sensation.words[place]
+        spelling.words[0], spelling.length = state.scratch.changes[change].head, sensation.length
+        return True
+    spelling.length, position = 1, wide(0)
+    while position < spelling.length:
+        word = wide(pad.heads[timing.forced])
+        if position:
+            word = foregone_word(state, spelling.words, position) if strict else NEW
+        if word == NEW:
+            choice, prefix = state.scratch.choices[position], prefix_of(spelling.words, position)
+            if choice.epoch != state.scratch.epoch or choice.prefix != prefix:
+                choose(state, choice, spelling.words, position)
+            word = _draw_word(state, choice, uniform(timing), wide(pad.heads[barred_head(timing)]))
+            if word == NEW and position and desk.proposed_words - desk.known_words < MAX_FRESH:
+                word, desk.proposed_words = desk.proposed_words, desk.proposed_words + 1
+                desk.likenesses[word - desk.known_words] = _typical(state.tree, choice.slot)
+            if position and strict and not has_precedent(state, choice, word):
+                return False
+        if word < FIRST_WORD or (state.words[word].length > 0) == (position > 0):
+            return False
+        spelling.words[position], position = word, position + 1
+        spelling.length = state.words[spelling.words[0]].length
+    return True
+
+
+@helper
+def _draw_word(state: State, choice: Record, quantile: float, barred: int) -> int:
+    """Draw a word. A head must be one that is known, and not the barred one."""
+    candidates, total = choice.candidates, 0.0
+    for place in range(choice.candidate_count):
+        total += _weight(choice, place, barred)
+    left = quantile * total
+    for place in range(choice.candidate_count):
+        weight = _weight(choice, place, barred)
+        if left < weight:
+            if place != REST:
+                return wide(candidates[place].word)
+            word = _draw_unlisted(state.tree, choice, left / weight * candidates[REST].backoff)
+            return REST if word == barred else word
+        left -= weight
+    return REST
+
+
+@helper
+def _weight(choice: Record, place: int, barred: int) -> float:
+    candidate = choice.candidates[place]
+    return candidate.probability if choice.position or candidate.word not in (NEW, barred) else 0.0
+
+
+@helper
+def _draw_unlisted(tree: Tree, choice: Record, left: float) -> int:
+    for index in range(choice.order_count - 1, -1, -1):
+        order = choice.orders[index]
+        for rank in range(follower_count(tree, order)):
+            node = tree.nodes[follower(tree, order.node, rank)]
+            if listed_place(choice, wide(node.symbol)) == REST:
+                left -= share_in(order, node.count, node.spare)
+                if left < 0:
+                    return wide(node.symbol)
+    return REST
+
+
+@helper
+def _typical(tree: Tree, slot: int) -> int:
+    """Return the commonest word of a slot, after which a new one there is named."""
+    node = keyed(tree, slot, NO)
+    return NEW if node == NONE else wide(tree.nodes[follower(tree, node, wide(0))].symbol)
+
+
+@helper
+def _identify(state: State, pad: Sketchpad) -> int:
+    """Return the symbol that has the proposed spelling, or else the proposal's own row."""
+    row = pad.desk[0].symbols
+    spelling, symbol = state.symbols[row], _look_up(state, pad)
+    if symbol != NOBODY:
+        return symbol
+    head, spelling.sensation = wide(spelling.words[0]), NOBODY
+    if state.words[head].phase >= CLOSES:
+        spelling.words[0] = state.words[head].opposite
+        opposite = _look_up(state, pad)
+        spelling.words[0] = head
+        spelling.sensation = row if opposite == NOBODY else state.symbols[opposite].sensation
+    return wide(row)
+
+
+@helper
+def _look_up(state: State, pad: Sketchpad) -> int:
+    desk = pad.desk[0]
+    spelling = state.symbols[desk.symbols]
+    found = pad.slots[_slot(pad.slots, state.symbols, spelling)]
+    for symbol in range(desk.indexed, 0 if found else desk.symbols):
+        if _same(state.symbols[symbol], spelling):
+            return symbol
+    return wide(found) - 1
+
+
+@kernel
+def index_symbols(index: Array, symbols: Array, start: int, stop: int) -> None:
+    for symbol in range(start, stop):
+        index[_slot(index, symbols, symbols[symbol])] = symbol + 1
+
+
+@helper
+def _slot(index: Array, symbols: Array, spelling: Record) -> int:
+    slot = mix(prefix_of(spelling.words, wide(spelling.length)), wide(0)) & (len(index) - 1)
+    while index[slot] and not _same(symbols[index[slot] - 1], spelling):
+        slot = (slot + 1) & (len(index) - 1)
+    return slot
+
+
+@helper
+def _same(one: Record, other: Record) -> bool:
+    position = 0
+    while position < other.length and one.words[position] == other.words[position]:
+        position += 1
+    return bool(position == other.length)
+
+
+@helper
+def _is_coherent(state: State, spelling: Record) -> bool:
+    """Only what is open can close, and only what is not can open."""
+    is_open, phase = False, state.words[spelling.words[0]].phase
+    for index in range(state.episode.open_count if phase >= CLOSES else 0):
+        entry = state.episode.open[index]
+        is_open |= entry.sensation == spelling.sensation and not entry.closed
+    return bool(is_open == (phase == CLOSES))
+
+
+@helper
+def _write(state: State, desk: Record, row: Record, symbol: int, micros: int) -> None:
+    desk.rows += 1
+    spelling = state.symbols[symbol]
+    row.micros, row.symbol = micros, symbol if symbol < desk.known_symbols else NOBODY
+    for position in range(MAX_WORDS):
+        row.words[position] = spelling.words[position]
+    word = spelling.words[1]
+    is_naming = spelling.length == 2 and state.words[spelling.words[0]].phase == OPENS
+    if is_naming and word >= desk.known_words and not state.words[word].mentions.named:
+        desk.likenesses[word - desk.known_words] = _typical(
+            state.tree, mix(wide(spelling.words[0]), wide(1))
+        )
+
+
+@helper
+def _name_the_new(desk: Record, rows: Array) -> None:
+    for row in rows:
+        for position in range(MAX_WORDS):
+            number = row.words[position] - desk.known_words
+            if number >= 0:
+                row.words[position] = ~(MAX_FRESH * desk.likenesses[number] + number)

@@ -1,0 +1,11 @@
+"""When a percept comes, given which it is. Every predictor learns this beside its own model.
+
+state       the records
+delays      the distribution of the delay before a percept
+schedule    one imagined step: the delay, the timers that fall due first, and waiting
+model       the part that Python holds
+"""
+
+from review.predictors.timing.model import Request, Sampler, Timing
+
+__all__ = ["Request", "Sampler", "Timing"]

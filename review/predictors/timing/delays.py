@@ -1,0 +1,248 @@
+"""The delay before a percept, as a few bits that are predicted in turn, the coarsest first.
+
+The first says whether there is any delay. Six give its power of two, so that microseconds and
+months cost the same, and four divide that. A tree counts the bits of each head's delays, and only
+what it has seen can be drawn. Where both branches have been seen, a logistic model corrects their
+counts by what has just happened, the clocks and the calendar. A leaf keeps its latest exact value.
+"""
+
+import math
+
+import numpy as np
+
+from review.core.kernel import NO, YES, Array, Record, helper, kernel, mix, wide
+from review.core.stream import BEGIN, PERCEPT
+from review.predictors.contexts import NONE, count, find, follow, keyed
+from review.predictors.numerics import (
+    HOUR,
+    MONTH,
+    SEASON,
+    WEEK,
+    averaged_step,
+    fine_time_bucket,
+    log_bucket,
+    time_bucket,
+)
+from review.predictors.timers import (
+    BURST_MICROS,
+    MOST_SPREAD,
+    NO_TIMER,
+    TIMER_COUNT,
+    lateness,
+    learn_timer,
+    run_timers,
+    stop_timers,
+    timer_of,
+)
+from review.predictors.timing.state import LEARNING, NOTHING, WEIGHTS, Clock
+
+POWER_BITS, FRACTION_BITS = 6, 4
+LEVELS = 1 + POWER_BITS + FRACTION_BITS
+MODELLED_LEVELS = LEVELS - 2  # the finest are only counted
+LEAF_BITS = 30
+RATE = 0.06
+NEVER = -1
+
+SPREADS_TO_OVERDUE, LEAST_LATENESS = 3.0, 0.02
+RING_MEMORY = 64
+
+
+@kernel
+def take_steps(clock: Clock, numbers: Array, steps: Array) -> None:
+    learned, episode = clock.learned[0], clock.episode[0]
+    for step in steps:
+        role, learning = step.role & ~LEARNING, step.role & LEARNING > 0
+        if role == BEGIN:
+            _begin(episode)
+        elif role == PERCEPT:
+            head, actor = wide(numbers[step.symbol].head), wide(numbers[step.symbol].actor)
+            delay = max(0, step.micros - episode.micros)
+            if learning and episode.length:
+                describe(clock, head, actor)
+                _learn_delay(clock, head, delay)
+                learned.precedents[precedent(clock, head, delay)] = True
+                if delay >= BURST_MICROS:
+                    _learn_timers(learned, episode, head, step)
+            advance(clock, head, actor, step.micros, learning)
+
+
+@helper
+def _begin(episode: Record) -> None:
+    episode.length = episode.micros = episode.gap = 0
+    episode.commanded = False
+    for back in range(len(episode.history)):
+        episode.history[back] = 0
+    for back in range(len(episode.onsets)):
+        episode.onsets[back].head = NOTHING
+    stop_timers(episode.dials)
+
+
+@helper
+def advance(clock: Clock, head: int, actor: int, micros: int, learning: bool) -> None:
+    episode = clock.episode[0]
+    if not episode.length:
+        episode.began = micros
+    elif micros - episode.micros >= BURST_MICROS:
+        episode.gap = micros - episode.micros
+        for back in range(len(episode.onsets) - 1, 0, -1):
+            episode.onsets[back] = episode.onsets[back - 1]
+        onset = episode.onsets[0]
+        onset.head, onset.actor, onset.micros = head, actor, micros
+    if is_own(clock, head, actor):
+        episode.commanded, episode.commanded_at = True, micros
+    for back in range(len(episode.history) - 1, 0, -1):
+        episode.history[back] = mix(episode.history[back - 1], head)
+    episode.history[0], episode.micros = head, micros
+    episode.length += 1
+    run_timers(clock.learned[0].timing, episode.dials, head, micros, learning)
+
+
+@helper
+def is_own(clock: Clock, head: int, actor: int) -> bool:
+    return bool(clock.commands[head] and actor == clock.scratch[0].player)
+
+
+@helper
+def precedent(clock: Clock, head: int, delay: int) -> int:
+    key = mix(clock.episode[0].history[0], wide(NOTHING) if delay else head)
+    return key & (len(clock.learned[0].precedents) - 1)
+
+
+@helper
+def describe(clock: Clock, head: int, actor: int) -> None:
+    """List what bears on the delay before this percept."""
+    episode, scratch, timing = clock.episode[0], clock.scratch[0], clock.learned[0].timing
+    now, latest = episode.micros, episode.history[0]
+    # The player's commands keep one clock, and each actor's blows or steps another.
+    since_command = fine_time_bucket(now - episode.commanded_at) if episode.commanded else NEVER
+    since_same, timer = NEVER, timer_of(timing, head)
+    for back in range(len(episode.onsets) - 1, -1, -1):
+        onset = episode.onsets[back]
+        if onset.head == head and onset.actor == actor:
+            since_same = fine_time_bucket(now - onset.micros)
+    running = timer != NO_TIMER and episode.dials.running[timer]
+    since_set = fine_time_bucket(now - episode.dials.set_at[timer]) if running else NEVER
+    gap, age = time_bucket(episode.gap), time_bucket(now - episode.began)
+    days, hour = divmod(now // HOUR, 24)
+
+    for_this_head = (
+        *(wide(0), latest, episode.history[1], episode.history[2]),
+        *(since_command, since_same, since_set),
+        *(mix(latest, gap // 4), mix(latest, age // 2), log_bucket(episode.length)),
+        *(hour, mix(days % WEEK, hour // 6), days // MONTH, mix(latest, days // SEASON)),
+    )
+    for_any_head = (
+        *(latest, 2 * since_command + is_own(clock, head, actor), gap // 2, age // 2),
+        *(hour, days % WEEK, days // WEEK, days // MONTH),
+    )
+    scratch.first_shared = len(for_this_head)
+    scratch.feature_count = len(for_this_head) + len(for_any_head)
+    facts = for_this_head + for_any_head
+    for index in range(len(facts)):
+        scratch.features[index] = mix(facts[index], index)
+
+
+@helper
+def _weight(clock: Clock, index: int, node: int, prefix: int) -> Record:
+    scratch = clock.scratch[0]
+    place = node if index < scratch.first_shared else prefix
+    return clock.learned[0].weights[(scratch.features[index] + place) & (WEIGHTS - 1)]
+
+
+@helper
+def _chance_of_one(clock: Clock, node: int, prefix: int, level: int, learning: bool) -> float:
+    tree = clock.tree
+    zero, one = find(tree, node, wide(0)), find(tree, node, wide(1))
+    if zero == NONE or one == NONE:
+        return 1.0 if zero == NONE else 0.0
+    logit = math.log(tree.nodes[one].count / tree.nodes[zero].count)
+    for index in range(clock.scratch[0].feature_count if level < MODELLED_LEVELS else 0):
+        weight = _weight(clock, index, node, prefix)
+        logit += weight.value if learning else weight.mean
+    return 1 / (1 + math.exp(-logit))
+
+
+@helper
+def _learn_delay(clock: Clock, head: int, delay: int) -> None:
+    learned, tree = clock.learned[0], clock.tree
+    learned.count, learned.latest_delay = learned.count + 1, delay
+    power = 0
+    while delay >> power > 1:
+        power += 1
+    fraction = (
+        delay << FRACTION_BITS >> power if power < LEAF_BITS else delay >> power - FRACTION_BITS
+    )
+    code = (delay > 0) << LEVELS - 1 | power << FRACTION_BITS | fraction & (1 << FRACTION_BITS) - 1
+    node, prefix = keyed(tree, mix(head, head), YES), wide(1)
+    for level in range(LEVELS if delay else 1):
+        bit = code >> LEVELS - 1 - level & 1
+        if level < MODELLED_LEVELS and tree.nodes[node].distinct > 1:
+            error = _chance_of_one(clock, node, prefix, level, YES) - bit
+            for index in range(clock.scratch[0].feature_count):
+                averaged_step(_weight(clock, index, node, prefix), error, np.float64(RATE))
+        node, prefix = follow(tree, node, bit), 2 * prefix + bit
+        count(tree, node)
+    if delay:
+        least, unit_bits = _leaf(prefix)
+        tree.nodes[node].spare = delay - least >> unit_bits
+
+
+@helper
+def draw_delay(clock: Clock, head: int, quantile: float) -> int:
+    """Return the delay at a quantile, for a percept that has been described."""
+    tree = clock.tree
+    node, prefix = keyed(tree, mix(head, head), NO), wide(1)
+    for level in range(LEVELS):
+        if node == NONE or not tree.nodes[node].distinct:  # it has only ever begun episodes
+            return wide(clock.learned[0].latest_delay)
+        chance_of_zero = 1 - _chance_of_one(clock, node, prefix, level, NO)
+        bit = wide(quantile >= chance_of_zero and chance_of_zero < 1)
+        if not (level or bit):
+            return 0
+        quantile = (
+            (quantile - chance_of_zero) / (1 - chance_of_zero) if bit else quantile / chance_of_zero
+        )
+        node, prefix = find(tree, node, bit), 2 * prefix + bit
+    least, unit_bits = _leaf(prefix)
+    return least + (wide(tree.nodes[node].spare) << unit_bits)
+
+
+@helper
+def _leaf(prefix: int) -> tuple[int, int]:
+    """Return a leaf's least delay, and the unit in which it keeps what its latest adds to that."""
+    power, fraction = (
+        prefix >> FRACTION_BITS & (1 << POWER_BITS) - 1,
+        prefix & (1 << FRACTION_BITS) - 1,
+    )
+    step = power - FRACTION_BITS
+    leading = 1 << FRACTION_BITS | fraction
+    return leading << step if step > 0 else leading >> -step, max(0, step - LEAF_BITS)
+
+
+@helper
+def spread_of(timer: Record) -> float:
+    return float(max(0.0, MOST_SPREAD - timer.steadiness))
+
+
+@helper
+def is_overdue(learned: Record, episode: Record, index: int, micros: int) -> bool:
+    allowed = SPREADS_TO_OVERDUE * spread_of(learned.timing.timers[index]) + LEAST_LATENESS
+    return lateness(learned.timing, episode.dials, index, micros) > allowed
+
+
+@helper
+def _learn_timers(learned: Record, episode: Record, head: int, step: Record) -> None:
+    """Keep each timer's track record, since a future obeys only those that seldom fail."""
+    for index in range(TIMER_COUNT):
+        kept = learned.track_records[index]
+        if not episode.dials.running[index] or is_overdue(learned, episode, index, episode.micros):
+            continue
+        if is_overdue(learned, episode, index, step.micros):
+            kept.overruns += 1
+        elif learned.timing.timers[index].head == head:
+            kept.rings, kept.symbol = kept.rings + 1, step.symbol
+        if kept.rings + kept.overruns == RING_MEMORY:
+            kept.rings, kept.overruns = kept.rings // 2, kept.overruns // 2
+    new = learn_timer(learned.timing, episode.dials, head, step.micros)
+    if new != NO_TIMER:
+        learned.track_records[new].rings = learned.track_records[new].overruns = 0

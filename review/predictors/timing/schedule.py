@@ -1,0 +1,157 @@
+"""One step of an imagined future. A predictor proposes a percept, and this says when, or whether.
+
+A steady timer is a deadline: nothing that would come after it may be taken first. And a player who
+waits still has a clock. Its commands are drawn as ever, so that what is rare for each command stays
+rare, but they only let the time pass.
+"""
+
+import math
+
+import numpy as np
+
+from review.core.kernel import NO, Record, helper, kernel, mix, routine, wide
+from review.predictors.timers import BURST_MICROS, NO_TIMER, TIMER_COUNT, timer_of
+from review.predictors.timing.delays import (
+    SPREADS_TO_OVERDUE,
+    advance,
+    describe,
+    draw_delay,
+    is_overdue,
+    is_own,
+    precedent,
+    spread_of,
+)
+from review.predictors.timing.state import NOTHING, Clock
+
+# What the predictor is to do: propose again, take it, take the idle command, or let the time pass.
+AGAIN, TAKE, IDLE, PASS = range(4)
+
+DRAWS = 12  # of one proposal's time
+# After so many proposals for one step: no timer is waited for; no precedent is needed; it is cut.
+PATIENT_TRIES, STRICT_TRIES, MOST_TRIES = 8, 20, 60
+LEAST_RINGS, RINGS_AN_OVERRUN = 5, 20  # of a timer that is obeyed
+TIE = 1e-3  # times that differ by this share of a delay are the same
+REACH = 1.1  # how much longer than a drawn delay the wait for a timer may be
+
+# The first draws of the futures lie on a lattice. Each is as random, and together they vary less.
+PRIMES = [n for n in range(2, 90) if all(n % factor for factor in range(2, n))]
+STRIDES = np.sqrt(np.array(PRIMES)) % 1
+
+
+@helper
+def begin_future(clock: Clock, sample: int) -> None:
+    scratch = clock.scratch[0]
+    clock.episode[0] = scratch.start
+    scratch.sample, scratch.forced = sample, NOTHING
+    scratch.draws = scratch.steps = scratch.tries = 0
+    scratch.over = scratch.cut = scratch.burst_over = False
+
+
+@helper
+def uniform(scratch: Record) -> float:
+    draw, seed = scratch.draws, mix(scratch.seed, wide(1))
+    scratch.draws += 1
+    if draw < len(STRIDES):
+        return float((mix(seed, draw) / 2.0**63 + scratch.sample * STRIDES[draw]) % 1)
+    return (mix(mix(seed, ~scratch.sample), draw) >> 10) / 2.0**53
+
+
+@helper
+def barred_head(scratch: Record) -> int:
+    return NOTHING if scratch.steps else wide(scratch.barred)
+
+
+@routine
+def judge(clock: Clock, head: int, actor: int) -> int:
+    """Say what becomes of a proposal. The head NOTHING stands for a failure to make one."""
+    scratch, episode = clock.scratch[0], clock.episode[0]
+    scratch.tries += 1
+    if head == NOTHING or not (scratch.forced or _schedule(clock, head, actor)):
+        if head == NOTHING and scratch.forced and scratch.tries > PATIENT_TRIES:
+            episode.dials.running[timer_of(clock.learned[0].timing, scratch.forced)] = False
+            scratch.forced = NOTHING
+        scratch.over = scratch.cut = scratch.tries > MOST_TRIES
+        return AGAIN
+    scratch.forced, scratch.tries, scratch.burst_over = NOTHING, 0, False
+    if scratch.at > scratch.end or scratch.steps == scratch.longest:
+        scratch.over, scratch.cut = True, scratch.at <= scratch.end
+        return AGAIN
+    scratch.steps += 1
+    scratch.over, verdict = head == scratch.last_head, TAKE
+    if scratch.wait and is_own(clock, head, actor):
+        if scratch.idle.head == NOTHING:
+            episode.micros = episode.commanded_at = scratch.at
+            scratch.burst_over = True
+            return PASS
+        head, verdict = wide(scratch.idle.head), IDLE
+    advance(clock, head, actor, scratch.at, NO)
+    return verdict
+
+
+@kernel
+def begin_or_judge(clock: Clock, sample: int, head: int, actor: int) -> int:
+    """For a predictor that is sampled from Python. A new `sample` begins a future."""
+    if sample == clock.scratch[0].sample:
+        return judge(clock, head, actor)
+    begin_future(clock, sample)
+    return AGAIN
+
+
+@helper
+def _schedule(clock: Clock, head: int, actor: int) -> bool:
+    """Draw a percept's time until it beats every timer. If it never does, force the first."""
+    scratch, learned, now = clock.scratch[0], clock.learned[0], clock.episode[0].micros
+    describe(clock, head, actor)
+    first = NO_TIMER
+    for _ in range(DRAWS):
+        delay = draw_delay(clock, head, uniform(scratch))
+        scratch.at = now + delay
+        if scratch.tries <= STRICT_TRIES and not learned.precedents[precedent(clock, head, delay)]:
+            continue
+        if not delay:
+            if scratch.burst_over:
+                continue
+            return True
+        own, first, first_due = scratch.at, NO_TIMER, wide(0)
+        for index in range(TIMER_COUNT):
+            if _is_obeyed(clock, index):
+                due = _due(clock, index)
+                if learned.timing.timers[index].head == head:
+                    own = scratch.at if abs(due - scratch.at) <= TIE * delay else due
+                elif first == NO_TIMER or due < first_due:
+                    first, first_due = index, due
+        if own - now > REACH * delay and scratch.tries < PATIENT_TRIES:
+            first = NO_TIMER  # it is proposed too soon: something else must pass the time
+        elif first == NO_TIMER or own - first_due <= TIE * delay:
+            scratch.at = own
+            return True
+        scratch.at = first_due
+    if first != NO_TIMER:
+        scratch.forced = learned.timing.timers[first].head
+        scratch.forced_symbol = learned.track_records[first].symbol
+    return False
+
+
+@helper
+def _is_obeyed(clock: Clock, index: int) -> bool:
+    learned, episode = clock.learned[0], clock.episode[0]
+    kept, head = learned.track_records[index], learned.timing.timers[index].head
+    if not (episode.dials.running[index] and head):
+        return False
+    if clock.scratch[0].wait and clock.commands[head]:  # a habit of the player's, perhaps
+        return False
+    reliable = kept.rings >= max(LEAST_RINGS, RINGS_AN_OVERRUN * kept.overruns)
+    return reliable and not is_overdue(learned, episode, index, episode.micros)
+
+
+@helper
+def _due(clock: Clock, index: int) -> int:
+    """Draw the time at which a timer rings, given that it has not yet."""
+    scratch, episode = clock.scratch[0], clock.episode[0]
+    timer = clock.learned[0].timing.timers[index]
+    for _ in range(DRAWS):
+        late = (uniform(scratch) + uniform(scratch) - 1) * SPREADS_TO_OVERDUE * spread_of(timer)
+        due = episode.dials.set_at[index] + wide(math.exp(timer.log_delay + late))
+        if due >= episode.micros + BURST_MICROS:
+            return wide(due)
+    return wide(episode.micros + BURST_MICROS)

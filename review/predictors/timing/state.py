@@ -1,0 +1,79 @@
+"""The records that the model of delays works on.
+
+It knows a percept by two numbers: its head (kind, name and number of arguments) and its actor,
+which is its first argument.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from review.core.kernel import Array, many, record
+from review.predictors.contexts import Tree
+from review.predictors.numerics import AVERAGED_WEIGHT
+from review.predictors.timers import DIALS, TIMER_COUNT, TIMERS
+
+NOTHING, UNKNOWN, FIRST_NUMBER = range(3)  # of heads and actors
+LEARNING = 4  # a flag beside a step's role
+WEIGHTS = 1 << 18
+MOST_FEATURES = 24
+
+NUMBERS = record(head=np.int32, actor=np.int32)  # of a symbol
+TRACK_RECORD = record(  # of a timer
+    rings=np.int32,
+    overruns=np.int32,  # times that it was set, and something else came after it was due
+    symbol=np.int32,  # of its latest ring
+)
+LEARNED = record(
+    weights=many(AVERAGED_WEIGHT, WEIGHTS),
+    timing=TIMERS,
+    precedents=many(np.uint8, 1 << 18),  # what has come at once after each head; and any silence
+    track_records=many(TRACK_RECORD, TIMER_COUNT),
+    count=np.int64,  # of delays
+    latest_delay=np.int64,
+)
+EPISODE = record(
+    length=np.int64,
+    began=np.int64,
+    micros=np.int64,
+    gap=np.int64,  # the latest silence
+    commanded=np.bool_,
+    commanded_at=np.int64,  # the player's clock: the time of its latest command
+    history=many(np.int64, 3),  # hashes of the latest 1, 2 and 3 heads
+    onsets=many(record(head=np.int32, actor=np.int32, micros=np.int64), 8),  # the latest first
+    dials=DIALS,
+)
+SCRATCH = record(
+    player=np.int64,
+    features=many(np.int64, MOST_FEATURES),
+    feature_count=np.int64,
+    first_shared=np.int64,  # from here on, features have the same weights for every head
+    # What is asked of the futures:
+    seed=np.int64,
+    end=np.int64,  # the time at which they stop
+    longest=np.int64,  # in steps
+    wait=np.bool_,
+    idle=NUMBERS,  # a command that does nothing, if one is known
+    last_head=np.int64,  # which ends an episode
+    barred=np.int64,  # a head that may not come first
+    start=EPISODE,
+    # How the present one stands:
+    sample=np.int64,
+    draws=np.int64,
+    steps=np.int64,
+    tries=np.int64,  # at the present step
+    forced=np.int64,  # the head that must come next, since its timer is due
+    forced_symbol=np.int64,
+    at=np.int64,  # the time of the percept that has been judged
+    burst_over=np.bool_,
+    over=np.bool_,
+    cut=np.bool_,
+)
+
+
+class Clock(NamedTuple):
+    learned: Array  # each of these three holds one record
+    episode: Array
+    scratch: Array
+    commands: Array  # for each head, whether it is an attempt that is not automatic
+    tree: Tree  # for each head, the bits of its delays
