@@ -1,6 +1,5 @@
 """The `wanderer` command."""
 
-import re
 import secrets
 import sys
 from itertools import chain
@@ -11,7 +10,6 @@ from cyclopts import App, Parameter
 
 from mudserver.common.command_line import reported_as
 from mudserver.common.durations import seconds
-from mudserver.common.errors import UserError
 from mudserver.common.version import VERSION
 from mudserver.percepts import LogWriter, Percept
 
@@ -20,9 +18,6 @@ app = App(
     help="A bot that plays Paperville and records its percepts.",
     version=VERSION,
     default_parameter=Parameter(negative=()),
-)
-
-    r"([0-9]{1,9}(?:\.[0-9]+)?) *(s|sec|seconds?|m|min|minutes?|h|hours?|d|days?|w|weeks?)(?![a-z])"
 )
 
 

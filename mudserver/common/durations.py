@@ -6,6 +6,8 @@ from mudserver.common.errors import UserError
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _SPAN = (
+    r"([0-9]{1,9}(?:\.[0-9]+)?) *(s|sec|seconds?|m|min|minutes?|h|hours?|d|days?|w|weeks?)(?![a-z])"
+)
 
 
 def seconds(duration: str, option: str = "--duration") -> float:

@@ -95,11 +95,13 @@ def forecast(
 
 
 def _learn(streams: "list[Stream]", spec: str, load: Path | None, ends: bool) -> "Predictor":
-    from review.api import predictor
     from review.evaluation.plan import plan
     from review.predictors import saved
+    from review.predictors.specs import parse_specs
 
-    model = saved.hold_to_view(saved.load(load), Protocol()) if load else predictor(spec)
+    if len(specs := parse_specs([spec])) > 1:
+        raise UserError(f"give one model, with no range or list; this is {len(specs)}")
+    model = saved.hold_to_view(saved.load(load), Protocol()) if load else specs[0].build()
     protocol = Protocol(end="learn" if ends else None)
     with progress_bar("Learning", sum(len(stream.steps) for stream in streams)) as advance:
         for stream in streams:

@@ -53,10 +53,10 @@ def of_percepts(forecast: Forecast, horizon: float, samples: int) -> tuple[dict[
 
 
 def of_cases(cases: Sequence[CaseForecast]) -> Sheet:
-    rows, shown = [], []
+    rows, shown, blanks = [], [], [""] * len(QUANTILES)
     for case in cases:
         activity, chance = next(iter(case["next"].items()), ("", 0.0))
-        soon, left = (case[key] or [None] * 3 for key in ("next_seconds", "remaining_seconds"))
+        soon, left = case["next_seconds"] or blanks, case["remaining_seconds"] or blanks
         rest = case["rest"]
         rows.append([case["case"], activity, chance, *soon, " > ".join(rest), *left, case["cut"]])
         more = [f"{len(rest) - MOST_STEPS} more"] * (len(rest) > MOST_STEPS)

@@ -13,8 +13,8 @@ from review.predictors.hybrid.scene import (
     SCENE_TIME,
     STAYED_OPEN,
     SYMBOL_MASK,
+    destination,
     in_turn,
-    route,
     scene_item,
 )
 from review.predictors.hybrid.state import NOBODY, OPENS, State
@@ -38,7 +38,7 @@ def list_changes(state: State) -> None:
     episode, learned, scratch = state.episode, state.learned, state.scratch
     scratch.p_no_change, scratch.change_count = 1.0, 0
     arrived = episode.anchor != episode.origin and episode.anchor != NOBODY
-    ahead = episode.anchor if arrived else learned.destinations[route(state)] - 1
+    ahead = episode.anchor if arrived else destination(state)
     scene = state.symbols[ahead].learned.scene if ahead != NOBODY and ahead != episode.origin else 0
     remembered = scene > max(0, learned.scenes_used - (len(learned.scenes) - 1))
     first = scene + FIRST_MEMBER

@@ -99,6 +99,8 @@ CALENDAR = _add(Group("calendar", shared_rate=0.05, shared_room=6))
 SENSATION_AND_LATEST = _add(
     Group("each open sensation and latest percepts", shared_rate=0.1, shared_room=3 * MAX_OPEN)
 )
+# In a fight one cannot walk away, whoever the foe; and with nothing here, one takes nothing.
+EACH_RELATION = _add(Group("each open relation", shared_rate=0.15, shared_room=MAX_OPEN))
 
 # The table by columns, for the kernel.
 GROUP_COUNT = len(GROUPS)

@@ -12,6 +12,7 @@ from review.predictors.numerics import bit_for, time_bucket
 from review.predictors.timers import BURST_MICROS
 
 MOST_SURVIVED = 4
+MOST_BELIEF = 2  # in a route, either way
 ANCHOR_MARGIN = 1.25  # keeps two sorts that always come together from taking turns as the anchor
 
 # A scene is its length, its time, then its members. Each is one number: a head, whether the
@@ -101,9 +102,31 @@ def in_turn(state: State, turn: int) -> int:
 
 
 @helper
-def route(state: State) -> int:
-    """Return where the destination is kept for this burst's origin and trigger."""
-    return mix(state.episode.origin, state.episode.trigger) & (len(state.learned.destinations) - 1)
+def destination(state: State) -> int:
+    """Return the anchor that this burst's trigger usually leads to from here, or NOBODY."""
+    learned, (index, check) = state.learned, _route(state)
+    route = learned.routes[index]
+    is_believed = (route.check == check and route.belief > 0) or not learned.complete
+    return wide(learned.destinations[index]) - 1 if is_believed else NOBODY
+
+
+@helper
+def _learn_destination(state: State, moved: bool) -> None:
+    """Most triggers lead nowhere or, like a blow, seldom. They must not crowd out the rest."""
+    learned, (index, check) = state.learned, _route(state)
+    route = learned.routes[index]
+    if route.check != check and (moved or route.belief <= 0):
+        route.check, route.belief = check, 0
+    if route.check == check:
+        route.belief = min(MOST_BELIEF, max(-MOST_BELIEF, route.belief + (1 if moved else -1)))
+    if moved or not learned.complete:
+        learned.destinations[index] = state.episode.anchor + 1
+
+
+@helper
+def _route(state: State) -> tuple[int, int]:
+    key = mix(state.episode.origin, state.episode.trigger)
+    return key & (len(state.learned.destinations) - 1), key >> 48
 
 
 @helper
@@ -144,7 +167,7 @@ def _end_burst(state: State, learning: bool) -> None:
     episode.anchor = _anchor(state)
     moved = episode.origin != episode.anchor
     if learning and episode.origin != NOBODY:
-        state.learned.destinations[route(state)] = episode.anchor + 1
+        _learn_destination(state, moved)
         if moved:
             _store_scene(state)
     if learning and episode.phase == OPENS:

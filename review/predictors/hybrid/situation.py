@@ -17,6 +17,8 @@ from review.predictors.numerics import (
 )
 
 CASE_LENGTH = 256  # percepts; a longer episode is a stream, whose beginning no longer matters
+UNSETTLED, SETTLED = 0.1, 0.9  # chances that no more sensations change in this burst
+MOST_OPEN = 12
 MOST_TIMES = 6  # as a bucket
 # A fact is given finely and coarsely too, since a coarse one is learned sooner.
 AGES_A_BAND, GAPS_A_BAND, HOURS_A_SHIFT = 4, 6, 4
@@ -48,12 +50,30 @@ def describe_situation(state: State, choice: Record, queues_run_out: int) -> Non
     if not choice.position and episode.recent[0] != NOBODY:
         if queues_run_out != NO_QUEUE:
             _add_shared(choice, groups.TURN, mix(episode.last_head, queues_run_out))
+        if scratch.p_no_change > UNSETTLED:
+            _describe_relations(state, choice)
         if episode.length < CASE_LENGTH:
             _describe_progress(state, choice)
         if episode.length < CASE_LENGTH or state.symbols[episode.recent[0]].length == 1:
             _describe_date(episode, choice)
             _describe_attributes(episode, choice)
     _set_circumstances(state, choice)
+
+
+@helper
+def _describe_relations(state: State, choice: Record) -> None:
+    """Say how many sensations with each head are open, of those that relate two words."""
+    episode = state.episode
+    for index in range(episode.open_count):
+        state.words[episode.open[index].head].scratch.open_count = 0
+    for index in range(episode.open_count):
+        state.words[episode.open[index].head].scratch.open_count += not episode.open[index].closed
+    for index in range(episode.open_count):
+        head = state.words[episode.open[index].head]
+        if head.length > 2 and head.scratch.open_count:
+            fact = UPPER_HALF * episode.open[index].head + min(head.scratch.open_count, MOST_OPEN)
+            _add_shared(choice, groups.EACH_RELATION, fact)
+            head.scratch.open_count = 0
 
 
 @helper
@@ -92,7 +112,7 @@ def _describe_attributes(episode: Record, choice: Record) -> None:
 def _set_circumstances(state: State, choice: Record) -> None:
     """Gates are learned for the slot, for whether changes are under way, and for the last head."""
     p_no_change = state.scratch.p_no_change
-    settled = 0 if choice.position else (p_no_change > 0.1) + (p_no_change > 0.9)
+    settled = 0 if choice.position else (p_no_change > UNSETTLED) + (p_no_change > SETTLED)
     broad = mix(choice.slot, settled)
     choice.broad_circumstance = broad & (CIRCUMSTANCES - 1)
     choice.narrow_circumstance = mix(broad, state.episode.last_head) & (CIRCUMSTANCES - 1)

@@ -89,7 +89,7 @@ LEARNED = record(
     merits=many(MERIT, 1 << 18),
     questions=many(QUESTION, 1 << 13),
     timing=TIMERS,
-    # False in a model that 0.1.0 saved, which has kept no means, broad hazards or founders.
+    # False in a model that 0.1.0 saved, which has kept no means, routes, broad hazards or founders.
     complete=np.bool_,
     in_use=many(np.uint8, GROUP_COUNT),  # 0 for a group that was added after it was saved
     smoothing=many(SMOOTHING, 2 * ORDERS),  # for heads, then for arguments
@@ -101,6 +101,7 @@ LEARNED = record(
     slot_takes_kind=many(np.uint8, 1 << 16),
     precedents=many(np.uint8, 1 << 20),
     destinations=many(np.int32, 1 << 16),  # by origin and trigger: the next anchor, plus one
+    routes=many(record(check=np.int16, belief=np.int16), 1 << 16),  # for each of those
     scenes=many(np.int64, 1 << 20),  # a ring: each is its length, its time, then its members
     scenes_used=np.int64,
     bursts=np.int64,
@@ -289,6 +290,7 @@ WORD = record(
         places=np.int64,  # a flag for each of those that it shares with another word
         choice=np.int64,  # the latest that listed it, by `choices_made`
         place=np.int64,  # among that one's candidates
+        open_count=np.int64,  # of a head
         part=record(choice=np.int64, role=np.int64, links=np.int64),  # in its facts
         turn=record(choice=np.int64, queues=np.int64),
     ),

@@ -40,7 +40,7 @@ def split_the_state(old: Fields) -> Fields:
 def leave_the_new_unused(old: Fields) -> Fields:
     """Version 2 had no means, broad hazards, conditions or clocks. At zero, they change nothing."""
     learned = ["complete", "broad_hazards", "condition_tallies", "merits"]
-    learned += ["questions", "timing", "precedents"]
+    learned += ["questions", "timing", "precedents", "routes"]
     episode = ["running", "length", "began", "dials", "onsets", "events"]
     new = columns("learned", np.zeros(1, LEARNED)[learned])
     new |= columns("episode", np.zeros(1, EPISODE)[[*episode, "event_count"]])

@@ -60,6 +60,7 @@ TRIALS = {
     "turn": "+ holds me side{c}; + holds me side{o}; E pad me; " + ANSWER,
     "progress of the episode": "E pad; wait; " + HIDE + "E answer{c}",
     "calendar": "wait; E pad; E answer{c}",
+    "each open relation": "+ holds{c} me a{n}; " + HIDE + "E answer{c}",
     "each open sensation and latest percepts": "+ cue{c}; " + HIDE + "E answer{c}",
 }
 
