@@ -77,7 +77,8 @@ def _list_tallied(state: State, choice: Record, group: int, tally: Record, key: 
         return
     # The weights for any head, or any argument, lie in order at the start of the table.
     any_slot = (2 * group + (choice.position > 0)) * SIZES * SHARES * RECENCIES
-    this_slot = mix(choice.slot, group)
+    is_condition = group >= FIRST_CONDITION  # whose worth differs from one question to the next
+    this_slot = mix(choice.question if is_condition else choice.slot, group)
     size = min(log_bucket(wide(tally.total)), LARGEST_SIZE)
     for rank in range(FOLLOWERS):
         times = count_of(tally.followers[rank])
@@ -91,7 +92,7 @@ def _list_tallied(state: State, choice: Record, group: int, tally: Record, key: 
             share = min(log_bucket(times * 128 // tally.total), WHOLE_SHARE - 1)
         recency = 1 + (tally.streak > 1) + (tally.streak > 3) if rank == 0 else 0
         add_weight(choice, place, group, any_slot + (size * SHARES + share) * RECENCIES + recency)
-        if choice.position:
+        if choice.position or is_condition:
             add_weight(choice, place, group, this_slot + size // 4 * SHARES + share)
 
 

@@ -2,6 +2,7 @@
 
 state       the records
 delays      the distribution of the delay before a percept
+paces       what each actor does at a steady rate
 schedule    one imagined step: the delay, the timers that fall due first, and waiting
 model       the part that Python holds
 """

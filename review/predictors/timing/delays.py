@@ -34,6 +34,7 @@ from review.predictors.timers import (
     stop_timers,
     timer_of,
 )
+from review.predictors.timing.paces import learn_pace
 from review.predictors.timing.state import LEARNING, NOTHING, WEIGHTS, Clock
 
 POWER_BITS, FRACTION_BITS = 6, 4
@@ -63,12 +64,14 @@ def take_steps(clock: Clock, numbers: Array, steps: Array) -> None:
                 learned.precedents[precedent(clock, head, delay)] = True
                 if delay >= BURST_MICROS:
                     _learn_timers(learned, episode, head, step)
+                    if not is_own(clock, head, actor):
+                        learn_pace(clock, head, actor, step.micros)
             advance(clock, head, actor, step.micros, learning)
 
 
 @helper
 def _begin(episode: Record) -> None:
-    episode.length = episode.micros = episode.gap = 0
+    episode.length = episode.micros = episode.gap = episode.burst_length = 0
     episode.commanded = False
     for back in range(len(episode.history)):
         episode.history[back] = 0
@@ -80,6 +83,9 @@ def _begin(episode: Record) -> None:
 @helper
 def advance(clock: Clock, head: int, actor: int, micros: int, learning: bool) -> None:
     episode = clock.episode[0]
+    episode.burst_length = episode.burst_length + 1 if micros == episode.micros else 1
+    if learning:
+        clock.learned[0].longest_burst = max(clock.learned[0].longest_burst, episode.burst_length)
     if not episode.length:
         episode.began = micros
     elif micros - episode.micros >= BURST_MICROS:
@@ -120,6 +126,7 @@ def describe(clock: Clock, head: int, actor: int) -> None:
         onset = episode.onsets[back]
         if onset.head == head and onset.actor == actor:
             since_same = fine_time_bucket(now - onset.micros)
+    own = is_own(clock, head, actor)
     running = timer != NO_TIMER and episode.dials.running[timer]
     since_set = fine_time_bucket(now - episode.dials.set_at[timer]) if running else NEVER
     gap, age = time_bucket(episode.gap), time_bucket(now - episode.began)
@@ -127,13 +134,13 @@ def describe(clock: Clock, head: int, actor: int) -> None:
 
     for_this_head = (
         *(wide(0), latest, episode.history[1], episode.history[2]),
-        *(since_command, since_same, since_set),
+        *(since_command, since_same, since_set, mix(since_same, since_command // 4)),
         *(mix(latest, gap // 4), mix(latest, age // 2), log_bucket(episode.length)),
         *(hour, mix(days % WEEK, hour // 6), days // MONTH, mix(latest, days // SEASON)),
     )
     for_any_head = (
-        *(latest, 2 * since_command + is_own(clock, head, actor), gap // 2, age // 2),
-        *(hour, days % WEEK, days // WEEK, days // MONTH),
+        *(latest, gap // 2, age // 2, hour, days % WEEK, days // WEEK, days // MONTH),
+        *(2 * since_command + own,),
     )
     scratch.first_shared = len(for_this_head)
     scratch.feature_count = len(for_this_head) + len(for_any_head)
@@ -185,6 +192,13 @@ def _learn_delay(clock: Clock, head: int, delay: int) -> None:
     if delay:
         least, unit_bits = _leaf(prefix)
         tree.nodes[node].spare = delay - least >> unit_bits
+
+
+@helper
+def is_instant(clock: Clock, head: int) -> bool:
+    """Say whether a head has always come at once."""
+    node = keyed(clock.tree, mix(head, head), NO)
+    return node != NONE and find(clock.tree, node, wide(1)) == NONE
 
 
 @helper

@@ -16,11 +16,13 @@ from review.predictors.timing.delays import (
     advance,
     describe,
     draw_delay,
+    is_instant,
     is_overdue,
     is_own,
     precedent,
     spread_of,
 )
+from review.predictors.timing.paces import window
 from review.predictors.timing.state import NOTHING, Clock
 
 # What the predictor is to do: propose again, take it, take the idle command, or let the time pass.
@@ -30,6 +32,7 @@ DRAWS = 12  # of one proposal's time
 # After so many proposals for one step: no timer is waited for; no precedent is needed; it is cut.
 PATIENT_TRIES, STRICT_TRIES, MOST_TRIES = 8, 20, 60
 LEAST_RINGS, RINGS_AN_OVERRUN = 5, 20  # of a timer that is obeyed
+BURST_ALLOWANCE = 3  # a burst so many times the longest known is going round in circles
 TIE = 1e-3  # times that differ by this share of a delay are the same
 REACH = 1.1  # how much longer than a drawn delay the wait for a timer may be
 
@@ -73,7 +76,8 @@ def judge(clock: Clock, head: int, actor: int) -> int:
         scratch.over = scratch.cut = scratch.tries > MOST_TRIES
         return AGAIN
     scratch.forced, scratch.tries, scratch.burst_over = NOTHING, 0, False
-    if scratch.at > scratch.end or scratch.steps == scratch.longest:
+    is_endless = episode.burst_length > BURST_ALLOWANCE * (clock.learned[0].longest_burst + 10)
+    if scratch.at > scratch.end or scratch.steps == scratch.longest or is_endless:
         scratch.over, scratch.cut = True, scratch.at <= scratch.end
         return AGAIN
     scratch.steps += 1
@@ -101,16 +105,17 @@ def begin_or_judge(clock: Clock, sample: int, head: int, actor: int) -> int:
 def _schedule(clock: Clock, head: int, actor: int) -> bool:
     """Draw a percept's time until it beats every timer. If it never does, force the first."""
     scratch, learned, now = clock.scratch[0], clock.learned[0], clock.episode[0].micros
+    if is_instant(clock, head):
+        scratch.at = now
+        return _may_come_after(clock, head, wide(0))
     describe(clock, head, actor)
-    first = NO_TIMER
+    first, (least, most) = NO_TIMER, window(clock, head, actor)
     for _ in range(DRAWS):
-        delay = draw_delay(clock, head, uniform(scratch))
+        delay = _paced_delay(clock, head, least, most)
         scratch.at = now + delay
-        if scratch.tries <= STRICT_TRIES and not learned.precedents[precedent(clock, head, delay)]:
+        if not _may_come_after(clock, head, delay):
             continue
         if not delay:
-            if scratch.burst_over:
-                continue
             return True
         own, first, first_due = scratch.at, NO_TIMER, wide(0)
         for index in range(TIMER_COUNT):
@@ -130,6 +135,26 @@ def _schedule(clock: Clock, head: int, actor: int) -> bool:
         scratch.forced = learned.timing.timers[first].head
         scratch.forced_symbol = learned.track_records[first].symbol
     return False
+
+
+@helper
+def _may_come_after(clock: Clock, head: int, delay: int) -> bool:
+    scratch, precedents = clock.scratch[0], clock.learned[0].precedents
+    is_allowed = scratch.tries > STRICT_TRIES or precedents[precedent(clock, head, delay)] > 0
+    return bool(is_allowed and (delay > 0 or not scratch.burst_over))
+
+
+@helper
+def _paced_delay(clock: Clock, head: int, least: int, most: int) -> int:
+    """Draw until a delay is within these bounds or, if none is, return the nearest."""
+    nearest, distance = wide(0), math.inf
+    for _ in range(DRAWS):
+        delay = draw_delay(clock, head, uniform(clock.scratch[0]))
+        outside = max(least - delay, delay - most if most else 0)
+        if outside <= TIE * delay or not delay:
+            return delay
+        nearest, distance = (delay, float(outside)) if outside < distance else (nearest, distance)
+    return nearest
 
 
 @helper

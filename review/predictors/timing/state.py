@@ -16,7 +16,7 @@ from review.predictors.timers import DIALS, TIMER_COUNT, TIMERS
 NOTHING, UNKNOWN, FIRST_NUMBER = range(3)  # of heads and actors
 LEARNING = 4  # a flag beside a step's role
 WEIGHTS = 1 << 18
-MOST_FEATURES = 24
+MOST_FEATURES = 32
 
 NUMBERS = record(head=np.int32, actor=np.int32)  # of a symbol
 TRACK_RECORD = record(  # of a timer
@@ -28,15 +28,18 @@ LEARNED = record(
     weights=many(AVERAGED_WEIGHT, WEIGHTS),
     timing=TIMERS,
     precedents=many(np.uint8, 1 << 18),  # what has come at once after each head; and any silence
+    paces=many(record(log_mean=np.float32, spread=np.float32, trials=np.int32), 1 << 12),
     track_records=many(TRACK_RECORD, TIMER_COUNT),
     count=np.int64,  # of delays
     latest_delay=np.int64,
+    longest_burst=np.int64,
 )
 EPISODE = record(
     length=np.int64,
     began=np.int64,
     micros=np.int64,
     gap=np.int64,  # the latest silence
+    burst_length=np.int64,  # how many percepts have come at this very time
     commanded=np.bool_,
     commanded_at=np.int64,  # the player's clock: the time of its latest command
     history=many(np.int64, 3),  # hashes of the latest 1, 2 and 3 heads
