@@ -14,7 +14,14 @@ from review.predictors.hybrid.state import (
     WEIGHTS,
     State,
 )
-from review.predictors.hybrid.tallies import count_of, holds, list_keys, locate, word_of
+from review.predictors.hybrid.tallies import (
+    count_of,
+    holds,
+    list_keys,
+    locate,
+    times_tallied,
+    word_of,
+)
 from review.predictors.numerics import log_bucket
 from review.predictors.timers import MOST_SPREAD, TIMER_COUNT
 
@@ -43,7 +50,7 @@ def list_candidates(state: State, choice: Record, words: Array) -> None:
         key = choice.tally_keys[group]
         _list_tallied(state, choice, group, locate(state.learned.tallies, key), key)
     for index in range(CONDITIONS if choice.fact_count else 0):
-        key, group = choice.conditions[index].key, FIRST_CONDITION + index
+        key, group = choice.conditions[index].nearest_key, FIRST_CONDITION + index
         _list_tallied(state, choice, group, locate(state.learned.condition_tallies, key), key)
     if not choice.position and state.learned.in_use[TIMER]:
         _list_timed(state, choice)
@@ -52,6 +59,19 @@ def list_candidates(state: State, choice: Record, words: Array) -> None:
         word = wide(state.scratch.things[index])
         if state.learned.slot_takes_kind[slot_and_kind(state, choice, word)]:
             _place(state, choice, word)
+    for index in range(CONDITIONS if choice.fact_count else 0):
+        _mark_untallied(state, choice, index)
+
+
+@helper
+def _mark_untallied(state: State, choice: Record, index: int) -> None:
+    """That a word has never come under a condition says as much as that others have."""
+    key, group = choice.conditions[index].nearest_key, FIRST_CONDITION + index
+    tally = locate(state.learned.condition_tallies, key)
+    size = min(log_bucket(wide(tally.total)), LARGEST_SIZE) // 2
+    for place in range(REST, choice.candidate_count if holds(tally, key) else 0):
+        if not times_tallied(tally, wide(choice.candidates[place].word)):
+            add_feature(choice, place, group, wide(choice.question), size)
 
 
 @helper

@@ -16,7 +16,13 @@ import math
 import numpy as np
 
 from review.core.kernel import Array, Record, helper, mix, wide
-from review.predictors.hybrid.facts import ASPECT, NAMES, list_facts
+from review.predictors.hybrid.facts import (
+    ASPECT,
+    KINDS_AND_REPEATS,
+    MOST_REPEATS,
+    NAMES,
+    list_facts,
+)
 from review.predictors.hybrid.groups import CONDITIONS, DEPTH, FIRST_CONDITION
 from review.predictors.hybrid.state import MAX_WORDS, State
 from review.predictors.hybrid.tallies import holds, locate, tally_word, times_tallied
@@ -49,7 +55,13 @@ def find_conditions(state: State, choice: Record, words: Array) -> None:
             key = mix(given, kinds if index else 0)
         condition, attribute = choice.conditions[index], question.winners[index].attribute
         condition.given, condition.given_key = given, key
-        condition.key = _steadiest(state.learned, choice, key, attribute)
+        value = _steadiest(state.learned, choice, key, attribute)
+        condition.key = condition.nearest_key = mix(key + attribute, value)
+        # What was due at the third blow, and did not come, is still due at the fourth.
+        for fewer in range(value & MOST_REPEATS if attribute & ASPECT == KINDS_AND_REPEATS else 0):
+            tally = locate(state.learned.condition_tallies, condition.nearest_key)
+            if not holds(tally, condition.nearest_key):
+                condition.nearest_key = mix(key + attribute, value - 1 - fewer)
         given, key = mix(given, attribute), condition.key
 
 
@@ -70,14 +82,15 @@ def _in_use(learned: Record) -> bool:
 
 @helper
 def _steadiest(learned: Record, choice: Record, given_key: int, attribute: int) -> int:
-    """Return the key of an attribute's fact. Of several, as in "what it carries", the steadiest."""
-    key, longest = mix(given_key + attribute, wide(ABSENT)), wide(-1)
+    """Return an attribute's value. Of several, as in "what it carries", the steadiest."""
+    value, longest = wide(ABSENT), wide(-1)
     for place in range(choice.fact_count):
         if choice.facts[place].attribute == attribute:
             other = _key(given_key, choice.facts[place])
             streak = _streak(locate(learned.condition_tallies, other), other)
-            key, longest = (other, streak) if streak > longest else (key, longest)
-    return key
+            if streak > longest:
+                value, longest = choice.facts[place].value, streak
+    return value
 
 
 @helper

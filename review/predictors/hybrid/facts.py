@@ -15,7 +15,7 @@ KINDS, NAMES, KINDS_AND_REPEATS = range(3)
 ASPECT = 0b11  # those bits
 ITSELF = -1  # in place of a head, for what a word in play is
 ROLES = 2 * MAX_WORDS  # a role is a position in this percept or, after those, in the event
-MOST_REPEATS = 12
+MOST_REPEATS = 0b1111  # they are the lowest bits of their value
 
 
 @helper
@@ -87,7 +87,7 @@ def _describe(state: State, choice: Record, entry: Record) -> None:
         repeats = 0
         for index in range(scratch.repeat_count):
             repeats += scratch.repeat_times[index] > entry.opened
-        value = mix(kinds, min(repeats, MOST_REPEATS))
+        value = kinds & ~MOST_REPEATS | min(repeats, MOST_REPEATS)
         _add_fact(choice, attribute & ~ASPECT | KINDS_AND_REPEATS, value)
 
 

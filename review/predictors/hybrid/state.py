@@ -197,6 +197,7 @@ CONDITION = record(
     given=np.int64,  # the hash of the question and the earlier conditions' attributes
     given_key=np.int64,  # of the tally for their values
     key=np.int64,  # of the tally for those and its own
+    nearest_key=np.int64,  # the same or, if that has no tally, with fewer repeats
 )
 CHOICE = record(  # of one word
     epoch=np.int64,
