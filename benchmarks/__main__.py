@@ -10,6 +10,8 @@ BENCHMARKS = {
     "hybrid": "The hybrid",
     "weaknesses": "The hybrid's belief that a fight's first hit is mighty",
     "process": "The hybrid on the process benchmark",
+    "forecasts": "Forecasts in the dungeon",
+    "cases": "Forecasts of open cases",
     "onasi": "ONASI",
     "calgary": "The baselines on the Calgary corpus",
     "thesis_models": "Speed of vomm and lut",

@@ -1,14 +1,17 @@
 """Forecasts in the dungeon: whether their chances come true, and whether a bot can act on them."""
 
+import doctest
 import statistics
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from random import Random
 
 import numpy as np
 
 import review
-from benchmarks.measure import REPORTED_SEED, Row, cpu_seconds, show, yardstick
+from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cpu_seconds, show, yardstick
 from mudserver.percepts import Entry, Percept
 from review.core.stream import Stream
 from wanderer import simulate
@@ -91,6 +94,20 @@ def bell_error(seed: int, spec: str = "hybrid", wait: bool = False, hours: float
     return statistics.mean(errors)
 
 
+def kills_by_imagining(seed: int, hours: float) -> tuple[int, int]:
+    """Return the kills of the manual's bot that imagines, and of the hunter."""
+    manual = Path(__file__).parents[1] / "docs" / "forecasts.md"
+    page = manual.read_text().partition("## Running cases")[0]
+    examples = doctest.DocTestParser().get_examples(page)
+    (SCRATCH / "imaginer.py").write_text("".join(example.source for example in examples))
+    sys.path.insert(0, str(SCRATCH))
+    logs = (played(policy, seed, hours) for policy in ("imaginer:Imaginer", "hunter"))
+    ours, theirs = (
+        sum(it.name == "die" and it.args != (log[0].player,) for it in log[1:]) for log in logs
+    )
+    return ours, theirs
+
+
 def seconds_a_forecast(policy: str) -> float:
     log, model = played(policy, REPORTED_SEED, 24), review.predictor("hybrid")
     places = sorted(Random(0).sample(range(len(log) * 9 // 10, len(log)), 20))
@@ -113,6 +130,9 @@ def rows() -> Iterator[Row]:
     for wait in False, True:
         what = "Error in the chance of a 40 s bell within 10 s" + ", while waiting" * wait
         yield Row(what, bell_error(REPORTED_SEED, wait=wait), at_most=0.1)
+    ours, theirs = kills_by_imagining(REPORTED_SEED, hours=4)
+    what = f"Kills in four hours by imagining each weapon, over the hunter's {theirs}"
+    yield Row(what, ours / theirs, at_least=0.9)
     for policy in "random", "brawler":
         share = seconds_a_forecast(policy) / yardstick()
         yield Row(

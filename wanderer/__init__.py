@@ -9,12 +9,14 @@
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, LogWriter, Percept
 from wanderer.policies import Policy, PolicyFactory
+from wanderer.policies.hunter import Hunter
 from wanderer.policies.view import DungeonPolicy
 from wanderer.simulate import simulate
 
 __all__ = [
     "DungeonPolicy",
     "Header",
+    "Hunter",
     "LogWriter",
     "Percept",
     "Policy",

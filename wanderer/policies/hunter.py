@@ -49,19 +49,26 @@ class Hunter(Explorer):
         if command := self._gather(arsenal) or self.recover():
             return command
         for monster in self.around("monster"):
-            if weapon := self._weapon_for(kind_of(monster), arsenal):
+            if weapon := self.choose_weapon(monster, arsenal):
                 return f"attack {monster}" if weapon in self.mine("wielding") else f"equip {weapon}"
         if self._shrine and self.carried("treasure"):
             return "offer" if self.here == self._shrine else self.travel(self._shrine.__eq__)
         return self.travel(lambda room: self.unexplored(room) or self._promising(room, arsenal))
 
     def _fight(self, foe: str, arsenal: dict[str, str]) -> str:
-        weapon = self._weapon_for(kind_of(foe), arsenal)
+        weapon = self.choose_weapon(foe, arsenal)
         health = self.mine("health")
         losing = "hurt" in health and (foe, "healthy") in self.open["health"]
         if not weapon or losing or "dying" in health:
             return "flee"
         return f"consider {foe}" if weapon in self.mine("wielding") else f"equip {weapon}"
+
+    def choose_weapon(self, monster: str, arsenal: dict[str, str]) -> str | None:
+        """Return the weapon for a monster that is here, or None to avoid it.
+
+        The arsenal has one carried weapon of each kind, by kind.
+        """
+        return self._weapon_for(kind_of(monster), arsenal)
 
     def _weapon_for(self, monster: str, arsenal: dict[str, str]) -> str | None:
         """Return the weapon known to work, or else one not yet tried, if it is carried."""

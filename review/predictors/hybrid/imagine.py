@@ -136,7 +136,8 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
     state.symbols[desk.symbols] = state.symbols[len(state.symbols) - 1]  # a blank
     spelling, desk.proposed_words = state.symbols[desk.symbols], desk.words
     strict = timing.tries < STRICT_TRIES
-    change = foregone_change(state.scratch) if not (timing.tries or timing.forced) else NOBODY
+    trusting = not (timing.tries or timing.forced or barred_head(timing))
+    change = foregone_change(state.scratch) if trusting else NOBODY
     if change != NOBODY:
         sensation = state.symbols[state.scratch.changes[change].sensation]
         for place in range(sensation.length):
@@ -145,9 +146,9 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
         return True
     spelling.length, position = 1, wide(0)
     while position < spelling.length:
-        word = wide(pad.heads[timing.forced])
-        if position:
-            word = foregone_word(state, spelling.words, position) if strict else NEW
+        word = wide(NEW if position else pad.heads[timing.forced])
+        if word == NEW and (strict if position else trusting):
+            word = foregone_word(state, spelling.words, position)
         if word == NEW:
             choice, prefix = state.scratch.choices[position], prefix_of(spelling.words, position)
             if choice.epoch != state.scratch.epoch or choice.prefix != prefix:

@@ -1,4 +1,4 @@
-"""What an argument has always or never been. Scores ignore this, and imagining relies on it.
+"""What a word has always or never been. Scores ignore this, and imagining relies on it.
 
 A model keeps a little probability for the absurd, such as taking what is not there. That costs a
 score almost nothing, but a future has hundreds of chances to slip, and after a slip it is nonsense.
@@ -7,16 +7,19 @@ And most words are foregone, so that a future is much quicker for not weighing t
 
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.conditions import question_number
-from review.predictors.hybrid.state import NEW, NOBODY, State
+from review.predictors.hybrid.history import agrees
+from review.predictors.hybrid.state import CLOSES, NEW, NOBODY, REST, State
 
-FOREGONE_STREAK = 300
-FOREGONE_CHANGE = 0.99
+FOREGONE_STREAK = 200
+FOREGONE_CHANGE = 0.97
+UNSENSED = 0  # the standing of a word that is in no open sensation
 
 
 @helper
 def learn_precedent(state: State, choice: Record, words: Array) -> None:
     word, question = words[choice.position], _question(state, words, wide(choice.position))
-    state.learned.precedents[_precedent(state, choice, wide(word))] = True
+    if choice.position:
+        state.learned.precedents[_precedent(state, choice.slot, wide(word))] = True
     is_same, is_echo = word == question.word, word == _echo(state, wide(question.echo))
     question.word_streak = min(question.word_streak + 1, FOREGONE_STREAK) * is_same
     question.echo_streak = min(question.echo_streak + 1, FOREGONE_STREAK) * is_echo
@@ -28,17 +31,56 @@ def learn_precedent(state: State, choice: Record, words: Array) -> None:
 @helper
 def has_precedent(state: State, choice: Record, word: int) -> bool:
     """Say whether this slot has ever taken a thing that was held or placed as this one is."""
-    return bool(state.learned.precedents[_precedent(state, choice, word)])
+    return bool(state.learned.precedents[_precedent(state, choice.slot, word)])
 
 
 @helper
 def foregone_word(state: State, words: Array, position: int) -> int:
-    """Return the argument that is all but certain, or else NEW."""
+    """Return the word that is all but certain, REST if none is possible, or else NEW."""
+    if position and state.words[words[0]].phase == CLOSES:
+        return _only_open(state, words, position)
+    if position and state.words[words[0]].phase < CLOSES:
+        only = _only_with_precedent(state, words, position)
+        if only != NEW:
+            return only
+    if not state.episode.running:  # a streak tells only of late
+        return NEW
     question = _question(state, words, position)
     if question.echo_streak == FOREGONE_STREAK:
         return _echo(state, wide(question.echo))
     is_current = state.words[question.word].mentions.episode == state.episode.number
     return wide(question.word) if question.word_streak == FOREGONE_STREAK and is_current else NEW
+
+
+@helper
+def _only_with_precedent(state: State, words: Array, position: int) -> int:
+    """Return the one thing at hand that a slot could take, or REST if it could take none."""
+    slot, precedents = mix(wide(words[0]), position), state.learned.precedents
+    if precedents[_place_of(state, slot, wide(UNSENSED))]:
+        return NEW
+    word = wide(REST)
+    for index in range(state.scratch.thing_count):
+        thing = wide(state.scratch.things[index])
+        if precedents[_precedent(state, slot, thing)]:
+            if word != REST:
+                return NEW
+            word = thing
+    return word
+
+
+@helper
+def _only_open(state: State, words: Array, position: int) -> int:
+    """Return the next word of all the open sensations that these words may close, if it is one."""
+    episode, word = state.episode, wide(NEW)
+    for index in range(episode.open_count):
+        entry = episode.open[index]
+        spelling = state.symbols[entry.sensation]
+        fits = entry.head == state.words[words[0]].opposite and agrees(spelling, words, position)
+        if fits and not entry.closed:
+            if word not in (wide(NEW), wide(spelling.words[position])):
+                return NEW
+            word = wide(spelling.words[position])
+    return word
 
 
 @helper
@@ -51,11 +93,15 @@ def foregone_change(scratch: Record) -> int:
 
 
 @helper
-def _precedent(state: State, choice: Record, word: int) -> int:
+def _precedent(state: State, slot: int, word: int) -> int:
     seen = state.words[word].scratch
     is_sensed = seen.epoch == state.scratch.epoch and seen.relations != 0
-    standing = wide(1 + seen.places if is_sensed else 0)
-    return mix(choice.slot, standing) & (len(state.learned.precedents) - 1)
+    return _place_of(state, slot, wide(1 + seen.places if is_sensed else UNSENSED))
+
+
+@helper
+def _place_of(state: State, slot: int, standing: int) -> int:
+    return mix(slot, standing) & (len(state.learned.precedents) - 1)
 
 
 @helper

@@ -147,8 +147,7 @@ def _learn(state: State, symbol: int) -> None:
         error = 1 - choice.candidates[place_of(state.tree, choice, word)].probability
         learn_word(state, choice, word, error)
         learn_conditions(state, choice, word, error)
-        if position:
-            learn_precedent(state, choice, spelling.words)
+        learn_precedent(state, choice, spelling.words)
 
 
 @part

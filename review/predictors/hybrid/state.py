@@ -74,7 +74,7 @@ QUESTION = record(
     contests=np.int32,
     doubt=np.float32,  # the probability that has lately gone to wrong answers
     gain=np.float32,  # the best of its winners' merits, for each contest
-    # An argument that has long been one word, or the same as one in the percept before.
+    # An answer that has long been one word, or the same as an argument of the percept before.
     word=np.int32,
     word_streak=np.int32,
     echo=np.int32,  # that one's position
