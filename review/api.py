@@ -150,9 +150,9 @@ def forecast_cases(
     import pandas as pd
 
     _refuse_unknown(options, _READING)
-    protocol, ((leg,),) = _plan(finished, options | {"end": "learn"})
-    running, learned = _stream(open, _reading(options)), _only(_specs([model], protocol)).build()
-    learned.replay(leg.stream, scoring=False)
+    done, running = (_stream(data, _reading(options)) for data in (finished, open))
+    learned = _only(_specs([model], Protocol())).build()
+    learned.replay(cases.as_finished(done), scoring=False)
     return pd.DataFrame(cases.forecast_cases(learned, running, samples, seed)[0])
 
 

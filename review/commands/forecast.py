@@ -95,16 +95,16 @@ def forecast(
 
 
 def _learn(streams: "list[Stream]", spec: str, load: Path | None, ends: bool) -> "Predictor":
-    from review.evaluation.plan import plan
+    from review.foresight.cases import as_finished
     from review.predictors import saved
     from review.predictors.specs import parse_specs
 
     if len(specs := parse_specs([spec])) > 1:
         raise UserError(f"give one model, with no range or list; this is {len(specs)}")
     model = saved.hold_to_view(saved.load(load), Protocol()) if load else specs[0].build()
-    protocol = Protocol(end="learn" if ends else None)
     with progress_bar("Learning", sum(len(stream.steps) for stream in streams)) as advance:
         for stream in streams:
-            ((leg,),) = plan(stream, protocol)
-            model.replay(leg.stream, scoring=False, advance=advance)
+            if not len(stream):
+                raise UserError(f"{stream.source} holds no percepts")
+            model.replay(as_finished(stream) if ends else stream, scoring=False, advance=advance)
     return model

@@ -12,7 +12,9 @@ from rapidfuzz.process import cdist
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept
+from review.core.options import Protocol
 from review.core.stream import END, Stream
+from review.evaluation.plan import plan
 from review.foresight.forecast import checked_request, cut_note, doubts_about, quantiles_of
 from review.predictors.base import Predictor
 from review.predictors.futures import Futures
@@ -63,6 +65,13 @@ def forecast_cases(
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return rows, notes
+
+
+def as_finished(cases: Stream) -> Stream:
+    """Return finished cases for learning: with their ends, and in no order that could mislead."""
+    shuffle = 0 if len(cases.begins) > 1 else None
+    ((leg,),) = plan(cases, Protocol(end="learn", shuffle=shuffle))
+    return leg.stream
 
 
 def name_of(symbol: Hashable) -> str:

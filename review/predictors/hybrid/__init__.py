@@ -13,6 +13,7 @@ features    what is said of each candidate
 situation   what is said of the situation, for all of them
 facts       the open sensations, said of the words in play
 conditions  the few facts that matter to a choice
+hindsight   what a frozen model makes of a last, long run
 clocks      what falls due first
 turns       things that are dealt with in order
 history     what has just happened, and what each word stands for

@@ -20,6 +20,7 @@ from review.predictors.hybrid.candidates import list_candidates, slot_and_kind
 from review.predictors.hybrid.conditions import find_conditions
 from review.predictors.hybrid.features import describe
 from review.predictors.hybrid.groups import BACKOFF, GATE_RATES, GROUP_COUNT, RATES, SHARED_RATES
+from review.predictors.hybrid.hindsight import discount_a_last_run
 from review.predictors.hybrid.state import FIRST_WORD, NEW, REST, WEIGHTS, State
 from review.predictors.hybrid.tallies import holds, locate, tally_word
 from review.predictors.numerics import averaged_step
@@ -46,6 +47,8 @@ def choose(state: State, choice: Record, words: Array, position: int) -> None:
     list_candidates(state, choice, words)
     describe(state, choice, words)
     _normalise(state.learned, choice, _score(state.learned, choice))
+    if choice.frozen and not position:
+        discount_a_last_run(state, choice)
 
 
 @helper

@@ -73,6 +73,11 @@ def question_number(state: State, words: Array, position: int) -> int:
 
 
 @helper
+def has_conditions(learned: Record, choice: Record) -> bool:
+    return bool(choice.fact_count and _question(learned, choice).gain >= LEAST_GAIN)
+
+
+@helper
 def _in_use(learned: Record) -> bool:
     in_use = False
     for index in range(CONDITIONS):

@@ -127,6 +127,16 @@ def test_a_running_model_follows_a_change_and_a_frozen_one_speaks_for_all_that_i
         assert hybrid.probability("cut") > 0.9
 
 
+@pytest.mark.parametrize(("long", "short"), [(40, 10), (700, 300), (2700, 300)])
+def test_a_frozen_model_is_not_swayed_by_an_unbroken_last_run(long, short):
+    cases = [[Header(1), "open", "check", "close"]] * long + [[Header(1), "open", "close"]] * short
+    hybrid = Hybrid()
+    hybrid.replay(Stream.of(entry for case in cases for entry in case))
+    hybrid.begin_episode()
+    hybrid.observe("open")
+    assert hybrid.probability("check") == pytest.approx(long / (long + short), abs=0.06)
+
+
 def test_a_frozen_model_scores_a_case_alike_wherever_it_stands():
     hybrid = Hybrid()
     hybrid.replay(cases_that_end_unfinished())
