@@ -149,7 +149,8 @@ def _place(state: State, choice: Record, word: int) -> int:
     """Return a word's place among the candidates, adding it if there is room, or else REST's."""
     listing = state.words[word].scratch
     if listing.choice != state.scratch.choices_made:
-        if choice.candidate_count == MAX_CANDIDATES:
+        is_far = word >= FIRST_WORD and listing.epoch != state.scratch.epoch
+        if choice.candidate_count == MAX_CANDIDATES or (is_far and state.scratch.at_hand_only):
             return REST
         listing.choice, listing.place = state.scratch.choices_made, choice.candidate_count
         choice.candidate_count += 1

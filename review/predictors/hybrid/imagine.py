@@ -14,7 +14,12 @@ from review.predictors.hybrid.backoff import follower_count, share_in
 from review.predictors.hybrid.choice import choose, listed_place, prefix_of
 from review.predictors.hybrid.clocks import note_onset
 from review.predictors.hybrid.history import undo
-from review.predictors.hybrid.precedents import foregone_change, foregone_word, has_precedent
+from review.predictors.hybrid.precedents import (
+    foregone_change,
+    foregone_word,
+    has_precedent,
+    takes_only_the_sensed,
+)
 from review.predictors.hybrid.replay import move, survey
 from review.predictors.hybrid.state import (
     CLOSES,
@@ -152,7 +157,12 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
         if word == NEW:
             choice, prefix = state.scratch.choices[position], prefix_of(spelling.words, position)
             if choice.epoch != state.scratch.epoch or choice.prefix != prefix:
+                at_hand = strict and takes_only_the_sensed(state, spelling.words, position)
+                state.scratch.at_hand_only = at_hand
                 choose(state, choice, spelling.words, position)
+                state.scratch.at_hand_only = False
+                if at_hand:
+                    choice.candidates[NEW].probability = choice.candidates[REST].probability = 0
             word = _draw_word(state, choice, uniform(timing), wide(pad.heads[barred_head(timing)]))
             if word == NEW and position and desk.proposed_words - desk.known_words < MAX_FRESH:
                 word, desk.proposed_words = desk.proposed_words, desk.proposed_words + 1

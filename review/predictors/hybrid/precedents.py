@@ -35,6 +35,12 @@ def has_precedent(state: State, choice: Record, word: int) -> bool:
 
 
 @helper
+def takes_only_the_sensed(state: State, words: Array, position: int) -> bool:
+    place = _place_of(state, mix(wide(words[0]), position), wide(UNSENSED))
+    return position > 0 and not state.learned.precedents[place]
+
+
+@helper
 def foregone_word(state: State, words: Array, position: int) -> int:
     """Return the word that is all but certain, REST if none is possible, or else NEW."""
     if position and state.words[words[0]].phase == CLOSES:
@@ -56,7 +62,7 @@ def foregone_word(state: State, words: Array, position: int) -> int:
 def _only_with_precedent(state: State, words: Array, position: int) -> int:
     """Return the one thing at hand that a slot could take, or REST if it could take none."""
     slot, precedents = mix(wide(words[0]), position), state.learned.precedents
-    if precedents[_place_of(state, slot, wide(UNSENSED))]:
+    if not takes_only_the_sensed(state, words, position):
         return NEW
     word = wide(REST)
     for index in range(state.scratch.thing_count):

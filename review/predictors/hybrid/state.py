@@ -262,6 +262,7 @@ SCRATCH = record(
     repeat_count=np.int64,
     choices=many(CHOICE, MAX_WORDS),  # for the percept that came
     choices_made=np.int64,
+    at_hand_only=np.bool_,  # in imagining: list no word but those in `things`
     explanations=many(EXPLANATION, MAX_WORDS),
     search=SEARCH,
     prefetched=np.int64,

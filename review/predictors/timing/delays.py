@@ -41,7 +41,7 @@ POWER_BITS, FRACTION_BITS = 6, 4
 LEVELS = 1 + POWER_BITS + FRACTION_BITS
 MODELLED_LEVELS = LEVELS - 2  # the finest are only counted
 LEAF_BITS = 30
-RATE = 0.06
+RATE = 0.1
 NEVER = -1
 
 SPREADS_TO_OVERDUE, LEAST_LATENESS = 3.0, 0.02
@@ -234,14 +234,10 @@ def _leaf(prefix: int) -> tuple[int, int]:
 
 
 @helper
-def spread_of(timer: Record) -> float:
-    return float(max(0.0, MOST_SPREAD - timer.steadiness))
-
-
-@helper
 def is_overdue(learned: Record, episode: Record, index: int, micros: int) -> bool:
-    allowed = SPREADS_TO_OVERDUE * spread_of(learned.timing.timers[index]) + LEAST_LATENESS
-    return lateness(learned.timing, episode.dials, index, micros) > allowed
+    spread = MOST_SPREAD - learned.timing.timers[index].steadiness
+    allowed = SPREADS_TO_OVERDUE * spread + LEAST_LATENESS
+    return bool(lateness(learned.timing, episode.dials, index, micros) > allowed)
 
 
 @helper
@@ -255,6 +251,8 @@ def _learn_timers(learned: Record, episode: Record, head: int, step: Record) -> 
             kept.overruns += 1
         elif learned.timing.timers[index].head == head:
             kept.rings, kept.symbol = kept.rings + 1, step.symbol
+            late = lateness(learned.timing, episode.dials, index, step.micros)
+            kept.jitter += (abs(late) - kept.jitter) / kept.rings
         if kept.rings + kept.overruns == RING_MEMORY:
             kept.rings, kept.overruns = kept.rings // 2, kept.overruns // 2
     new = learn_timer(learned.timing, episode.dials, head, step.micros)

@@ -20,7 +20,6 @@ from review.predictors.timing.delays import (
     is_overdue,
     is_own,
     precedent,
-    spread_of,
 )
 from review.predictors.timing.paces import window
 from review.predictors.timing.state import NOTHING, Clock
@@ -174,8 +173,9 @@ def _due(clock: Clock, index: int) -> int:
     """Draw the time at which a timer rings, given that it has not yet."""
     scratch, episode = clock.scratch[0], clock.episode[0]
     timer = clock.learned[0].timing.timers[index]
+    jitter = clock.learned[0].track_records[index].jitter
     for _ in range(DRAWS):
-        late = (uniform(scratch) + uniform(scratch) - 1) * SPREADS_TO_OVERDUE * spread_of(timer)
+        late = (uniform(scratch) + uniform(scratch) - 1) * SPREADS_TO_OVERDUE * jitter
         due = episode.dials.set_at[index] + wide(math.exp(timer.log_delay + late))
         if due >= episode.micros + BURST_MICROS:
             return wide(due)

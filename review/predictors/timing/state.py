@@ -23,6 +23,7 @@ TRACK_RECORD = record(  # of a timer
     rings=np.int32,
     overruns=np.int32,  # times that it was set, and something else came after it was due
     symbol=np.int32,  # of its latest ring
+    jitter=np.float32,  # the mean error of their times, in natural logarithms
 )
 LEARNED = record(
     weights=many(AVERAGED_WEIGHT, WEIGHTS),
