@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -100,6 +101,7 @@ def measure(
 def rows() -> Iterator[Row]:
     if not (folder := os.environ.get("PAPERVILLE_DATA")):
         return
+    warnings.filterwarnings("ignore", "no finished case has")  # a rare activity, in one fold only
     for name, published in PUBLISHED_DAYS.items():
         found = measure(read(Path(folder, "process", f"{name}.csv.gz")))
         what = f"{name}: error in time left, over the baseline's"
