@@ -1,14 +1,12 @@
 """The interface of every predictor: one percept at a time or a whole stream, by the same code."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from functools import cache
 from operator import countOf
 from pkgutil import resolve_name
-from typing import Annotated, Any, ClassVar, get_args, get_type_hints
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 import numpy as np
@@ -29,6 +27,7 @@ from review.core.stream import (
 )
 from review.predictors.fields import Fields, Upgrade
 from review.predictors.futures import Futures, sample_futures
+from review.predictors.parameters import checked_parameter
 from review.predictors.timing import Request, Sampler, Timing
 
 # What a model does at each percept, in this order. Without MOVE it changes nothing.
@@ -227,16 +226,7 @@ class Predictor(ABC):
     @classmethod
     def checked(cls, name: str, value: object) -> Any:
         """Return a parameter's value in its own type, or say what would be valid."""
-        model = re.sub(r"\B([A-Z])", r"-\1", cls.__name__).lower()  # as a spec spells it
-        types = _parameter_types(cls)
-        if name not in types:
-            valid = ", ".join(types) or "none"
-            raise UserError(f"{model} has no parameter {name!r}; its parameters are: {valid}")
-        try:
-            return msgspec.convert(value, types[name], strict=False)
-        except msgspec.ValidationError as error:
-            valid = _valid_values(types[name]) or f"valid ({error})"
-            raise UserError(f"{model}'s {name} must be {valid}; got {value!r}") from None
+        return checked_parameter(cls, name, value)
 
     def report_at(self, values: Sequence[Any]) -> None:
         """Give outcomes a column for each of these values of the shared parameter."""
@@ -395,17 +385,3 @@ class Predictor(ABC):
 
 def _not_in_imagination(deed: str) -> UserError:
     return UserError(f"a model cannot {deed} while imagining; it can observe and sense")
-
-
-@cache
-def _parameter_types(model: type) -> dict[str, Any]:
-    hints = get_type_hints(model, include_extras=True)
-    return {field.name: hints[field.name] for field in fields(model)}
-
-
-def _valid_values(hint: Any) -> str | None:
-    """Describe a parameter's type: an Annotated one by its description, a Literal by its words."""
-    parts = get_args(hint)
-    if parts and isinstance(parts[-1], msgspec.Meta):
-        return parts[-1].description
-    return " or ".join(map(str, parts))

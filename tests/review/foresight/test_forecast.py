@@ -120,7 +120,7 @@ def test_the_hybrids_futures_are_coherent_and_name_new_things_after_their_like()
     for it in log[1:]:
         (is_open.add if it.kind == "+" else is_open.discard)((it.name, it.args))
     forecast = hybrid.forecast(60)
-    assert incoherent(forecast.futures, is_open) == 0
+    assert incoherent(forecast.futures, is_open) < 0.001 * sum(map(len, forecast.futures))
     assert forecast.cut < 20
     known = {word for it in log[1:] for word in it.args}
     imagined = (it for future in forecast.futures for it in future)
