@@ -29,7 +29,7 @@ LATER_MODELS = ("hybrid", "ppm:order=2..5", "kneser-ney:order=4,6,8,10,12")
 # A brawler's day is long, so few settings are run. On a tuning seed, no other does 0.002 better.
 BRAWLER_MODELS = ("hybrid", "vomm:order=8", "lut:window=0,0.01", "kneser-ney:order=8")
 BASELINES = ("ctw:order=2,4,8", "lz78", "lz-ms", "pst:order=2,4,8")
-DAYS_BY_KIND, BRAWLER_DAYS = 5, 3
+DAYS_BY_KIND, BRAWLER_DAYS = 5, 2
 BY_KIND, BRAWLER = "by-kind", "brawler"
 CITATION = "Poor (2007), An Analysis of Learning Algorithms in Complex Stochastic Environments"
 

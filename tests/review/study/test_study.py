@@ -74,6 +74,7 @@ def test_the_report_leads_with_the_hybrid_and_gives_its_lead_by_kind(tmp_path):
     report = reported(tmp_path, days=2, duration="5m", sizes="none")
     lead, by_kind, *_ = report.sections[0].blocks
     assert lead.startswith("<b><code>hybrid</code>")
+    assert "On the world's percepts alone" in lead
     assert "serial numbers dropped" in by_kind
     names = {row["model"].partition(":")[0] for row in rows_of(tmp_path / "by-kind/runs.csv")}
     assert names == {"vomm", "lut", "hybrid", "ppm", "kneser-ney"}
