@@ -12,17 +12,12 @@ import numpy as np
 
 import review
 from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cpu_seconds, show, yardstick
+from benchmarks.play import HOUR, played
 from mudserver.percepts import Entry, Percept
 from review.core.stream import Stream
-from wanderer import simulate
 
-HORIZON, HOUR = 30, 3600
+HORIZON = 30
 LEAST_IN_A_BAND = 50
-
-
-def played(policy: str, seed: int, hours: float) -> list[Entry]:
-    batches = simulate(seed=seed, policy=policy, duration=hours * HOUR)
-    return [entry for batch in batches for entry in batch]
 
 
 def stops(model: review.Predictor, log: Sequence[Entry], places: list[int]) -> Iterator[int]:
@@ -81,13 +76,13 @@ def _deaths(futures: list[list[Percept]], me: str) -> list[float]:
     ]
 
 
-def bell_error(seed: int, spec: str = "hybrid", wait: bool = False, hours: float = 6) -> float:
+def bell_error(seed: int, wait: bool, hours: float = 6) -> float:
     """Ring a bell every 40 s over the brawler's play, and ask whether it will within 10 s."""
     header, *percepts = played("brawler", seed, hours)
     bells = [Percept(t, "E", "bell", ()) for t in np.arange(40.0, hours * HOUR, 40).tolist()]
     log = [header, *sorted(percepts + bells, key=lambda percept: percept.t)]
     ends = [at for at in range(len(log) * 3 // 4, len(log) - 200) if log[at].t < log[at + 1].t]
-    model, errors = review.predictor(spec), []
+    model, errors = review.predictor("hybrid"), []
     for place in stops(model, log, sorted(Random(seed).sample(ends, 100))):
         chance = model.forecast(10, samples=50, wait=wait).chance("E bell")
         errors.append(abs(chance - (log[place].t % 40 >= 30)))

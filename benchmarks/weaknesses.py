@@ -9,13 +9,12 @@ from typing import NamedTuple
 import review
 import worlds
 from benchmarks.measure import SCRATCH, Row, cost, show
+from benchmarks.play import HOUR, played
 from mudserver.percepts import Entry, Header, Percept
 from review.core.stream import Stream
-from wanderer import simulate
 from wanderer.policies.hunter import Hunter
 
 SEEDS = (1001, 1002, 1003)
-HOUR = 3600
 
 
 class FickleHunter(Hunter):
@@ -42,9 +41,7 @@ class FirstHit(NamedTuple):
 
 
 def play(seed: int, hours: float, world: str | Path = "paperville") -> list[Entry]:
-    policy = "benchmarks.weaknesses:FickleHunter"
-    batches = simulate(world, seed=seed, policy=policy, duration=hours * HOUR)
-    return [entry for batch in batches for entry in batch]
+    return played("benchmarks.weaknesses:FickleHunter", seed, hours, world)
 
 
 def first_hits(model: review.Predictor, log: Sequence[Entry]) -> list[FirstHit]:

@@ -21,7 +21,7 @@ from review.foresight.forecast import Forecast
 from review.predictors.base import Predictor
 from review.predictors.plugin import Plugin, Predicts
 from review.predictors.saved import hold_to_view, load, name_of, save, spec_text
-from review.predictors.specs import MODELS, Spec, model_class, parse_specs
+from review.predictors.specs import MODELS, Spec, model_class, only_spec, parse_specs
 from review.sources import read_stream
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def predictor(spec: str, /, **parameters: object) -> Predictor:
     >>> predictor("vomm:order=3").parameters == predictor("vomm", order=3).parameters
     True
     """
-    named = _only(parse_specs([spec]))
+    named = only_spec(parse_specs([spec]))
     if named.name in MODELS:
         parameters = {key: model_class(named.name).checked(key, v) for key, v in parameters.items()}
     return replace(named, parameters={**named.parameters, **parameters}).build()
@@ -100,7 +100,7 @@ def score_percepts(data: Data, model: Model, **options: Any) -> "DataFrame":
     import pandas as pd
 
     protocol, folds = _plan(data, options)
-    ((run, _),) = run_all([_only(_specs([model], protocol))], folds)
+    ((run, _),) = run_all([only_spec(_specs([model], protocol))], folds)
     steps = np.concatenate([leg.stream.steps for leg in run.legs])
     scored = np.concatenate([leg.scored for leg in run.legs if leg.scored is not None])
     at = np.flatnonzero(steps["role"] == PERCEPT)[scored]
@@ -130,7 +130,7 @@ def score_episodes(data: Data, model: Model, **options: Any) -> "DataFrame":
     import pandas as pd
 
     protocol, folds = _plan(data, options)
-    ((run, _),) = run_all([_only(_specs([model], protocol))], folds)
+    ((run, _),) = run_all([only_spec(_specs([model], protocol))], folds)
     return pd.DataFrame(run.episodes())
 
 
@@ -151,14 +151,14 @@ def forecast_cases(
 
     _refuse_unknown(options, _READING)
     done, running = (_stream(data, _reading(options)) for data in (finished, open))
-    learned = _only(_specs([model], Protocol())).build()
+    learned = only_spec(_specs([model], Protocol())).build()
     learned.replay(cases.as_finished(done), scoring=False)
     return pd.DataFrame(cases.forecast_cases(learned, running, samples, seed)[0])
 
 
 def check(model: Model) -> None:
     """Put a model through the checks that all of ours pass, and raise if it fails any."""
-    checks.check(_only(_specs([model])))
+    checks.check(only_spec(_specs([model])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,12 +196,6 @@ def _continued(model: Model, protocol: Protocol | None) -> object:
     if protocol is None or protocol.folds:
         model = deepcopy(model)
     return hold_to_view(model, protocol) if protocol and isinstance(model, Predictor) else model
-
-
-def _only(specs: Sequence[Spec]) -> Spec:
-    if len(specs) > 1:
-        raise UserError(f"give one model, with no range or list; this is {len(specs)}")
-    return specs[0]
 
 
 def _plan(data: Data, options: dict[str, Any]) -> tuple[Protocol, list[list[Leg]]]:

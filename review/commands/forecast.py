@@ -57,6 +57,7 @@ def forecast(
     from review.commands import forecast_outputs as outputs
     from review.foresight.cases import SAMPLES, forecast_cases
     from review.foresight.forecast import checked_horizon, checked_request
+    from review.predictors.base import FUTURES
     from review.sources import read_stream
 
     files, reading = files or [], reading or Reading()
@@ -68,7 +69,7 @@ def forecast(
         raise UserError("give --model or --load, not both")
     if not (files or load):
         raise UserError("give a file to learn from, or --load a saved model")
-    samples = (SAMPLES if open else 200) if samples is None else samples
+    samples = (SAMPLES if open else FUTURES) if samples is None else samples
     horizon = seconds(within or "30s", "--within")
     checked_request(checked_horizon(horizon), samples, seed)  # before any work
     if out:
@@ -97,11 +98,10 @@ def forecast(
 def _learn(streams: "list[Stream]", spec: str, load: Path | None, ends: bool) -> "Predictor":
     from review.foresight.cases import as_finished
     from review.predictors import saved
-    from review.predictors.specs import parse_specs
+    from review.predictors.specs import only_spec, parse_specs
 
-    if len(specs := parse_specs([spec])) > 1:
-        raise UserError(f"give one model, with no range or list; this is {len(specs)}")
-    model = saved.hold_to_view(saved.load(load), Protocol()) if load else specs[0].build()
+    named = only_spec(parse_specs([spec]))
+    model = saved.hold_to_view(saved.load(load), Protocol()) if load else named.build()
     with progress_bar("Learning", sum(len(stream.steps) for stream in streams)) as advance:
         for stream in streams:
             if not len(stream):

@@ -48,6 +48,7 @@ OUTCOME = np.dtype(
 Outcomes = NDArray[np.void]  # zeroed; a row for each PERCEPT step, a column for each run
 
 BLOCK = 4096  # the most steps in one call of a kernel, so that room is made little by little
+FUTURES = 200  # in a forecast, by default
 MAX_SHOWN = 200  # of the percepts, or the sensations, in an explanation
 MAX_ORDER = 64
 Order = Annotated[
@@ -166,7 +167,7 @@ class Predictor(ABC):
         seconds: float,
         *,
         after: Iterable[Hashable] = (),
-        samples: int = 200,
+        samples: int = FUTURES,
         seed: int = 0,
         wait: bool = False,
         player: str | None = None,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from review.core.kernel import Record, helper, mix, record
+from review.core.kernel import Record, helper, mix, record, wide
 
 WEIGHT = record(value=np.float32, squares=np.float32)  # with AdaGrad's sum of squared gradients
 AVERAGED_WEIGHT = record(value=np.float32, squares=np.float32, mean=np.float32, steps=np.float32)
@@ -36,13 +36,18 @@ def bit_for(first: int, second: int) -> int:
 
 
 @helper
+def _log_scale(value: int, steps_a_doubling: int) -> int:
+    steps = 0
+    while value >= 2 * steps_a_doubling:
+        value >>= 1
+        steps += steps_a_doubling
+    return steps + value
+
+
+@helper
 def log_bucket(value: int) -> int:
     """Return a coarse size: 0 to 3 stay, and each doubling above them adds two."""
-    steps = 0
-    while value > 3:
-        value >>= 1
-        steps += 2
-    return steps + value
+    return _log_scale(value, wide(2))
 
 
 @helper
@@ -54,11 +59,7 @@ def time_bucket(micros: int) -> int:
 @helper
 def fine_time_bucket(micros: int) -> int:
     """Return a length of time: in eighths of a second up to one, then four steps a doubling."""
-    ticks, steps = max(0, micros) >> TICK_BITS - 1, 0
-    while ticks > 7:
-        ticks >>= 1
-        steps += 4
-    return steps + ticks
+    return _log_scale(max(0, micros) >> TICK_BITS - 1, wide(4))
 
 
 @helper

@@ -65,6 +65,12 @@ def parse_specs(texts: Iterable[str]) -> list[Spec]:
     return [spec for text in texts for spec in _parse(text)]
 
 
+def only_spec(specs: Sequence[Spec]) -> Spec:
+    if len(specs) > 1:
+        raise UserError(f"give one model, with no range or list; this is {len(specs)}")
+    return specs[0]
+
+
 def passes(specs: Iterable[Spec]) -> list[list[Spec]]:
     """Group the distinct specs into those that one pass over a stream can score together."""
     groups: dict[object, list[Spec]] = {}

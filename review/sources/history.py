@@ -24,7 +24,8 @@ _CLOSES = r"(?m)(?:^|[;&])[ \t]*+(?:fi|esac|done)\b|\}"
 def read(path: Path, reading: Reading) -> Stream:
     data = bytes(read_bytes(path))
     if not re.search("utf.?(16|32)", reading.encoding.lower()):  # a crash leaves NULs
-        data = b"\n".join(map(_unmetafied, data.replace(b"\0", b"").split(b"\n")))
+        data = data.replace(b"\0", b"")
+        data = b"\n".join(map(_unmetafied, data.split(b"\n"))) if b"\x83" in data else data
     text = decode(data, path, reading.encoding)
     text = text.replace(_LIBEDIT, "").replace("\\040", " ") if text.startswith(_LIBEDIT) else text
     lines = [*LINE_END.split(text), ""]

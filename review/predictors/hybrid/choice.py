@@ -40,7 +40,7 @@ def choose(state: State, choice: Record, words: Array, position: int) -> None:
     choice.epoch, choice.position = state.scratch.epoch, position
     choice.frozen = state.learned.complete and not state.episode.running
     state.scratch.choices_made += 1
-    choice.slot = mix(wide(words[0]) if position else 0, position)
+    choice.slot = slot_of(words, position)
     choice.prefix = prefix_of(words, position)
     weigh_orders(state, choice)
     find_conditions(state, choice, words)
@@ -49,6 +49,17 @@ def choose(state: State, choice: Record, words: Array, position: int) -> None:
     _normalise(state.learned, choice, _score(state.learned, choice))
     if choice.frozen and not position:
         discount_a_last_run(state, choice)
+
+
+@helper
+def is_current(state: State, choice: Record, words: Array, position: int) -> bool:
+    """Say whether a choice was made for these words, and nothing has happened since."""
+    return bool(choice.epoch == state.scratch.epoch and choice.prefix == prefix_of(words, position))
+
+
+@helper
+def slot_of(words: Array, position: int) -> int:
+    return mix(wide(words[0]) if position else 0, position)
 
 
 @helper

@@ -44,7 +44,7 @@ ABSENT = 0  # the value of an attribute that no fact has
 def find_conditions(state: State, choice: Record, words: Array) -> None:
     """Give each of a choice's conditions its key, or leave it without facts."""
     choice.question = question_number(state, words, wide(choice.position))
-    choice.fact_count, question = 0, _question(state.learned, choice)
+    choice.fact_count, question = 0, question_at(state.learned, choice.question)
     worthwhile = question.doubt >= LEAST_DOUBT or question.gain >= LEAST_GAIN
     if not (worthwhile and _in_use(state.learned)):
         return
@@ -73,8 +73,13 @@ def question_number(state: State, words: Array, position: int) -> int:
 
 
 @helper
+def question_at(learned: Record, number: int) -> Record:
+    return learned.questions[number & (len(learned.questions) - 1)]
+
+
+@helper
 def has_conditions(learned: Record, choice: Record) -> bool:
-    return bool(choice.fact_count and _question(learned, choice).gain >= LEAST_GAIN)
+    return bool(choice.fact_count and question_at(learned, choice.question).gain >= LEAST_GAIN)
 
 
 @helper
@@ -100,7 +105,7 @@ def _steadiest(learned: Record, choice: Record, given_key: int, attribute: int) 
 
 @helper
 def learn_conditions(state: State, choice: Record, word: int, error: float) -> None:
-    learned, question = state.learned, _question(state.learned, choice)
+    learned, question = state.learned, question_at(state.learned, choice.question)
     question.visits += 1
     rate = max(DOUBT_RATE, FIRST_DOUBT_RATE / (question.visits + 1))
     question.doubt += rate * (error - question.doubt)
@@ -140,7 +145,7 @@ def _hold_contest(state: State, choice: Record, index: int, word: int) -> None:
 
 @helper
 def _name_winner(learned: Record, choice: Record, index: int) -> None:
-    question = _question(learned, choice)
+    question = question_at(learned, choice.question)
     winner = question.winners[index]
     best = winner.attribute
     most = _worth(_merit(learned, choice, index, best), best)
@@ -163,7 +168,7 @@ def _name_winner(learned: Record, choice: Record, index: int) -> None:
 @helper
 def _merit(learned: Record, choice: Record, index: int, attribute: int) -> Record:
     """Return an attribute's merit, brought up to the present contest."""
-    question = _question(learned, choice)
+    question = question_at(learned, choice.question)
     merit = question.winners[index].merit  # kept there, where no other can displace it
     if attribute != question.winners[index].attribute:
         key = mix(choice.conditions[index].given, attribute)
@@ -207,8 +212,3 @@ def _key(given_key: int, fact: Record) -> int:
 @helper
 def _check(key: int) -> int:
     return key >> 48
-
-
-@helper
-def _question(learned: Record, choice: Record) -> Record:
-    return learned.questions[choice.question & (len(learned.questions) - 1)]

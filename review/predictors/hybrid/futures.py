@@ -1,6 +1,7 @@
 """The room that imagining needs, and its rows as percepts."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -82,20 +83,18 @@ def gather(
         for words in map(tuple, rows["words"][is_new].tolist())
     ]
     percepts = [alphabet[symbol] for symbol in known.tolist()]
-    percepts += [vocabulary.percept(words, _fresh_name(vocabulary)) for words in new]
+    name = partial(_fresh_name, vocabulary)
+    percepts += [vocabulary.percept(words, name) for words in new]
     bounds = np.append(0, pad.futures["end"])
     return Futures(percepts, symbols, rows["micros"].copy(), bounds, pad.futures["cut"])
 
 
-def _fresh_name(vocabulary: Vocabulary) -> Callable[[int], str]:
-    def name(code: int) -> str:
-        """Call a new word after its like, with a serial number that no known word has."""
-        like, number = divmod(~code, MAX_FRESH)
-        word = vocabulary.shown(like)
-        stem = without_serial(word) if without_serial(word) != word else "new"
-        serial = vocabulary.sizes.words + number
-        while f"{stem}{serial}" in vocabulary:
-            serial += MAX_FRESH
-        return f"{stem}{serial}"
-
-    return name
+def _fresh_name(vocabulary: Vocabulary, code: int) -> str:
+    """Call a new word after its like, with a serial number that no known word has."""
+    like, number = divmod(~code, MAX_FRESH)
+    word = vocabulary.shown(like)
+    stem = without_serial(word) if without_serial(word) != word else "new"
+    serial = vocabulary.sizes.words + number
+    while f"{stem}{serial}" in vocabulary:
+        serial += MAX_FRESH
+    return f"{stem}{serial}"

@@ -11,7 +11,7 @@ from review.core.kernel import NO, Array, Record, helper, kernel, many, mix, par
 from review.core.stream import PERCEPT
 from review.predictors.contexts import NONE, Tree, follower, keyed
 from review.predictors.hybrid.backoff import follower_count, share_in
-from review.predictors.hybrid.choice import choose, listed_place, prefix_of
+from review.predictors.hybrid.choice import choose, is_current, listed_place, prefix_of, slot_of
 from review.predictors.hybrid.clocks import note_onset
 from review.predictors.hybrid.history import undo
 from review.predictors.hybrid.precedents import (
@@ -87,20 +87,15 @@ def imagine(
 
     The first of the `episodes` is the present, and the second is worked on.
     """
-    state, desk = (
-        State(learned[0], episodes[1], scratch[0], symbols, words, journal, tree),
-        pad.desk[0],
-    )
-    desk.rows, timing = 0, clock.scratch[0]
+    state = State(learned[0], episodes[1], scratch[0], symbols, words, journal, tree)
+    desk, timing = pad.desk[0], clock.scratch[0]
+    desk.rows = 0
     for sample in range(first, len(pad.futures)):
         if desk.rows + timing.longest > len(pad.rows):
             return sample
         episodes[1], first_row = episodes[0], desk.rows
-        desk.symbols, desk.words, state.scratch.surveyed = (
-            desk.known_symbols,
-            desk.known_words,
-            False,
-        )
+        desk.symbols, desk.words = desk.known_symbols, desk.known_words
+        state.scratch.surveyed = False
         begin_future(clock, sample)
         while not timing.over:
             _step(state, clock, pad)
@@ -155,15 +150,16 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
         if word == NEW and (strict if position else trusting):
             word = foregone_word(state, spelling.words, position)
         if word == NEW:
-            choice, prefix = state.scratch.choices[position], prefix_of(spelling.words, position)
-            if choice.epoch != state.scratch.epoch or choice.prefix != prefix:
+            choice = state.scratch.choices[position]
+            if not is_current(state, choice, spelling.words, position):
                 at_hand = strict and takes_only_the_sensed(state, spelling.words, position)
                 state.scratch.at_hand_only = at_hand
                 choose(state, choice, spelling.words, position)
                 state.scratch.at_hand_only = False
                 if at_hand:
                     choice.candidates[NEW].probability = choice.candidates[REST].probability = 0
-            word = _draw_word(state, choice, uniform(timing), wide(pad.heads[barred_head(timing)]))
+            barred = wide(pad.heads[barred_head(timing)])
+            word = _draw_word(state.tree, choice, uniform(timing), barred)
             if word == NEW and position and desk.proposed_words - desk.known_words < MAX_FRESH:
                 word, desk.proposed_words = desk.proposed_words, desk.proposed_words + 1
                 desk.likenesses[word - desk.known_words] = _typical(state.tree, choice.slot)
@@ -177,7 +173,7 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
 
 
 @helper
-def _draw_word(state: State, choice: Record, quantile: float, barred: int) -> int:
+def _draw_word(tree: Tree, choice: Record, quantile: float, barred: int) -> int:
     """Draw a word. A head must be one that is known, and not the barred one."""
     candidates, total = choice.candidates, 0.0
     for place in range(choice.candidate_count):
@@ -188,7 +184,7 @@ def _draw_word(state: State, choice: Record, quantile: float, barred: int) -> in
         if left < weight:
             if place != REST:
                 return wide(candidates[place].word)
-            word = _draw_unlisted(state.tree, choice, left / weight * candidates[REST].backoff)
+            word = _draw_unlisted(tree, choice, left / weight * candidates[REST].backoff)
             return REST if word == barred else word
         left -= weight
     return REST
@@ -289,9 +285,8 @@ def _write(state: State, desk: Record, row: Record, symbol: int, micros: int) ->
     word = spelling.words[1]
     is_naming = spelling.length == 2 and state.words[spelling.words[0]].phase == OPENS
     if is_naming and word >= desk.known_words and not state.words[word].mentions.named:
-        desk.likenesses[word - desk.known_words] = _typical(
-            state.tree, mix(wide(spelling.words[0]), wide(1))
-        )
+        slot = slot_of(spelling.words, wide(1))
+        desk.likenesses[word - desk.known_words] = _typical(state.tree, slot)
 
 
 @helper

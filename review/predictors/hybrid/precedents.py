@@ -6,7 +6,8 @@ And most words are foregone, so that a future is much quicker for not weighing t
 """
 
 from review.core.kernel import Array, Record, helper, mix, wide
-from review.predictors.hybrid.conditions import question_number
+from review.predictors.hybrid.choice import slot_of
+from review.predictors.hybrid.conditions import question_at, question_number
 from review.predictors.hybrid.history import agrees
 from review.predictors.hybrid.state import CLOSES, NEW, NOBODY, REST, State
 
@@ -17,7 +18,7 @@ UNSENSED = 0  # the standing of a word that is in no open sensation
 
 @helper
 def learn_precedent(state: State, choice: Record, words: Array) -> None:
-    word, question = words[choice.position], _question(state, words, wide(choice.position))
+    word, question = words[choice.position], question_at(state.learned, choice.question)
     if choice.position:
         state.learned.precedents[_precedent(state, choice.slot, wide(word))] = True
     is_same, is_echo = word == question.word, word == _echo(state, wide(question.echo))
@@ -36,7 +37,7 @@ def has_precedent(state: State, choice: Record, word: int) -> bool:
 
 @helper
 def takes_only_the_sensed(state: State, words: Array, position: int) -> bool:
-    place = _place_of(state, mix(wide(words[0]), position), wide(UNSENSED))
+    place = _place_of(state, slot_of(words, position), wide(UNSENSED))
     return position > 0 and not state.learned.precedents[place]
 
 
@@ -51,7 +52,7 @@ def foregone_word(state: State, words: Array, position: int) -> int:
             return only
     if not state.episode.running:  # a streak tells only of late
         return NEW
-    question = _question(state, words, position)
+    question = question_at(state.learned, question_number(state, words, position))
     if question.echo_streak == FOREGONE_STREAK:
         return _echo(state, wide(question.echo))
     is_current = state.words[question.word].mentions.episode == state.episode.number
@@ -61,7 +62,7 @@ def foregone_word(state: State, words: Array, position: int) -> int:
 @helper
 def _only_with_precedent(state: State, words: Array, position: int) -> int:
     """Return the one thing at hand that a slot could take, or REST if it could take none."""
-    slot, precedents = mix(wide(words[0]), position), state.learned.precedents
+    slot, precedents = slot_of(words, position), state.learned.precedents
     if not takes_only_the_sensed(state, words, position):
         return NEW
     word = wide(REST)
@@ -115,9 +116,3 @@ def _echo(state: State, position: int) -> int:
     latest = state.symbols[state.episode.recent[0]]
     is_there = state.episode.recent[0] != NOBODY and 0 < position < latest.length
     return wide(latest.words[position]) if is_there else NEW
-
-
-@helper
-def _question(state: State, words: Array, position: int) -> Record:
-    questions = state.learned.questions
-    return questions[question_number(state, words, position) & (len(questions) - 1)]

@@ -18,7 +18,12 @@ from review.predictors.hybrid.backoff import (
     has_followed,
     most_from_rank,
 )
-from review.predictors.hybrid.choice import choose, listed_place, prefix_of, share_of_rest
+from review.predictors.hybrid.choice import (
+    choose,
+    is_current,
+    listed_place,
+    share_of_rest,
+)
 from review.predictors.hybrid.state import (
     FIRST_WORD,
     MAX_CANDIDATES,
@@ -88,7 +93,7 @@ def _choice_after(state: State, prefix: Record) -> Record:
     """Return the choice of a prefix's next word. Scoring or this search may have made it."""
     scratch, position = state.scratch, wide(prefix.length)
     for choice in scratch.choices[position], scratch.search.choices[position]:
-        if choice.epoch == scratch.epoch and choice.prefix == prefix_of(prefix.words, position):
+        if is_current(state, choice, prefix.words, position):
             return choice
     choice = scratch.search.choices[position]
     choose(state, choice, prefix.words, position)

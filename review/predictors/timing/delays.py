@@ -139,8 +139,8 @@ def describe(clock: Clock, head: int, actor: int) -> None:
         *(hour, mix(days % WEEK, hour // 6), days // MONTH, mix(latest, days // SEASON)),
     )
     for_any_head = (
-        *(latest, gap // 2, age // 2, hour, days % WEEK, days // WEEK, days // MONTH),
-        *(2 * since_command + own,),
+        *(latest, gap // 2, age // 2, hour, days % WEEK, days // WEEK),
+        *(days // MONTH, 2 * since_command + own),
     )
     scratch.first_shared = len(for_this_head)
     scratch.feature_count = len(for_this_head) + len(for_any_head)
@@ -224,10 +224,8 @@ def draw_delay(clock: Clock, head: int, quantile: float) -> int:
 @helper
 def _leaf(prefix: int) -> tuple[int, int]:
     """Return a leaf's least delay, and the unit in which it keeps what its latest adds to that."""
-    power, fraction = (
-        prefix >> FRACTION_BITS & (1 << POWER_BITS) - 1,
-        prefix & (1 << FRACTION_BITS) - 1,
-    )
+    power = prefix >> FRACTION_BITS & (1 << POWER_BITS) - 1
+    fraction = prefix & (1 << FRACTION_BITS) - 1
     step = power - FRACTION_BITS
     leading = 1 << FRACTION_BITS | fraction
     return leading << step if step > 0 else leading >> -step, max(0, step - LEAF_BITS)

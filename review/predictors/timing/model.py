@@ -106,10 +106,9 @@ class Timing:
             _follow_sensations(self._open, steps, alphabet)
             clock = self._clock(self._episode, header.player, header)
             for start in range(0, len(steps), BLOCK):
-                self._tree = self._tree.with_room((LEVELS + 1) * len(steps[start : start + BLOCK]))
-                take_steps(
-                    clock._replace(tree=self._tree), self._numbers, steps[start : start + BLOCK]
-                )
+                block = steps[start : start + BLOCK]
+                self._tree = self._tree.with_room((LEVELS + 1) * len(block))
+                take_steps(clock._replace(tree=self._tree), self._numbers, block)
         self._earlier, self._backlog, self._room = [], bytearray(), MAX_BACKLOG
 
     @property
@@ -132,11 +131,8 @@ class Timing:
         clock.episode["micros"] = now
 
         scratch, idle = clock.scratch, self._idle_command(request.player)
-        scratch["start"], scratch["sample"], scratch["end"] = (
-            clock.episode,
-            -1,
-            now + request.micros,
-        )
+        scratch["start"], scratch["sample"] = clock.episode, -1
+        scratch["end"] = now + request.micros
         scratch["seed"], scratch["longest"] = request.seed % (1 << 63), request.longest
         scratch["last_head"] = self._numbering.get(_head_and_actor(END)[0], NOTHING)
         scratch["barred"], scratch["wait"] = scratch["last_head"] * request.going_on, request.wait
@@ -169,10 +165,8 @@ class Timing:
         check_within(fields["open"], range(len(alphabet)), "an open sensation")
         self._open = {_sensation(alphabet[symbol]): symbol for symbol in fields["open"]}
         self._tree = Tree.restored(fields, range(2))
-        learned, episode = (
-            fill(fields, "learned", self._learned),
-            fill(fields, "episode", self._episode),
-        )
+        learned = fill(fields, "learned", self._learned)
+        episode = fill(fields, "episode", self._episode)
         heads = range(FIRST_NUMBER + len(self._numbering))
         check_within(learned["timing"]["timers"]["head"], heads, "a timer's head")
         check_within(learned["track_records"]["symbol"], range(len(alphabet) or 1), "a ring")

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import review
-from benchmarks.forecasts import incoherent, kills_by_imagining, played
+from benchmarks.forecasts import incoherent, kills_by_imagining
+from benchmarks.play import played
 from mudserver.percepts import Header, Percept, without_serial
 from review import UserError
 from review.core.stream import Stream
