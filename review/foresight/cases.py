@@ -105,7 +105,7 @@ def _case_forecast(name: str, model: Predictor, futures: Futures) -> CaseForecas
 
 
 def _closest_remainder(futures: Futures) -> list[int]:
-    """Return the remainder that is most like the others, by Damerau-Levenshtein distance."""
+    """Return the remainder most like the others, by restricted Damerau-Levenshtein distance."""
     text = "".join(map(chr, futures.symbols.tolist()))
     end = chr(futures.alphabet.index(END)) if END in futures.alphabet else ""
     counts = Counter(text[start:stop].removesuffix(end) for start, stop in pairwise(futures.bounds))

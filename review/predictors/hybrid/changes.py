@@ -1,6 +1,6 @@
 """Which sensations may close or open next.
 
-The scene that we are entering, or that this trigger led to last time, says which. They stand in a
+The scene that we are entering, or that this trigger usually leads to, says which. They stand in a
 queue, and each has a hazard: its learned chance of coming next, if none before it does. A second,
 broad hazard leaves out what kind of thing it is, and notes how that is held or placed instead.
 """
