@@ -1,0 +1,103 @@
+"""Finds the conditions under which an effect comes: greedy covering by FOIL's gain (Quinlan, 1990).
+
+A set of examples is an integer with a bit for each, and a feature's column is the set that has it.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from math import inf, log2
+from typing import TypeVar
+
+Feature = TypeVar("Feature", bound=Hashable)
+# The bits of evidence that a condition must bring, given its feature and whether that must hold.
+# It is infinite for a condition that may not be used.
+Price = Callable[[Feature, bool], float]
+
+MAX_CONDITIONS = 8
+
+
+def cover(
+    columns: Mapping[Feature, int], examples: int, positives: int, price: Price[Feature]
+) -> Iterator[tuple[dict[Feature, bool], int]]:
+    """Yield conditions, each with the examples that meet them, until no positive is left.
+
+    Each is learned from the examples that those before it leave. The last may be empty.
+
+    >>> columns = {"key": 0b00111100, "rain": 0b01010101}
+    >>> list(cover(columns, 0b11111111, 0b00111100, lambda feature, holds: 2))
+    [({'key': True}, 60)]
+    """
+    left = examples
+    while positives & left:
+        conditions = refine(columns, left, positives, price)
+        met = meeting(columns, examples, conditions)
+        yield conditions, met
+        left &= ~met
+
+
+def refine(
+    columns: Mapping[Feature, int], examples: int, positives: int, price: Price[Feature]
+) -> dict[Feature, bool]:
+    """Add the best condition while one earns its price, then drop those that no longer do."""
+    conditions: dict[Feature, bool] = {}
+    met, splitting = examples, columns
+    while len(conditions) < MAX_CONDITIONS and met & ~positives:
+        splitting = {
+            f: part for f, column in splitting.items() if 0 != (part := column & met) != met
+        }
+        if not (best := _best_condition(splitting, met, positives, price)):
+            break
+        conditions[best[0]] = best[1]
+        met = meeting(columns, examples, conditions)
+    for feature, holds in list(conditions.items())[:-1]:
+        others = {other: value for other, value in conditions.items() if other != feature}
+        wider = meeting(columns, examples, others)
+        if evidence(*_counts(met, positives), *_counts(wider, positives)) < price(feature, holds):
+            conditions, met = others, wider
+    return conditions
+
+
+def meeting(
+    columns: Mapping[Feature, int], examples: int, conditions: Mapping[Feature, bool]
+) -> int:
+    for feature, holds in conditions.items():
+        column = columns.get(feature, 0)
+        examples &= column if holds else ~column
+    return examples
+
+
+def evidence(hits: int, size: int, all_hits: int, all_size: int) -> float:
+    """Return the bits saved by giving a part its own chance, or 0 if that is no higher.
+
+    >>> evidence(4, 4, 4, 8), evidence(2, 4, 4, 8)
+    (8.0, 0.0)
+    """
+    if hits * all_size <= all_hits * size:
+        return 0.0
+    return _bits(all_hits, all_size) - _bits(hits, size) - _bits(all_hits - hits, all_size - size)
+
+
+def _best_condition(
+    parts: Mapping[Feature, int], examples: int, positives: int, price: Price[Feature]
+) -> tuple[Feature, bool] | None:
+    """Among equals the first wins, so no choice depends on how a word is spelled."""
+    all_hits, all_size = _counts(examples, positives)
+    surprise = log2(all_size / all_hits)
+    best, best_worth = None, -inf
+    for feature, part in parts.items():
+        hits, size = (part & positives).bit_count(), part.bit_count()
+        if not (holds := hits * all_size > all_hits * size):
+            hits, size = all_hits - hits, all_size - size
+        gain = hits * (surprise - log2(size / hits))
+        if gain > best_worth:
+            cost = price(feature, holds)
+            if gain - cost > best_worth and evidence(hits, size, all_hits, all_size) > cost:
+                best, best_worth = (feature, holds), gain - cost
+    return best
+
+
+def _counts(examples: int, positives: int) -> tuple[int, int]:
+    return (examples & positives).bit_count(), examples.bit_count()
+
+
+def _bits(hits: int, size: int) -> float:
+    return sum(count * log2(size / count) for count in (hits, size - hits) if count)
