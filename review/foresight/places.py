@@ -1,0 +1,93 @@
+"""Finds the sensation that says where the player is, from the percepts alone.
+
+It always has one value, its next value follows from its last and the player's command, and more
+of the scenery changes with it than with any other such sensation.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from mudserver.percepts.pattern import SELF
+
+Sensation = tuple[str, ...]  # a name and its arguments, with SELF for the player
+Shape = tuple[str, int, int]  # a name, how many arguments, and where SELF stands, or 0
+
+LEAST_AGREEMENT = 0.9  # of repeated moves, those that must end where they did before
+
+
+def shape_of(sensation: Sensation) -> Shape:
+    return sensation[0], len(sensation) - 1, sensation.index(SELF) if SELF in sensation else 0
+
+
+@dataclass
+class _Candidate:
+    leads_to: dict[tuple[Sensation, Hashable], Sensation] = field(default_factory=dict)
+    ways_out: dict[tuple[Sensation, str], set[Sensation]] = field(default_factory=dict)
+    moves: int = 0
+    repeats: int = 0
+    agreements: int = 0
+    lapses: int = 0  # changes that left it with no value, or with several
+    scenery: int = 0  # other changes that came with its moves
+    # A quantity that each step uses up looks like a place, but for this.
+    branches: bool = False
+    numeric: bool = True
+
+    def note(self, old: Sensation, command: Sequence[str], new: Sensation) -> None:
+        self.moves += 1
+        if before := self.leads_to.get((old, tuple(command))):
+            self.repeats += 1
+            self.agreements += before == new
+        self.leads_to[old, tuple(command)] = new
+        ways = self.ways_out.setdefault((old, command[0]), set())
+        ways.add(new)
+        self.branches |= len(ways) > 1
+        self.numeric &= new[-1].isdecimal()
+
+    @property
+    def plausible(self) -> bool:
+        return (
+            self.agreements >= LEAST_AGREEMENT * self.repeats
+            and self.lapses <= (1 - LEAST_AGREEMENT) * self.moves
+            and (self.branches or not self.numeric)
+        )
+
+
+class PlaceFinder:
+    """Is told each change of the open sensations, with the player's command if that caused it.
+
+    >>> finder = PlaceFinder()
+    >>> finder.observe((), [], [("in", "hall"), ("door", "a")])
+    >>> finder.observe(("use", "a"), [("in", "hall"), ("door", "a")], [("in", "yard")])
+    >>> finder.shape
+    ('in', 1, 0)
+    """
+
+    def __init__(self) -> None:
+        self._open: Counter[Shape] = Counter()
+        self._candidates: dict[Shape, _Candidate] = {}
+
+    def observe(
+        self, command: Sequence[str], ended: Sequence[Sensation], begun: Sequence[Sensation]
+    ) -> None:
+        old, new = ({shape_of(each): each for each in side} for side in (ended, begun))
+        self._open.subtract(map(shape_of, ended))
+        self._open.update(map(shape_of, begun))
+        for shape in old | new if command else ():
+            if not (candidate := self._candidates.get(shape)):
+                candidate = self._candidates[shape] = _Candidate()
+            if self._open[shape] == 1 and shape in old and shape in new:
+                candidate.note(old[shape], command, new[shape])
+                candidate.scenery += len(ended) + len(begun) - 2
+            else:
+                candidate.lapses += 1
+
+    @property
+    def shape(self) -> Shape | None:
+        """The shape of the sensation that names the place, if any does."""
+        scenery = {
+            shape: candidate.scenery
+            for shape, candidate in self._candidates.items()
+            if candidate.scenery and candidate.plausible
+        }
+        return max(scenery, key=scenery.__getitem__, default=None)
