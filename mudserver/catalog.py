@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
@@ -25,6 +26,8 @@ GAMES = {
     "wumpus": ("wumpus.plan:WumpusPlan", "wumpus.engine:WumpusWorld"),
 }
 MAX_FILE_BYTES = 64 << 20
+# Keys added since the first release, at their defaults. A world that uses none keeps its hash.
+_UNUSED_KEYS = re.compile(rb',"(locks":\{\}|keys":\[\]|relock":120\.0(?=[,}]))')
 
 
 def built_in_worlds() -> list[str]:
@@ -53,7 +56,7 @@ def load_world(
         raise UserError(report(plan, source, text))
     if settings:
         plan = _varied(plan, settings)
-    digest = hashlib.sha256(msgspec.json.encode(plan)).hexdigest()[:16]
+    digest = hashlib.sha256(_UNUSED_KEYS.sub(b"", msgspec.json.encode(plan))).hexdigest()[:16]
     header = Header(
         FORMAT_VERSION,
         world=plan.name,

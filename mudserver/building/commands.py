@@ -18,7 +18,7 @@ def check(file: str) -> None:
 
 
 def map_(*, world: str = "paperville") -> None:
-    """Draw a world's rooms, a level at a time; ^ and v mark ways up and down.
+    """Draw a world's rooms, a level at a time; ^ and v mark ways up and down, and # a lock.
 
     Args:
         world: A built-in world's name, or a world file.
@@ -30,17 +30,18 @@ def map_(*, world: str = "paperville") -> None:
     print("\n".join(rows))
 
 
-def generate(*, out: Path, rooms: int = 19, seed: int = 0) -> None:
+def generate(*, out: Path, rooms: int = 19, seed: int = 0, locks: int = 0) -> None:
     """Write a world file with its own rooms, weapons and monsters.
 
     Args:
         out: The file to write. It is never overwritten.
         rooms: How many rooms, from 2 to 100,000.
         seed: The same seed and size give the same world.
+        locks: How many locked doors the quest must pass: up to 15, and two fewer than the rooms.
     """
     from mudserver.building import generator
 
-    text = generator.as_toml(generator.generate(rooms, seed))
+    text = generator.as_toml(generator.generate(rooms, seed, locks))
     try:
         with out.open("x", encoding="utf-8", newline="\n") as file:
             file.write(text)

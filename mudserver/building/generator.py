@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from mudserver.building.vaults import locks_that_fit, with_locks
 from mudserver.common.errors import UserError
 from mudserver.game.dungeon.chart import OPPOSITE, STEPS
 from mudserver.game.dungeon.plan import DungeonPlan, Quest, Site, Species, Treasure, Weapon
@@ -64,12 +65,14 @@ _SOUNDS = (
 )
 
 
-def generate(rooms: int, seed: int) -> DungeonPlan:
+def generate(rooms: int, seed: int, locks: int = 0) -> DungeonPlan:
     """Return a connected world in which every monster has a weapon to fear and a treasure."""
     if not 2 <= rooms <= MAX_ROOMS:
         raise UserError(f"--rooms must be from 2 to {MAX_ROOMS:,}")
+    if not 0 <= locks <= locks_that_fit(rooms):
+        raise UserError(f"--locks must be from 0 to {locks_that_fit(rooms)} for {rooms:,} rooms")
     random = Random(seed)
-    kinds = min(rooms - 1, 12, max(4, round(rooms**0.5)))
+    kinds = min(rooms - 1, max(4, min(12, round(rooms**0.5)), locks + 1))
 
     def draw(words: str) -> list[str]:
         return random.sample(words.split(), kinds)
@@ -119,7 +122,7 @@ def generate(rooms: int, seed: int) -> DungeonPlan:
         for (name, place), exits, held in zip(names, _maze(rooms, random), holds, strict=True)
     ]
     goal = f"Each kind of monster guards a treasure. Offer one of each at {sites[0].title}."
-    return DungeonPlan(
+    plan = DungeonPlan(
         format=WORLD_FORMAT,
         game="dungeon",
         name=f"generated-{rooms}-{seed}",
@@ -131,6 +134,7 @@ def generate(rooms: int, seed: int) -> DungeonPlan:
         monsters=tuple(monsters),
         treasures=tuple(treasures),
     )
+    return with_locks(plan, locks, random) if locks else plan
 
 
 def as_toml(plan: DungeonPlan) -> str:
@@ -145,8 +149,10 @@ def as_toml(plan: DungeonPlan) -> str:
         return heading + "".join(f"\n{key} = {value(data)}" for key, data in fields.items() if data)
 
     fields = msgspec.to_builtins(plan)
+    if not plan.keys:
+        del fields["settings"]["relock"]
     tables = [table(f"[{key}]", fields.pop(key)) for key in ("settings", "quest")]
-    for key in ("weapons", "monsters", "treasures", "rooms"):
+    for key in ("weapons", "monsters", "treasures", "keys", "rooms"):
         tables += [table(f"[[{key}]]", entry) for entry in fields.pop(key)]
     return "\n\n".join([table("# Written by `mudserver generate`.", fields), *tables]) + "\n"
 

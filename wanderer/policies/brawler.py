@@ -3,6 +3,8 @@
 from wanderer.policies.random import NOTHING, Habit, RandomPolicy
 from wanderer.policies.view import DungeonPolicy
 
+UNLOCKING = 0.3  # the share of commands that try a lock, where there is one
+
 
 def _at_peace(bot: DungeonPolicy) -> bool:
     return not bot.mine("fighting")
@@ -15,7 +17,7 @@ def _spare_weapons(bot: DungeonPolicy) -> list[str]:
 class Brawler(RandomPolicy):
     habits = (
         Habit(10, "go", lambda bot: bot.exits() if _at_peace(bot) else ()),
-        Habit(20, "get", lambda bot: bot.around("weapon", "treasure")),
+        Habit(20, "get", lambda bot: bot.around("weapon", "treasure", "key")),
         Habit(0.7, "drop", lambda bot: bot.mine("carrying")),
         Habit(2, "equip", _spare_weapons),
         Habit(20, "attack", lambda bot: bot.around("monster") if _at_peace(bot) else ()),
@@ -24,3 +26,10 @@ class Brawler(RandomPolicy):
         Habit(0.5, "rest", lambda bot: () if bot.mine("health") == ["healthy"] else NOTHING),
         Habit(0.2, "look", lambda _: NOTHING),
     )
+
+    def act(self) -> str:
+        # Not a habit, whose weight would change the draws in worlds that have no locks.
+        locked = [way for way in self.open["locked"] if way in self.open["exit"]]
+        if locked and self.random.random() < UNLOCKING:
+            return f"unlock {self.random.choice(locked)[0]}"
+        return super().act()

@@ -36,12 +36,16 @@ class Explorer(RandomPolicy):
         self.here = next(iter(self.open["place"]), ("",))[0]
         if self._heading:
             self.ways[came_from][self._heading], self._heading = self.here, None
-            if None not in self.ways[came_from].values():
-                self._untried.discard(came_from)
+            self._cross_off(came_from)
         self.last_visit[self.here] = self.now
         if self.here not in self.ways:
             self.ways[self.here] = dict.fromkeys(sorted(self.exits()))
             self._untried.add(self.here)
+        for (way,) in self.open["locked"]:  # it knows nothing of keys, so a lock is a wall
+            if way in self.ways[self.here]:
+                del self.ways[self.here][way]
+                self._cross_off(self.here)
+                self._route = {}
 
     def decide(self) -> str:
         if self.mine("fighting"):
@@ -70,6 +74,10 @@ class Explorer(RandomPolicy):
             if worth_a_visit and not self.unexplored(self.here):
                 self._route = self._plan(worth_a_visit)
         return f"go {self._route.pop(self.here)}" if self._route else self._step_on()
+
+    def _cross_off(self, room: str) -> None:
+        if None not in self.ways[room].values():
+            self._untried.discard(room)
 
     def _step_on(self) -> str:
         ways = self.ways[self.here]

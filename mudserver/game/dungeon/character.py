@@ -4,7 +4,7 @@ import msgspec
 
 from mudserver.game.base import Progress
 from mudserver.game.dungeon import life
-from mudserver.game.dungeon.plan import Species, Treasure, Weapon
+from mudserver.game.dungeon.plan import Key, Species, Treasure, Weapon
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Player, Room
 
@@ -43,7 +43,7 @@ def restore(game: Stage, player: Player, progress: Progress) -> Room:
     def known(names: list[str], *kinds: type) -> list[str]:
         return [name for name in names if isinstance(game.kinds.get(name), kinds)]
 
-    for kind in known(character.carried, Weapon, Treasure):
+    for kind in known(character.carried, Weapon, Treasure, Key):
         item = life.new_item(game, kind)
         player.carried[item.id] = item
         if kind == character.wielding and isinstance(item.kind, Weapon):

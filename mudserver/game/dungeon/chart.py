@@ -1,7 +1,7 @@
 """Maps. Rooms have no coordinates, so they are laid out by walking their exits."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 
 OPPOSITE = {
     "north": "south",
@@ -13,6 +13,7 @@ OPPOSITE = {
 }
 STEPS = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
 STAIRS = {"up": "^", "down": "v"}
+LOCK = "#"
 CELL = 15  # columns for a room and the passage beside it, so that five fit a terminal
 
 Exits = Mapping[str, str]
@@ -35,28 +36,38 @@ def lay_out(
     return sheet
 
 
-def draw(sheet: Sheet, exits_of: Callable[[str], Exits], label: Callable[[str], str]) -> list[str]:
+def draw(
+    sheet: Sheet,
+    exits_of: Callable[[str], Exits],
+    label: Callable[[str], str],
+    locks_of: Callable[[str], Container[str]],
+) -> list[str]:
     """Return the rows of a drawing.
 
     >>> exits = {"Hall": {"east": "Yard", "down": "Crypt"}, "Yard": {"west": "Hall"}}
-    >>> draw({(0, 0): "Hall", (1, 0): "Yard"}, exits.get, str)
-    ['    [Hall v]--------[Yard]']
+    >>> draw({(0, 0): "Hall", (1, 0): "Yard"}, exits.get, str, {"Hall": ["east"], "Yard": []}.get)
+    ['    [Hall v]---#----[Yard]']
     """
     left = min(x for x, _ in sheet)
     rows: defaultdict[int, dict[int, str]] = defaultdict(dict)
     for (x, y), room in sheet.items():
         exits, middle = exits_of(room), (x - left) * CELL + CELL // 2
-        stairs = "".join(mark for direction, mark in STAIRS.items() if direction in exits)
+        locks = locks_of(room)
+        stairs = "".join(
+            mark + LOCK * (way in locks) for way, mark in STAIRS.items() if way in exits
+        )
         stairs = stairs and f" {stairs}"
         box = f"[{label(room)[: CELL - 3 - len(stairs)]}{stairs}]"
         for direction in STEPS.keys() & exits.keys():
             dx, dy = STEPS[direction]
             if dy:
-                rows[2 * y + dy][middle] = "|"
+                rows[2 * y + dy].setdefault(middle, "|")
             else:
                 reach = CELL if sheet.get((x + dx, y)) == exits[direction] else CELL // 2 + 1
                 for step in range(reach):
                     rows[2 * y].setdefault(middle + dx * step, "-")
+            if direction in locks:
+                rows[2 * y + dy][middle + (dx * CELL + 1) // 2] = LOCK
         rows[2 * y].update(enumerate(box, middle - (len(box) - 1) // 2))
     return [
         "".join(row.get(column, " ") for column in range(max(row) + 1))
@@ -64,15 +75,19 @@ def draw(sheet: Sheet, exits_of: Callable[[str], Exits], label: Callable[[str], 
     ]
 
 
-def atlas(exits: Mapping[str, Exits], start: str) -> list[str]:
-    """Draw a whole world, a sheet for each level, with the passages that drawings cannot show."""
+def atlas(exits: Mapping[str, Exits], locks: Mapping[str, Exits], start: str) -> list[str]:
+    """Draw a whole world, a sheet for each level, with what drawings cannot show."""
     drawn: set[str] = set()
     rows: list[str] = []
     for origin in (start, *exits):
         if origin not in drawn:
             sheet = lay_out(origin, exits.__getitem__, lambda room, *_: room not in drawn)
             drawn.update(sheet.values())
-            rows += [*draw(sheet, exits.__getitem__, str), *_undrawn(sheet, exits), ""]
+            rows += draw(sheet, exits.__getitem__, str, locks.__getitem__)
+            rows += _undrawn(sheet, exits)
+            for room in sheet.values():
+                rows += [f"{room}: {way} needs {key}" for way, key in locks[room].items()]
+            rows.append("")
     return rows[:-1]
 
 

@@ -17,7 +17,10 @@ from mudserver.percepts import Header
 
 class Dungeon(Stage):
     def __init__(self, plan: DungeonPlan, header: Header) -> None:
-        super().__init__(plan, replace(header, automatic=("strike",), verbs=VERBS.acting()))
+        # A world with no locks lists no `unlock`, in its header or its help.
+        self._unlisted = () if plan.locked_ways() else ("unlock",)
+        acting = tuple(verb for verb in VERBS.acting() if verb not in self._unlisted)
+        super().__init__(plan, replace(header, automatic=("strike",), verbs=acting))
         for room in self.rooms.values():
             for kind in room.site.holds:
                 life.spawn(self, kind, room.id)
@@ -67,7 +70,9 @@ class Dungeon(Stage):
     def actions(self, player: str) -> list[str]:
         actor, room = self._locate(player)
         carried = actor.carried.values()
-        actions = [f"{'flee' if actor.foe else 'go'} {direction}" for direction in room.exits]
+        actions = [f"{'flee' if actor.foe else 'go'} {direction}" for direction in room.open_ways]
+        if room.locked:
+            actions += [f"unlock {direction}" for direction in actor.can_unlock(room)]
         if len(carried) < self.settings.capacity:
             actions += [f"get {item}" for item in room.items]
         actions += [f"drop {item.id}" for item in carried]
@@ -87,7 +92,7 @@ class Dungeon(Stage):
         return [*actions, "look"]
 
     def verbs(self) -> dict[str, str]:
-        return VERBS.help()
+        return {verb: text for verb, text in VERBS.help().items() if verb not in self._unlisted}
 
     def vitals(self, player: str) -> Vitals:
         actor = self.players[player]

@@ -41,6 +41,10 @@ _LESSONS: dict[str, tuple[str, Callable[[Player, Room], object]]] = {
         "This is the place. Type `offer` to hand in your treasure.",
         lambda player, room: room.accepts_treasure and _first(player.carried, Treasure),
     ),
+    "unlock": (
+        "Your key fits. Type `unlock`, and go through before it locks itself again.",
+        Player.can_unlock,
+    ),
     "get": (
         "You will need a weapon. Type `get {}`.",
         lambda player, room: not player.carried and _first(room.items, Weapon),

@@ -1,6 +1,6 @@
 """Things come, move, fight and go. These rules call one another through the game's agenda."""
 
-from mudserver.game.dungeon import scenery
+from mudserver.game.dungeon import doors, scenery
 from mudserver.game.dungeon.chart import OPPOSITE
 from mudserver.game.dungeon.plan import Species, Weapon
 from mudserver.game.dungeon.stage import Stage
@@ -85,8 +85,9 @@ def _wander(game: Stage, monster: Monster) -> None:
     """Step next door, or back home. No monster wanders into the room where players start."""
     if not (room := monster.room):
         return
-    ways = [way for way, beyond in room.exits.items() if beyond == monster.home]
-    ways = ways or [way for way, beyond in room.exits.items() if beyond != game.start.id]
+    exits = doors.open_to_monsters(game, room)
+    ways = [way for way, beyond in exits.items() if beyond == monster.home]
+    ways = ways or [way for way, beyond in exits.items() if beyond != game.start.id]
     if ways and not monster.foe:
         direction = game.random.choice(ways)
         game.attempt(room, "go", monster.id, direction)

@@ -14,6 +14,8 @@ _WORDING: dict[str, tuple[Style, str, str]] = {
     "arrive up": ("plain", "", "{0} arrives from above."),
     "arrive down": ("plain", "", "{0} arrives from below."),
     "flee": ("danger", "You flee {1}!", "{0} flees {1}!"),
+    "unlock": ("good", "You unlock the way {1}.", "{0} unlocks the way {1}."),
+    "relock": ("plain", "", "The way {0} locks itself again."),
     "get": ("plain", "You pick up {1}.", "{0} picks up {1}."),
     "drop": ("plain", "You drop {1}.", "{0} drops {1}."),
     "equip": ("plain", "You wield {1}.", "{0} wields {1}."),

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from mudserver.common.errors import printable
 from mudserver.game.commands import did_you_mean, either
-from mudserver.game.dungeon import chart
+from mudserver.game.dungeon import chart, locksmith
 from mudserver.game.world import Mistake, Path, Plan, Table
 
 Seconds = Annotated[float, Meta(ge=0.1, le=1e9)]
@@ -38,6 +38,7 @@ class Settings(Table, frozen=True):
     crowd: Amount = 64  # players in the starting room, past whom newcomers start anywhere
     accuracy: Annotated[float, Meta(gt=0, le=1)] = 0.8  # the share of blows that land
     advantage: Amount = 5  # multiplies the damage of the right weapon
+    relock: Seconds = 120.0  # that an unlocked exit stays open
 
 
 class Kind(Table, frozen=True):
@@ -47,6 +48,10 @@ class Kind(Table, frozen=True):
 
 
 class Treasure(Kind, frozen=True):
+    pass
+
+
+class Key(Kind, frozen=True):
     pass
 
 
@@ -70,6 +75,7 @@ class Site(Table, frozen=True):
     sign: str = ""
     exits: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
     holds: tuple[str, ...] = ()
+    locks: dict[str, str] = {}  # noqa: RUF012 (the key to each locked exit)
 
 
 class Quest(Table, frozen=True):
@@ -88,9 +94,16 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
     weapons: tuple[Weapon, ...] = ()
     monsters: tuple[Species, ...] = ()
     treasures: tuple[Treasure, ...] = ()
+    keys: tuple[Key, ...] = ()
 
     def kinds(self) -> dict[str, Kind]:
-        return {kind.id: kind for kind in (*self.weapons, *self.monsters, *self.treasures)}
+        kinds = (*self.weapons, *self.monsters, *self.treasures, *self.keys)
+        return {kind.id: kind for kind in kinds}
+
+    def locked_ways(self) -> list[str]:
+        """Return the directions in which some room has a lock."""
+        locked = {way for site in self.rooms for way in site.locks}
+        return [way for way in chart.OPPOSITE if way in locked]
 
     def commands(self) -> list[str]:
         ways = [way for way in chart.OPPOSITE if any(way in site.exits for site in self.rooms)]
@@ -99,14 +112,29 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
             (("get", "drop", "equip"), self.weapons),
             (("get", "drop", "offer"), self.treasures),
             (("attack", "consider"), self.monsters),
+            (("get", "drop"), self.keys),
         ):
             commands += [f"{verb} {kind.id}" for verb in verbs for kind in kinds]
+        commands += [f"unlock {way}" for way in self.locked_ways()]
         return [*commands, "unequip", "rest", "look"]
 
     def draw(self) -> list[str]:
-        return chart.atlas({site.id: site.exits for site in self.rooms}, self.start)
+        exits = {site.id: site.exits for site in self.rooms}
+        return chart.atlas(exits, {site.id: site.locks for site in self.rooms}, self.start)
 
     def mistakes(self) -> Iterator[Mistake]:
+        is_sound = True
+        for mistake in self._plain_mistakes():
+            is_sound = False
+            yield mistake
+        if is_sound and self.locked_ways():
+            layouts = {
+                site.id: locksmith.Layout(site.exits, site.locks, kinds)
+                for site, kinds in zip(self.rooms, self._yields(), strict=True)
+            }
+            yield from locksmith.mistakes(layouts, self.start)
+
+    def _plain_mistakes(self) -> Iterator[Mistake]:
         yield from self._bad_names()
         for path, name, known, complaint in self._references():
             if name not in known:
@@ -117,7 +145,8 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
     def _bad_names(self) -> Iterator[Mistake]:
         rooms: set[str] = set()
         kinds: set[str] = set()
-        for table in ("rooms", "weapons", "monsters", "treasures"):
+        reserved = RESERVED.split() + (["locked"] if self.locked_ways() else [])
+        for table in ("rooms", "weapons", "monsters", "treasures", "keys"):
             taken, letters = (rooms, "A-Za-z") if table == "rooms" else (kinds, "a-z")
             for index, entry in enumerate(getattr(self, table)):
                 path = (table, index, "id")
@@ -126,7 +155,7 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
                     yield Mistake(path, f"the id {entry.id!r} must be {rule}")
                 elif entry.id in taken:
                     yield Mistake(path, f"the id {entry.id} is used twice")
-                elif entry.id in RESERVED.split():
+                elif entry.id in reserved:
                     yield Mistake(path, f"the id {entry.id} is a word that the rules use")
                 if _CONTROL.search(entry.title):
                     yield Mistake((table, index, "title"), "a title is one line of plain text")
@@ -136,7 +165,8 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
         """Yield each use of a name, with the names allowed there and what to say of another."""
         rooms, kinds = {site.id: site for site in self.rooms}, self.kinds()
         weapons = {weapon.id: weapon for weapon in self.weapons}
-        items = {item.id: item for item in (*self.weapons, *self.treasures)}
+        keys = {key.id: key for key in self.keys}
+        items = {item.id: item for item in (*self.weapons, *self.treasures, *self.keys)}
         yield ("start",), self.start, rooms, "there is no room"
         if self.quest:
             yield ("quest", "room"), self.quest.room, rooms, "there is no room"
@@ -145,13 +175,18 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
                 path = ("rooms", index, "exits", way)
                 yield path, way, chart.OPPOSITE, f"an exit goes {either(chart.OPPOSITE)}, not"
                 yield path, room, rooms, f"{site.id} has an exit to nowhere: there is no room"
+            for way, key in site.locks.items():
+                path = ("rooms", index, "locks", way)
+                yield path, way, site.exits, f"a lock needs an exit, and {site.id} has no exit"
+                yield path, key, keys, "[[keys]] has no key"
             for kind in site.holds:
                 yield ("rooms", index, "holds"), kind, kinds, "there is no kind of thing"
         for index, species in enumerate(self.monsters):
             for kind in species.weakness:
                 yield ("monsters", index, "weakness"), kind, weapons, "there is no weapon"
             for kind in species.drops:
-                yield ("monsters", index, "drops"), kind, items, "there is no weapon or treasure"
+                complaint = "there is no weapon, treasure or key"
+                yield ("monsters", index, "drops"), kind, items, complaint
 
     def _stranded_rooms(self) -> Iterator[Mistake]:
         onward = {site.id: list(site.exits.values()) for site in self.rooms}
@@ -161,7 +196,9 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
         for room, neighbours in onward.items():
             for neighbour in neighbours:
                 backward.setdefault(neighbour, []).append(room)
-        reached, returning = _reachable(self.start, onward), _reachable(self.start, backward)
+        reached, returning = (
+            set(locksmith.spread(self.start, links, set())) for links in (onward, backward)
+        )
         for index, site in enumerate(self.rooms):
             if site.id not in reached:
                 message = f"the room {site.id} is unreachable: no path leads from {self.start}"
@@ -171,14 +208,17 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
                 yield Mistake(("rooms", index, "exits"), message)
 
     def _lost_treasures(self) -> Iterator[Mistake]:
-        placed = {kind for site in self.rooms for kind in site.holds}
-        placed |= {
-            kind for species in self.monsters if species.id in placed for kind in species.drops
-        }
+        placed = {kind for kinds in self._yields() for kind in kinds}
         for index, treasure in enumerate(self.treasures):
             if self.quest and treasure.id not in placed:
                 message = f"the quest needs {treasure.id}, but no room or monster in one has it"
                 yield Mistake(("treasures", index, "id"), message)
+
+    def _yields(self) -> Iterator[list[str]]:
+        """Yield, for each room, what it holds and what its monsters drop."""
+        drops = {species.id: species.drops for species in self.monsters}
+        for site in self.rooms:
+            yield [kind for held in site.holds for kind in (held, *drops.get(held, ()))]
 
 
 def paragraphs(text: str) -> list[str]:
@@ -190,12 +230,3 @@ def paragraphs(text: str) -> list[str]:
     return [
         printable(" ".join(part.split())) for part in re.split(r"\n\s*\n", text) if part.strip()
     ]
-
-
-def _reachable(start: str, links: dict[str, list[str]]) -> set[str]:
-    reached, frontier = {start}, [start]
-    while frontier:
-        fresh = set(links.get(frontier.pop(), ())) - reached
-        reached |= fresh
-        frontier += fresh
-    return reached

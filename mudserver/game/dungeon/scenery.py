@@ -1,11 +1,11 @@
 """What a player reads of the surroundings."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from mudserver.game.commands import either
 from mudserver.game.dungeon import chart
-from mudserver.game.dungeon.plan import paragraphs
+from mudserver.game.dungeon.plan import Kind, paragraphs
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Creature, Monster, Player, Room, Thing
 from mudserver.game.prose import Line, Style, line
@@ -14,8 +14,8 @@ MAX_NAMED = 8  # players in one description; the rest are counted
 MAP_REACH = 2
 
 
-def a(thing: Thing) -> str:
-    title = thing.kind.title
+def a(thing: Thing | Kind) -> str:
+    title = (thing.kind if isinstance(thing, Thing) else thing).title
     return f"{'an' if title[0].lower() in 'aeiou' else 'a'} {title}"
 
 
@@ -47,7 +47,19 @@ def describe(game: Stage, player: Player, room: Room) -> Iterator[Line]:
         yield line(presence(other, player), "good")
     if len(others) > MAX_NAMED:
         yield line(f"The crowd holds {len(others) - MAX_NAMED} more.", "good")
-    yield Line((("plain", "Exits: "), ("exit", ", ".join(room.exits) or "none")))
+    for sentence in locks(game, room, room.locked):
+        yield line(sentence, "hint")
+    ways = [f"{way} (locked)" if way in room.locked else way for way in room.exits]
+    yield Line((("plain", "Exits: "), ("exit", ", ".join(ways) or "none")))
+
+
+def locks(game: Stage, room: Room, ways: Collection[str]) -> list[str]:
+    """Describe locked exits. Only prose tells which key fits."""
+    return [
+        f"The way {way} is locked, with a keyhole made for {a(game.kinds[key])}."
+        for way, key in room.site.locks.items()
+        if way in ways
+    ]
 
 
 def presence(creature: Creature, reader: Player) -> str:
@@ -75,6 +87,6 @@ def local_map(game: Stage, player: Player, here: Room) -> Iterator[Line]:
         return "* you *" if room == here.id else name if name in player.visited else "?"
 
     sheet = chart.lay_out(here.id, exits_of, lambda _, x, y: max(abs(x), abs(y)) <= MAP_REACH)
-    for row in chart.draw(sheet, exits_of, label):
+    for row in chart.draw(sheet, exits_of, label, lambda room: game.rooms[room].locked):
         before, you, after = row.partition("* you *")
         yield Line((("plain", before), ("good", you), ("plain", after)), wraps=False)

@@ -4,8 +4,10 @@ from typing import Any
 
 from mudserver.game.base import Place
 from mudserver.game.dungeon.chart import OPPOSITE
-from mudserver.game.dungeon.plan import Kind, Site, Species, Weapon
+from mudserver.game.dungeon.plan import Key, Kind, Site, Species, Treasure, Weapon
 from mudserver.game.senses import Sensation, Senses
+
+_CLASSES: dict[type[Kind], str] = {Weapon: "weapon", Treasure: "treasure", Key: "key"}
 
 
 class Room:
@@ -19,9 +21,15 @@ class Room:
         self.items: dict[str, Item] = {}
         self.monsters: dict[str, Monster] = {}
         self.players: dict[str, Player] = {}
+        self.set_locked(frozenset(site.locks))
+
+    def set_locked(self, locked: frozenset[str]) -> None:
+        self.locked = locked
+        self.open_ways = [way for way in self.exits if way not in locked]
         self.sensations: list[Sensation] = [("place", (self.id,))]
         self.sensations += [("exit", (way,)) for way in self.exits]
-        if accepts_treasure:
+        self.sensations += [("locked", (way,)) for way in self.exits if way in locked]
+        if self.accepts_treasure:
             self.sensations.append(("accepts", (self.id, "treasure")))
 
 
@@ -48,9 +56,7 @@ class Thing:
 class Item(Thing):
     def __init__(self, identifier: str, kind: Kind) -> None:
         super().__init__(identifier, kind)
-        self.nature += (
-            ("class", (identifier, "weapon" if isinstance(kind, Weapon) else "treasure")),
-        )
+        self.nature += (("class", (identifier, _CLASSES[type(kind)])),)
         self.drops = 0  # tells a timer whether it has been dropped again since
 
     def among(self, room: Room) -> "dict[str, Item]":
@@ -109,6 +115,13 @@ class Player(Creature):
     @property
     def fresh(self) -> bool:
         return self.health == self.max_health and self.mood == "feisty"
+
+    def can_unlock(self, room: Room) -> list[str]:
+        """Return the locked exits to which it carries the key."""
+        if not room.locked:
+            return []
+        kinds = {item.kind.id for item in self.carried.values()}
+        return [way for way, key in room.site.locks.items() if way in room.locked and key in kinds]
 
     def among(self, room: Room) -> "dict[str, Player]":
         return room.players

@@ -1,15 +1,16 @@
 """Verbs that change the world: moving, handling things and fighting."""
 
 from mudserver.game.commands import Refusal, either
-from mudserver.game.dungeon import life, quest
+from mudserver.game.dungeon import doors, life, quest, scenery
 from mudserver.game.dungeon.chart import OPPOSITE
-from mudserver.game.dungeon.plan import Treasure, Weapon
+from mudserver.game.dungeon.plan import Key, Treasure, Weapon
 from mudserver.game.dungeon.scenery import the
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Item, Player, Room
 from mudserver.game.dungeon.verbs.table import VERBS, find, matching
 
 _DIRECTIONS = {way[:length]: way for way in OPPOSITE for length in range(1, len(way) + 1)}
+_DOOR_WORDS = frozenset({"the", "to", "it", "door", "gate", "lock", "way", "exit"})
 _NOT_CARRIED = "You are not carrying that."
 
 
@@ -23,9 +24,26 @@ def go(game: Stage, player: Player, room: Room, words: str) -> None:
     game.attempt(room, "go", player.id, direction)
     if player.foe:
         raise Refusal("fighting", "You are in a fight! You could `flee`.")
-    _require_exit(direction, room)
+    _require_way(game, player, room, direction)
     life.walk(game, player, room, direction)
     life.exert(game, player)
+
+
+@VERBS.verb("unlock [DIRECTION]", "open", acts=True)
+def unlock(game: Stage, player: Player, room: Room, words: str) -> None:
+    """Open a locked way with a key that you carry.
+    You keep the key. The way is open to everyone, until it locks itself again."""
+    door = f" {words.lower()}".partition(" with ")[0]
+    named = " ".join(word for word in door.split() if word not in _DOOR_WORDS)
+    fitting = player.can_unlock(room)
+    ways = [_direction(named, room)] if named else fitting or sorted(room.locked)
+    game.attempt(room, "unlock", player.id, *ways[:1])
+    if not ways or ways[0] not in room.locked:
+        raise Refusal("not_locked", f"Nothing is locked {'that way' if ways else 'here'}.")
+    if ways[0] not in fitting:
+        locks = " ".join(scenery.locks(game, room, ways))
+        raise Refusal("no_key", f"You have no key that fits. {locks}")
+    doors.unlock(game, player, room, ways[0])
 
 
 @VERBS.verb("get THING", "take", "pick", acts=True)
@@ -60,7 +78,8 @@ def equip(game: Stage, player: Player, room: Room, words: str) -> None:
     item = find(words, player.carried, "Equip what?", _NOT_CARRIED)[0]
     game.attempt(room, "equip", player.id, item.id)
     if not isinstance(item.kind, Weapon):
-        raise Refusal("not_a_weapon", f"You cannot fight with {the(item)}.")
+        advice = " At its door, type `unlock`." if isinstance(item.kind, Key) else ""
+        raise Refusal("not_a_weapon", f"You cannot fight with {the(item)}.{advice}")
     if player.weapon is item:
         raise Refusal("already", f"You are already wielding {the(item)}.")
     player.weapon = item
@@ -68,7 +87,7 @@ def equip(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "equip", player.id, item.id)
 
 
-@VERBS.verb("unequip", "remove", acts=True)
+@VERBS.verb("unequip", "un", "remove", acts=True)
 def unequip(game: Stage, player: Player, room: Room, words: str) -> None:
     """Put your weapon away."""
     if not (weapon := player.weapon):
@@ -101,8 +120,8 @@ def flee(game: Stage, player: Player, room: Room, words: str) -> None:
     game.attempt(room, "flee", player.id, *chosen)
     if not player.foe:
         raise Refusal("not_fighting", "There is nothing to flee from.")
-    direction = game.random.choice(chosen or list(room.exits) or [""])
-    _require_exit(direction, room)
+    direction = game.random.choice(chosen or room.open_ways or list(room.exits) or [""])
+    _require_way(game, player, room, direction)
     life.disengage(game, player, room)
     life.walk(game, player, room, direction, "flee")
     life.exert(game, player, game.settings.stamina)
@@ -124,7 +143,7 @@ def rest(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "rest", player.id)
 
 
-@VERBS.verb("offer TREASURE", "give", "return", "put", acts=True)
+@VERBS.verb("offer TREASURE", "o", "give", "return", "put", acts=True)
 def offer(game: Stage, player: Player, room: Room, words: str) -> None:
     """Hand in a treasure, at the place that wants it.
     Type `quest` to see where, and what is still missing."""
@@ -151,9 +170,12 @@ def _direction(words: str, room: Room) -> str:
     raise Refusal("no_direction", f"Which way? {_ways_out(room)}")
 
 
-def _require_exit(direction: str, room: Room) -> None:
+def _require_way(game: Stage, player: Player, room: Room, direction: str) -> None:
     if direction not in room.exits:
         raise Refusal("no_exit", f"There is no way through. {_ways_out(room)}")
+    if direction in room.locked:
+        advice = f" Type `unlock {direction}`." if direction in player.can_unlock(room) else ""
+        raise Refusal("locked", scenery.locks(game, room, [direction])[0] + advice)
 
 
 def _ways_out(room: Room) -> str:

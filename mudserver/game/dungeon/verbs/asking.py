@@ -32,6 +32,8 @@ def examine(game: Stage, player: Player, room: Room, words: str) -> None:
         raise Refusal("no_object", "Examine what?")
     if wanted == ["sign"] and room.site.sign:
         return read(game, player, room, "")
+    if wanted[-1] in ("door", "lock", "keyhole") and room.locked:
+        raise Refusal("scenery", " ".join(scenery.locks(game, room, room.locked)))
     things: dict[str, Thing] = {**room.monsters, **room.items, **player.carried, **room.players}
     words = player.id if wanted in (["me"], ["self"]) else words
     if not matching(words, things) and wanted[-1] in re.findall(
@@ -80,7 +82,7 @@ def inventory(game: Stage, player: Player, room: Room, words: str) -> None:
 @VERBS.verb("map", "m")
 def map_(game: Stage, player: Player, room: Room, words: str) -> None:
     """Draw the places nearby that you have seen.
-    A ? is a place that you have yet to visit; ^ and v are ways up and down."""
+    A ? is a place that you have yet to visit; ^ and v are ways up and down; # is a lock."""
     game.attempt_unseen(player, "map")
     game.show(player, scenery.local_map(game, player, room))
 
@@ -112,7 +114,8 @@ def help_(game: Stage, player: Player, room: Room, words: str) -> None:
     """List the commands, or explain one.
     Any command can be cut short while it stays unambiguous."""
     game.attempt_unseen(player, "help")
-    game.show(player, VERBS.explain(words))
+    rows, listed = VERBS.explain(words), game.verbs()
+    game.show(player, (row for row in rows if words or str(row).split()[0] in listed))
 
 
 def _close_up(thing: Thing, reader: Player) -> Iterator[Line]:
