@@ -1,0 +1,188 @@
+"""A verb's examples, with the terms that a rule can speak of and the features that it can test.
+
+A term is the player, an argument, or the one word that a sensation ties to other terms, as
+`at SELF ?room` does. With a column for each, learning is propositional (Lavrač and Džeroski's DINUS).
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count, islice
+
+import numpy as np
+
+from review.core.stream import Indices, Mask
+from review.foresight.rules.history import PLAYER, History, Relation
+from review.foresight.rules.matching import NOTHING, Literal, Rows, bits, mask_of
+
+MAX_LIFTS = 200  # ways to write one relation's sensations around one term
+MAX_CONSTANTS = 24  # that are tried at one position of a relation
+SMALL_PRINT = 2  # the level from which a feature is dropped if an earlier one has the same column
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A test of a row. Just one of `holds`, `absent` and `same` is given."""
+
+    level: int  # how far-fetched it is: 0 for a sensation of the arguments alone
+    needs: tuple[Literal, ...] = ()  # which bind its terms
+    holds: Literal | None = None
+    absent: Literal | None = None
+    same: tuple[int, int] | None = None  # a variable, and the word or variable that it equals
+    at_least: int = 1  # how many sensations must match `holds`
+    deniable: bool = False  # whether a rule can ask for the opposite
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A literal with the rows and entries that match it."""
+
+    literal: Literal
+    rows: Indices
+    entries: Indices
+
+
+@dataclass(eq=False)
+class Frame:
+    history: History
+    on: Literal
+    rows: Rows  # with a column for each term; the player's is under the word PLAYER
+    needs: dict[int, tuple[Literal, ...]]  # the literals that bind each term
+    variables: Iterator[int] = field(default_factory=lambda: count(-1000, -1))
+    columns: dict[Feature, int] = field(default_factory=dict)
+    anchors: tuple[Literal, ...] = ()  # where a row is one of several for its attempt
+
+    def __post_init__(self) -> None:
+        self.all = (1 << len(self.rows)) - 1
+        self._vocabulary: dict[int, Mask] = {}
+        self._defined: dict[int, int] = {}
+        self._seen = {0, self.all}
+
+    def needs_of(self, args: Iterable[int]) -> tuple[Literal, ...]:
+        return tuple(dict.fromkeys(need for arg in args for need in self.needs.get(arg, ())))
+
+    def defined(self, args: Iterable[int]) -> int:
+        """Return the rows in which all these terms have a word."""
+        rows = self.all
+        for arg in args:
+            if self.needs.get(arg):
+                if arg not in self._defined:
+                    self._defined[arg] = bits(self.rows.words[arg] != NOTHING)
+                rows &= self._defined[arg]
+        return rows
+
+    def may_be(self, term: int, words: Indices) -> bool:
+        """Say whether a term is ever one of these words."""
+        if term not in self._vocabulary:
+            self._vocabulary[term] = np.zeros(len(self.history.words) + 1, np.bool_)
+            self._vocabulary[term][self.rows.words[term]] = True
+        return bool(self._vocabulary[term][words].any())
+
+    def add(self, feature: Feature, column: int) -> None:
+        if column not in self._seen or (feature.level < SMALL_PRINT and 0 != column != self.all):
+            self._seen.add(column)
+            self.columns[feature] = column
+
+    def add_literal(self, literal: Literal, holds: Mask, at_least: int = 1) -> None:
+        """Add the features that a sensation is open, and that it is not."""
+        needs = self.needs_of(literal.args)
+        constants = sum(arg > PLAYER for arg in literal.args)
+        apart = not any(arg < 0 and arg in self.needs for arg in literal.args)
+        level = len(needs) - len(self.anchors) * (set(self.anchors) <= set(needs))
+        level += bool(constants) + apart + (at_least > 1)
+        column, defined = bits(holds), self.defined(literal.args)
+        feature = Feature(level, needs, literal, at_least=at_least, deniable=defined == self.all)
+        self.add(feature, column)
+        if column and not feature.deniable and at_least == 1:
+            self.add(Feature(level, needs, absent=literal), defined & ~column)
+
+    def add_term(self, match: Match) -> list[int]:
+        """Make terms of a literal's free variables, and return them."""
+        literal = match.literal
+        needs = (*self.needs_of(literal.args), literal)
+        free = self.free(literal)
+        for variable in free:
+            self.rows.words[variable] = self.words_of(match, variable)
+            self.needs[variable] = needs
+        return free
+
+    def free(self, literal: Literal) -> list[int]:
+        return [arg for arg in literal.variables if arg not in self.needs]
+
+    def words_of(self, match: Match, variable: int) -> Indices:
+        relation, args = match.literal
+        words = np.full(len(self.rows), NOTHING)
+        words[match.rows] = relation.words[:, args.index(variable)][match.entries]
+        return words
+
+    def around(self, term: int) -> Iterator[Match]:
+        """Yield the literals that have this term, and no later one."""
+        terms = list(self.needs)
+        earlier = terms[: terms.index(term)]
+        for relation in self.history.sensations:
+            for at, slot in enumerate(relation.slots):
+                if self.may_be(term, slot):
+                    args = [
+                        term if i == at else next(self.variables) for i in range(relation.arity)
+                    ]
+                    literal = Literal(relation, tuple(args))
+                    match = Match(literal, *self.rows.pairs(literal))
+                    yield from islice(self._lifts(match, 0, earlier), MAX_LIFTS)
+
+    def _lifts(self, match: Match, at: int, terms: list[int]) -> Iterator[Match]:
+        """Yield each way to fill the free positions from here on, with terms and one constant."""
+        relation, args = match.literal
+        if not len(match.rows):
+            return
+        if at == len(args):
+            yield Match(self.renewed(match.literal), match.rows, match.entries)
+            return
+        if args[at] not in self.needs:
+            words = relation.words[:, at][match.entries]
+            options = [term for term in terms if self.may_be(term, relation.slots[at])]
+            if max(args) <= PLAYER:
+                options += self.constants(relation, at)
+            for option in options:
+                fits = words == (self.rows.words[option][match.rows] if option < 0 else option)
+                literal = match.literal.replaced({args[at]: option})
+                narrower = Match(literal, match.rows[fits], match.entries[fits])
+                yield from self._lifts(narrower, at + 1, terms)
+        yield from self._lifts(match, at + 1, terms)
+
+    def constants(self, relation: Relation, at: int) -> list[int]:
+        return self.history.commonest(relation, at)[:MAX_CONSTANTS]
+
+    def renewed(self, literal: Literal) -> Literal:
+        """Give a literal free variables that no other has."""
+        return literal.replaced({free: next(self.variables) for free in self.free(literal)})
+
+    def for_each(self, anchor: Literal, limit: int) -> tuple["Frame", Indices]:
+        """Return a frame with a row for each match of the anchor, and the row that each came from.
+
+        Past the limit, it takes a sample of the attempts.
+        """
+        rows, origin = self.rows.joined(anchor)
+        if len(rows) > limit:
+            kept = sample(origin, limit / len(rows))
+            rows, origin = rows[kept], origin[kept]
+        anchors = (*self.needs_of(anchor.args), anchor)
+        needs = self.needs | dict.fromkeys(self.free(anchor), anchors)
+        return replace(self, rows=rows, needs=needs, columns={}, anchors=anchors), origin
+
+    def inherit(self, parent: "Frame", origin: Indices) -> None:
+        packed = np.packbits(parent.matrix[origin].T, axis=1, bitorder="little")
+        for feature, column in zip(parent.columns, packed, strict=True):
+            self.add(feature, int.from_bytes(column.tobytes(), "little"))
+
+    @cached_property
+    def matrix(self) -> Mask:
+        matrix = np.zeros((len(self.columns), len(self.rows)), np.bool_)
+        for row, column in zip(matrix, self.columns.values(), strict=True):
+            row[:] = mask_of(column, len(self.rows))
+        return np.ascontiguousarray(matrix.T)
+
+
+def sample(numbers: Indices, share: float) -> Mask:
+    """Choose a share of the numbers, evenly but with no period that a log could share."""
+    golden = (5**0.5 - 1) / 2
+    return numbers * golden % 1 < share

@@ -1,0 +1,138 @@
+"""Matches literals against a history, for many attempts at once."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from review.core.stream import Indices, Mask
+from review.foresight.rules.history import Relation
+
+ATTEMPT_BITS, KEY_MASK, MULTIPLIER = 31, (1 << 32) - 1, 1_000_003
+NOTHING = -1  # in place of a word, where a variable has none
+
+
+class Literal(NamedTuple):
+    relation: Relation
+    args: tuple[int, ...]  # words, and variables, which are negative
+
+    @property
+    def variables(self) -> list[int]:
+        return [arg for arg in self.args if arg < 0]
+
+    def replaced(self, by: Mapping[int, int]) -> "Literal":
+        return Literal(self.relation, tuple(by.get(arg, arg) for arg in self.args))
+
+
+@dataclass(eq=False)
+class Rows:
+    """Bindings: each is an attempt, in order, with a word for each variable."""
+
+    attempts: Indices
+    words: dict[int, Indices] = field(default_factory=dict)
+    _sorted: dict[tuple[int, ...], tuple[Indices, Indices]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.attempts)
+
+    def __getitem__(self, rows: Indices | Mask) -> "Rows":
+        return Rows(self.attempts[rows], {v: words[rows] for v, words in self.words.items()})
+
+    def pairs(self, literal: Literal) -> tuple[Indices, Indices]:
+        """Return each row and entry that match. A variable that rows lack matches any word."""
+        relation, args = literal
+        bound = [at for at, arg in enumerate(args) if arg < 0 and arg in self.words]
+        if relation.stop is None:
+            low = np.searchsorted(relation.start, self.attempts)
+            rows, entries = _ranges(low, np.searchsorted(relation.start, self.attempts, "right"))
+            fits = _fitting(literal, relation.words[entries])
+        else:
+            # Among rows sorted by their bound words and then by attempt, an entry picks a range.
+            order, keys = self._sorted_by(tuple(args[at] for at in bound))
+            entries = np.flatnonzero(_fitting(literal, relation.words))
+            key = _key(relation.words[:, at][entries] for at in bound)
+            low = np.searchsorted(keys, key + relation.start[entries])
+            which, rows = _ranges(low, np.searchsorted(keys, key + relation.stop[entries]))
+            rows, entries = order[rows], entries[which]
+            if len(bound) < 2:  # the key is the word itself
+                return rows, entries
+            fits = np.ones(len(rows), np.bool_)
+        for at in bound:
+            fits &= relation.words[:, at][entries] == self.words[args[at]][rows]
+        return rows[fits], entries[fits]
+
+    def holds(self, literal: Literal) -> Mask:
+        return self.marked(self.pairs(literal)[0])
+
+    def marked(self, rows: Indices) -> Mask:
+        mask = np.zeros(len(self), np.bool_)
+        mask[rows] = True
+        return mask
+
+    def joined(self, literal: Literal) -> tuple["Rows", Indices]:
+        """Return a row for each way to match, and the row that each came from."""
+        rows, entries = self.pairs(literal)
+        order = np.argsort(rows, kind="stable")
+        rows, entries = rows[order], entries[order]
+        joined = self[rows]
+        for arg, column in zip(literal.args, literal.relation.words.T, strict=True):
+            if arg < 0 and arg not in joined.words:
+                joined.words[arg] = column[entries]
+        return joined, rows
+
+    def hold_together(self, literals: Iterable[Literal]) -> Mask:
+        """Say in which rows some words for the other variables make all the literals hold."""
+        rows, origin = self, np.arange(len(self))
+        for literal in literals:
+            rows, came_from = rows.joined(literal)
+            origin = origin[came_from]
+        return self.marked(origin)
+
+    def _sorted_by(self, variables: tuple[int, ...]) -> tuple[Indices, Indices]:
+        if variables not in self._sorted:
+            keys = _key(self.words[variable] for variable in variables) + self.attempts
+            order = np.argsort(keys, kind="stable")
+            self._sorted[variables] = order, keys[order]
+        return self._sorted[variables]
+
+
+def attempts_like(on: Literal) -> Rows:
+    """Return a row for each attempt that matches."""
+    fits = _fitting(on, on.relation.words)
+    columns = zip(on.args, on.relation.words.T, strict=True)
+    return Rows(on.relation.start[fits], {arg: words[fits] for arg, words in columns if arg < 0})
+
+
+def bits(mask: Mask) -> int:
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def mask_of(examples: int, size: int) -> Mask:
+    packed = np.frombuffer(examples.to_bytes(-(-size // 8), "little"), np.uint8)
+    return np.unpackbits(packed, count=size, bitorder="little").view(np.bool_)
+
+
+def _fitting(literal: Literal, words: Indices) -> Mask:
+    """Say which entries have the literal's constants, and repeat a word where it does."""
+    fits = np.ones(len(words), np.bool_)
+    for at, arg in enumerate(literal.args):
+        if arg >= 0:
+            fits &= words[:, at] == arg
+        elif (first := literal.args.index(arg)) < at:
+            fits &= words[:, at] == words[:, first]
+    return fits
+
+
+def _key(columns: Iterable[Indices]) -> Indices:
+    key = np.zeros(1, np.intp)
+    for column in columns:
+        key = (key * MULTIPLIER + column) & KEY_MASK
+    return key << ATTEMPT_BITS
+
+
+def _ranges(low: Indices, high: Indices) -> tuple[Indices, Indices]:
+    """Return every number in each range, beside the index of its range."""
+    sizes = high - low
+    which = np.repeat(np.arange(len(low)), sizes)
+    return which, np.arange(len(which)) + (high - np.cumsum(sizes))[which]
