@@ -8,6 +8,7 @@ from mudserver.common.command_line import reported_as
 from mudserver.common.version import VERSION
 from review.commands.check import check
 from review.commands.forecast import forecast
+from review.commands.replay import replay
 from review.commands.run import run
 from review.commands.study import study
 from review.commands.sweep import sweep
@@ -15,6 +16,7 @@ from review.commands.watch import watch
 
 app = App(name="review", help="Replay logs through online predictors.", version=VERSION)
 app.command(run)
+app.command(replay)
 app.command(forecast)
 app.command(sweep)
 app.command(study)

@@ -264,14 +264,7 @@ class Predictor(ABC):
             self._timing.imagined += steps.tolist()
         elif self._timing and self._timing.note_all(steps, stream.headers, learning):
             self._caught_up()
-        known = self._learned.count(True)
-        novel = self._note_novel(steps["symbol"][stream.positions], learning)
-        if stream.closed_size:
-            # What is kept for the unseen is shared evenly among the symbols yet to come.
-            to_come = stream.closed_size - known - learning * np.arange(np.count_nonzero(novel))
-            shares = outcomes["unseen"][novel] / np.maximum(to_come, 1)[:, np.newaxis]
-            outcomes["probability"][novel] = shares
-        return outcomes, novel
+        return outcomes, self._settle_novel(stream, steps, outcomes, learning)
 
     @abstractmethod
     def _start(self) -> None:
@@ -372,6 +365,19 @@ class Predictor(ABC):
         ours[arrivals] = [self._intern(stream.alphabet[symbol]) for symbol in arrivals.tolist()]
         steps["symbol"][named] = ours[theirs]
         return steps
+
+    def _settle_novel(
+        self, stream: Stream, steps: Steps, outcomes: Outcomes, learning: bool
+    ) -> Mask:
+        """Say which percepts were novel and, in a closed alphabet, give each its probability."""
+        known = self._learned.count(True)
+        novel = self._note_novel(steps["symbol"][stream.positions], learning)
+        if stream.closed_size:
+            # What is kept for the unseen is shared evenly among the symbols yet to come.
+            to_come = stream.closed_size - known - learning * np.arange(np.count_nonzero(novel))
+            shares = outcomes["unseen"][novel] / np.maximum(to_come, 1)[:, np.newaxis]
+            outcomes["probability"][novel] = shares
+        return novel
 
     def _note_novel(self, symbols: NDArray[np.int32], learning: bool) -> Mask:
         learned = np.frombuffer(self._learned, np.bool_)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from review.core.kernel import grown
-from review.core.stream import PERCEPT, Steps
-from review.predictors.base import SCORE, Outcomes, Predictor
+from review.core.stream import PERCEPT, Indices, Steps
+from review.predictors.base import LEARN, MOVE, RANK, SCORE, Outcomes, Predictor
 from review.predictors.contexts import Tree
 from review.predictors.fields import Fields
 from review.predictors.futures import Futures
@@ -74,7 +74,7 @@ class Hybrid(Predictor):
     def predict(self, top: int | None = None) -> dict[Hashable, float]:
         """Return the likeliest percepts, at most 256. They may never have been seen."""
         wanted = MAX_FOUND if top is None else max(0, min(top, MAX_FOUND))
-        self._run(self._step[:0], self._outcome, 0, wanted)
+        self._replay(self._step[:0], self._outcome, 0, wanted)
         found = self._scratch["search"]["found"][0, :wanted]
         rows = zip(found["words"].tolist(), found["probability"].tolist(), strict=True)
         return {self._vocabulary.percept(words): chance for words, chance in rows if chance}
@@ -96,6 +96,18 @@ class Hybrid(Predictor):
         context = [str(self.alphabet[symbol]) for symbol in recent if symbol != NOBODY]
         return {"context": context, "drivers": drivers}
 
+    def run_to_surprise(self, steps: Steps, outcomes: Outcomes, floor: float) -> int:
+        """Score and learn until a percept gets under `floor`. Return how many steps were taken."""
+        self._scratch["pause_below"] = floor
+        taken = self._replay(steps, outcomes, SCORE | RANK | LEARN | MOVE)
+        self._scratch["pause_below"] = 0
+        return taken
+
+    def favourites(self, missed: Indices) -> list[Hashable]:
+        """Return what was ranked first in place of these percepts of the latest steps."""
+        spellings = self._scratch["favourites"]["words"][0, missed].tolist()
+        return [*map(self._vocabulary.percept, spellings)]
+
     def _ask(self, percept: Hashable, mode: int) -> int:
         """Make a percept's choices, up to its first unknown word, and return how many they are."""
         # It takes a spare row, since interning it would renumber what comes later.
@@ -109,11 +121,14 @@ class Hybrid(Predictor):
     def _reserve(self, steps: int) -> None:
         self._tree = self._tree.with_room(steps * NODES_A_STEP)
 
-    def _run(self, steps: Steps, outcomes: Outcomes, mode: int, wanted: int = 0) -> None:
+    def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
+        self._replay(steps, outcomes, mode)
+
+    def _replay(self, steps: Steps, outcomes: Outcomes, mode: int, wanted: int = 0) -> int:
         if self._imagining:
             used = self._episode["journal_length"].item()
             self._journal = grown(self._journal, used + len(steps) * MAX_WORDS)
-        replay(
+        return replay(
             self._knowledge,
             self._episode,
             self._scratch,

@@ -54,10 +54,14 @@ def replay(
     outcomes: Record,
     mode: int,
     wanted: int,
-) -> None:
-    """Carry out the steps, then search for as many of the likeliest percepts as are wanted."""
+) -> int:
+    """Carry out the steps, then search for as many of the likeliest percepts as are wanted.
+
+    Return how many were taken, which is all of them unless `pause_below` is set.
+    """
     state, row = State(learned[0], episode[0], scratch[0], symbols, words, journal, tree), 0
-    for step in steps:
+    for taken in range(len(steps)):
+        step = steps[taken]
         symbol = wide(step.symbol)
         learning = step.role == PERCEPT and mode & LEARN > 0
         if step.role == BEGIN:
@@ -73,6 +77,9 @@ def replay(
                 probability, novel = _spell(state, symbol, mode & EXPLAIN > 0)
                 if scoring:
                     _score(state, outcomes[row, 0], probability, novel, mode)
+                    state.scratch.favourites[row] = state.scratch.search.found[0]
+                    if 0 < probability < state.scratch.pause_below:
+                        return taken
                 if state.episode.running:
                     break
                 scoring = False  # it was frozen, so to learn it must spell with its running weights
@@ -86,6 +93,7 @@ def replay(
     if wanted:
         survey(state)
         search(state, wanted, np.float64(LISTED), np.float64(NO_RIVAL))
+    return len(steps)
 
 
 @routine

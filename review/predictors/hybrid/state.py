@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from review.core.kernel import Array, Record, many, record
+from review.predictors.base import BLOCK
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.groups import (
     CONDITIONS,
@@ -265,6 +266,8 @@ SCRATCH = record(
     at_hand_only=np.bool_,  # in imagining: list no word but those in `things`
     explanations=many(EXPLANATION, MAX_WORDS),
     search=SEARCH,
+    favourites=many(PREFIX, BLOCK),  # for each percept of a block; it holds where that was missed
+    pause_below=np.float64,  # stop, unlearned, at a percept that gets less than this but above 0
     prefetched=np.int64,
 )
 

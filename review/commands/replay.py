@@ -1,0 +1,69 @@
+"""`review replay`: one offline page that tells the story of a log."""
+
+import os
+import sys
+import warnings
+from pathlib import Path
+
+from mudserver.common.errors import UserError, printable
+from mudserver.common.files import write_whole
+from review.commands.shared import DEFAULT_MODELS, Flag, Models, ReadingOptions, progress_bar
+from review.core.options import Reading
+
+MAX_MODELS = 8
+SIGNATURE = b'<meta name="generator" content="review replay">'  # near the top of each page
+
+
+def replay(
+    file: Path,
+    /,
+    *,
+    out: Path,
+    model: Models = None,
+    replace: Flag = False,
+    reading: ReadingOptions = None,
+) -> None:
+    """Write a page that says what happened in a log, and steps through it.
+
+    Args:
+        file: A bot's log, a person's recorded play, or an event log.
+        out: The page, such as day.html. It takes the place of an earlier one.
+        replace: Let it take the place of any other file of that name.
+    """
+    from review.commands.first_run import compile_side_by_side
+    from review.predictors.specs import parse_specs
+    from review.replay.page import replay_page
+    from review.sources import read_stream
+
+    specs = list(dict.fromkeys(parse_specs(model or DEFAULT_MODELS)))
+    if len(specs) > MAX_MODELS:
+        raise UserError(f"a page has room for {MAX_MODELS} models; this is {len(specs)}")
+    _check_free(out, file, replace)
+    # What the reader doubts, such as a cut last line, belongs on the page too.
+    with warnings.catch_warnings(record=True) as doubts:
+        stream = read_stream(file, reading or Reading())
+    for doubt in doubts:
+        warnings.warn(doubt.message, stacklevel=1)
+    if not len(stream):
+        raise UserError(f"{stream.source} holds no percepts")
+    compile_side_by_side(specs)
+    with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
+        page = replay_page(stream, specs, [str(doubt.message) for doubt in doubts], advance)
+    write_whole(out, page.encode())
+    print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
+
+
+def _check_free(out: Path, file: Path, replace: bool) -> None:
+    file.stat()
+    folder = out.resolve().parent
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"--out {out}: {folder} is not a folder that can be written")
+    if not out.exists():
+        return
+    if not out.is_file() or out.samefile(file):
+        raise UserError(
+            f"--out {out} is the input, or no plain file: name a page, such as day.html"
+        )
+    with out.open("rb") as old:
+        if not (replace or SIGNATURE in old.read(200)):
+            raise UserError(f"{out} is not a replay page: choose another --out, or give --replace")

@@ -1,0 +1,130 @@
+"""A replay that also says what a model expected where it was wrong, and pauses at surprises.
+
+Only what a model has not yet learned can surprise it, so it must be stopped just before. Most are
+quick enough to go through a stream twice: once to find the places, and once to stop at them. A slow
+one can stop itself.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+from review.core.stream import Indices, Mask, Steps, Stream
+from review.predictors.base import BLOCK, LEARN, MOVE, OUTCOME, Outcomes, Predictor
+
+
+class Onlooker(Protocol):
+    """Picks surprises as they come. Percepts are known by their rows among the outcomes."""
+
+    @property
+    def floor(self) -> float:
+        """It has no interest in a percept that got this much."""
+
+    @property
+    def picked(self) -> Iterable[int]: ...
+
+    def consider(self, row: int, outcomes: Outcomes) -> bool:
+        """Say whether it picks this one. Later outcomes may not be there yet."""
+
+    def look(self, row: int, model: Predictor) -> None:
+        """Question the model as it was just before that percept."""
+
+
+@runtime_checkable
+class StopsItself(Protocol):
+    def run_to_surprise(self, steps: Steps, outcomes: Outcomes, floor: float) -> int: ...
+
+    def favourites(self, missed: Indices) -> list[Hashable]: ...
+
+
+class Commentary(NamedTuple):
+    outcomes: Outcomes  # one for each percept, exactly as `replay` gives them
+    novel: Mask
+    missed: Indices  # the rows at which the model ranked something else first
+    favourites: list[Hashable]  # what that was
+    model: Predictor  # which has learned it all
+
+
+def commentate(
+    build: Callable[[], Predictor],
+    stream: Stream,
+    onlooker: Onlooker | None,
+    advance: Callable[[int], object],
+) -> Commentary:
+    """Score and learn a stream from nothing. `advance` hears of each step once."""
+    walk = _Walk(build(), stream, advance)
+    if isinstance(walk.model, StopsItself):
+        return _in_one_pass(walk, walk.model, onlooker)
+    return _in_two_passes(walk, build(), onlooker)
+
+
+class _Walk:
+    """A model's way through a stream, at any point of which it can be asked for a forecast."""
+
+    def __init__(self, model: Predictor, stream: Stream, advance: Callable[[int], object]) -> None:
+        self.model, self.stream, self.advance = model, stream, advance
+        self.steps = model._interned(stream)
+        self.at = self._timed = 0
+
+    def next_block(self, stop: int) -> Steps:
+        block = self.steps[self.at : min(stop, self.at + BLOCK)]
+        self.model._make_room(len(block))
+        return block
+
+    def learn_until(self, stop: int) -> None:
+        model = self.model
+        while self.at < stop:
+            block = self.next_block(stop)
+            model._run(block, model._outcome, MOVE | LEARN)
+            self.at += len(block)
+
+    def show(self, onlooker: Onlooker, row: int) -> None:
+        model = self.model
+        if model._timing:
+            model._timing.note_all(self.steps[self._timed : self.at], self.stream.headers, True)
+        model._micros, self._timed = int(self.steps["micros"][self.at - 1]), self.at
+        onlooker.look(row, model)
+
+
+def _in_one_pass(walk: _Walk, model: StopsItself, onlooker: Onlooker | None) -> Commentary:
+    stream, row, paused = walk.stream, 0, False
+    outcomes = np.zeros((len(stream), 1), OUTCOME)
+    column, favourites = outcomes[:, 0], []
+    while walk.at < len(walk.steps):
+        # The step at which it paused is taken alone, or it would pause there again.
+        block = walk.next_block(walk.at + (1 if paused else BLOCK))
+        floor = onlooker.floor if onlooker and not paused else 0
+        taken = model.run_to_surprise(block, outcomes[row:], floor)
+        walk.at, paused = walk.at + taken, taken < len(block)
+        first, row = row, int(stream.positions.searchsorted(walk.at))
+        favourites += model.favourites(_missed(column[first:row]))
+        if paused and onlooker and onlooker.consider(row, column):
+            walk.show(onlooker, row)
+        walk.advance(taken)
+    missed = _missed(column)
+    novel = walk.model._settle_novel(stream, walk.steps, outcomes, True)
+    return Commentary(column, novel, missed, favourites, walk.model)
+
+
+def _in_two_passes(walk: _Walk, scout: Predictor, onlooker: Onlooker | None) -> Commentary:
+    scout.never_forecast()
+    outcomes, novel = scout.replay(walk.stream, advance=walk.advance)
+    column = outcomes[:, 0]
+    missed, favourites = _missed(column), []
+    if onlooker:
+        for row, given in zip(missed.tolist(), column["probability"][missed].tolist(), strict=True):
+            if given < onlooker.floor and not novel[row]:
+                onlooker.consider(row, column)
+    picked = set(onlooker.picked if onlooker else ())
+    for row, step in zip(missed.tolist(), walk.stream.positions[missed].tolist(), strict=True):
+        walk.learn_until(step)
+        favourites.append(next(iter(walk.model.predict(1)), None))
+        if onlooker and row in picked:
+            walk.show(onlooker, row)
+    return Commentary(column, novel, missed, favourites, scout)
+
+
+def _missed(outcomes: Outcomes) -> Indices:
+    """Return the rows at which another percept was given more than what came."""
+    return np.flatnonzero(outcomes["confidence"] > outcomes["probability"].astype(np.float32))

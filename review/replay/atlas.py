@@ -1,0 +1,110 @@
+"""A map, laid out without knowing what any command means.
+
+Two commands that undo each other are taken for opposite directions, and each such pair is given an
+axis. Least squares then makes every way as near to one step along its axis as the loops allow.
+"""
+
+from collections import Counter, defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from review.replay.journey import Journey
+
+MAX_PLACES = 600
+AXES = (((0, -1), "↑", "↓"), ((1, 0), "→", "←"), ((0.5, -0.5), "↗", "↙"), ((-0.5, -0.5), "↖", "↘"))
+ROUNDS = 30
+SLACK = 1e-4  # the weight of a move that no command explains; it only holds the map together
+Points = NDArray[np.float64]
+Pair = tuple[int, int]
+
+
+class Atlas(NamedTuple):
+    names: list[str]
+    points: list[list[float]]  # one apart across, and at least a half down
+    roads: dict[Pair, list[str]]  # the commands that lead either way between two places
+    compass: dict[str, str]  # the arrow of each command that has a direction
+
+
+def draw_atlas(journey: Journey) -> Atlas:
+    roads = defaultdict[Pair, list[str]](list)
+    known: dict[Pair, tuple[float, float]] = {}
+    directions, compass = _directions(journey)
+    for origin, label, place in journey.ways:
+        pair, sign = ((origin, place), 1) if origin < place else ((place, origin), -1)
+        roads[pair].append(label)
+        if label in directions:
+            known[pair] = sign * directions[label][0], sign * directions[label][1]
+    moves = {(min(pair), max(pair)): SLACK for pair in pairwise(journey.visits) if len({*pair}) > 1}
+    points = _solved(len(journey.names), moves | dict.fromkeys(roads, 1.0), known)
+    return Atlas(journey.names, _snapped(points), dict(roads), compass)
+
+
+def _directions(journey: Journey) -> tuple[dict[str, tuple[float, float]], dict[str, str]]:
+    labels = defaultdict[Pair, list[str]](list)
+    for origin, label, place in journey.ways:
+        labels[origin, place].append(label)
+    undoings = Counter(
+        (there, back)
+        for origin, there, place in journey.ways
+        for back in labels.get((place, origin), ())
+        if there != back
+    )
+    pairs: list[tuple[str, str]] = []
+    uses = Counter(label for _, label, _ in journey.ways)
+    for (there, back), count in undoings.most_common():
+        taken = any(label in pair for pair in pairs for label in (there, back))
+        if not taken and 2 * count > min(uses[there], uses[back]):
+            pairs.append((there, back))
+    # Any orientation would do. The log's first mention of a direction is drawn upwards.
+    first = {label: index for index, label in enumerate(journey.commands)}.__getitem__
+    ordered = [sorted(pair, key=first) for pair in pairs[: len(AXES)]]
+    ordered[:2] = sorted(ordered[:2], key=lambda pair: first(pair[0]))
+    directions, compass = {}, {}
+    for (there, back), ((x, y), *arrows) in zip(ordered, AXES, strict=False):
+        directions |= {there: (x, y), back: (-x, -y)}
+        compass |= dict(zip((there, back), arrows, strict=True))
+    return directions, compass
+
+
+def _solved(
+    size: int, weights: dict[Pair, float], known: dict[Pair, tuple[float, float]]
+) -> Points:
+    """A way with no direction keeps the one that it has, and is only drawn to length 1."""
+    tails, heads = np.array(list(weights)).T
+    weight = np.array(list(weights.values()))
+    laplacian = np.full((size, size), 1e-6)  # which pins the centre
+    laplacian[tails, heads] = laplacian[heads, tails] = 1e-6 - weight
+    laplacian[np.diag_indices(size)] += np.bincount([*tails, *heads], [*weight, *weight], size)
+    inverse = np.linalg.inv(laplacian)
+    # Begin from the graph's two smoothest modes, jittered so that twins can part.
+    points = np.linalg.eigh(laplacian - 1e-6)[1][:, 1:3]
+    points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)
+    fixed = np.array([known.get(pair, (np.nan, np.nan)) for pair in weights])
+    for _ in range(ROUNDS):
+        spans = points[heads] - points[tails]
+        units = spans / np.maximum(np.hypot(*spans.T), 1e-9)[:, np.newaxis]
+        pulls, forces = np.where(np.isnan(fixed), units, fixed) * weight[:, np.newaxis], 0 * points
+        np.add.at(forces, heads, pulls)
+        np.add.at(forces, tails, -pulls)
+        points = inverse @ forces
+    solved: Points = points - points[0]
+    return solved
+
+
+def _snapped(points: Points) -> list[list[float]]:
+    """Give each place the nearest free spot in a wall of bricks, so that no two labels overlap."""
+    reach = 2 + int(np.sqrt(len(points)))
+    x, y = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    spots = np.concatenate([np.c_[x, y], np.c_[x, y] + 0.5])
+    taken: dict[tuple[float, float], None] = {}
+    for point in points:
+        near = spots + np.round(point)
+        nearest_first = (
+            tuple(near[each].tolist()) for each in np.hypot(*(near - point).T).argsort()
+        )
+        taken[next(spot for spot in nearest_first if spot not in taken)] = None
+    snapped: list[list[float]] = (np.array(list(taken)) - np.min(list(taken), axis=0)).tolist()
+    return snapped

@@ -1,0 +1,127 @@
+"""Key moments: the world's greatest surprises, each with the forecast made just before it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mudserver.percepts import MICROS
+from mudserver.percepts.pattern import words_of
+from review.evaluation.scores import credit
+from review.foresight.forecast import Forecast
+from review.predictors.base import Outcomes, Predictor
+from review.predictors.timing import Request
+from review.replay.learning import judge_learning
+from review.replay.log import Log
+
+MOST_MOMENTS = 8
+UNLIKELY = 0.05  # a surprise got less than this
+ODDS = 5  # and the favourite at least this many times more
+CHECKPOINTS = (32, 16, 8, 4)  # has learning settled after a 32nd of the log, or a 16th...?
+FUTURES, LONGEST_FUTURE = 100, 200
+HORIZONS = (1, 2, 5, 10, 30, 60, 300, 1800, 3600, 21_600, 86_400, 604_800, 2_592_000)  # seconds
+MOST_FORESEEN = 4
+BEFORE, AFTER = 5, 2  # percepts of context
+
+
+class Lookout:
+    """Keeps the greatest surprises so far: one for each kind and name, and one for each instant.
+
+    A forecast must be made before the model learns what came. So it picks as the replay goes, from
+    the first checkpoint by which learning has settled, or else from halfway.
+    """
+
+    def __init__(self, log: Log, forecasting: bool) -> None:
+        self.log, self.floor = log, UNLIKELY
+        self.picked: dict[int, float] = {}  # the probability given to each row
+        self.forecasts: dict[int, Forecast] = {}
+        self.horizon = _horizon(log) if forecasting else None
+        self.start = int(log.world[len(log.world) // 2])
+        self._checkpoints = [len(log.world) // part for part in CHECKPOINTS]
+
+    def consider(self, row: int, outcomes: Outcomes) -> bool:
+        log, (given, _, confidence, _) = self.log, outcomes.item(row)
+        self._settle(row, outcomes)
+        if row < self.start or confidence < ODDS * given:
+            return False
+        if log.own[row] and len(log.world) < len(log):
+            return False
+        repeats = [other for other in self.picked if self._repeats(row, other)]
+        if any(self.picked[other] <= given for other in repeats):
+            return False
+        self.picked[row] = given
+        ranked = sorted(self.picked.keys() - repeats, key=lambda row: (self.picked[row], row))
+        self.picked = {each: self.picked[each] for each in ranked[:MOST_MOMENTS]}
+        if len(self.picked) == MOST_MOMENTS:
+            self.floor = max(self.picked.values())
+        return row in self.picked
+
+    def look(self, row: int, model: Predictor) -> None:
+        log = self.log
+        begins_episode = log.episodes[row] != log.episodes[row - 1]
+        if self.horizon and not begins_episode and model.delays_learned:
+            request = Request(self.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, model.player)
+            self.forecasts = {it: self.forecasts[it] for it in self.forecasts if it in self.picked}
+            self.forecasts[row] = Forecast(model.sample(request), model.micros, model.player, [])
+
+    def _settle(self, row: int, outcomes: Outcomes) -> None:
+        world = self.log.world
+        while self._checkpoints and world[self._checkpoints[0]] <= row:
+            count = self._checkpoints.pop(0)
+            rows = world[:count]
+            learning = judge_learning(credit(outcomes[rows]), self.log.stream.symbols[rows])
+            if learning and learning.learned_by:
+                self.start, self._checkpoints = int(world[count]), []
+
+    def _repeats(self, row: int, other: int) -> bool:
+        log, (heads, _) = self.log, self.log.heads
+        at_once = log.micros[row] == log.micros[other] and log.episodes[row] == log.episodes[other]
+        return bool(at_once or heads[row] == heads[other])
+
+
+def _horizon(log: Log) -> int | None:
+    """Return a round number of seconds in which a few things usually happen."""
+    gaps = np.diff(log.elapsed)
+    if log.clock == "none" or not gaps.any():
+        return None
+    wanted = 2 * np.quantile(gaps[gaps > 0], 0.75)
+    return next((seconds for seconds in HORIZONS if seconds >= wanted), HORIZONS[-1])
+
+
+class Foreseen(NamedTuple):
+    text: str
+    chance: float
+    came: bool  # within the horizon
+
+
+class Moment(NamedTuple):
+    row: int
+    given: float
+    context: range  # the rows around it, in its episode
+    foreseen: list[Foreseen]
+    cut: int  # futures that stopped short of the horizon
+
+
+def key_moments(lookout: Lookout) -> Iterator[Moment]:
+    """Yield them in the log's order."""
+    log = lookout.log
+    for row, given in sorted(lookout.picked.items()):
+        first, stop = log.episodes.searchsorted([log.episodes[row], log.episodes[row] + 1])
+        context = range(max(first, row - BEFORE), min(stop, row + AFTER + 1))
+        forecast, foreseen = lookout.forecasts.get(row), []
+        if forecast and lookout.horizon:
+            end = log.micros[row - 1] + lookout.horizon * MICROS
+            stop = row + log.micros[row:stop].searchsorted(end, "right")
+            foreseen = _foreseen(log, forecast, slice(row, stop))
+        yield Moment(row, given, context, foreseen, forecast.cut if forecast else 0)
+
+
+def _foreseen(log: Log, forecast: Forecast, rows: slice) -> list[Foreseen]:
+    """Return the likeliest of the world's percepts, each of another kind and name."""
+    came = {log.words[symbol] for symbol in log.stream.symbols[rows].tolist()}
+    found: dict[tuple[str, ...], Foreseen] = {}
+    for percept, chance, _ in forecast.likeliest():
+        words = words_of(percept)
+        if words[0] != "A" or not log.players:
+            found.setdefault(words[:2], Foreseen(log.said(words), chance, words in came))
+    return list(found.values())[:MOST_FORESEEN]

@@ -1,0 +1,168 @@
+// The controls. The address keeps the moment and the marks, so that it can be shared.
+
+const query = byId("query");
+const marks = new Map(); // each one's lane, by its query
+const keyMoments = [...timeline.querySelectorAll(".pin")].map((pin) => numbered(Number(pin.hash.slice(4))));
+const showMap = steps.place ? startMap(go) : () => {};
+let now = numbered(1);
+let search = { text: "", matches: [], lane: null };
+let playing = null; // the animation frame that is awaited
+let saving = null;
+
+function go(index) {
+  if (index === undefined) return;
+  now = index;
+  showMoment(index);
+  showMap(index);
+  showCursor(index);
+  showCount();
+}
+
+/** Browsers limit how often an address may change. */
+function remember() {
+  clearTimeout(saving);
+  const state = new URLSearchParams([["at", steps.number[now]], ...[...marks.keys()].map((text) => ["mark", text])]);
+  history.replaceState(null, "", `#${state}`);
+}
+
+function moveTo(index) {
+  go(index);
+  clearTimeout(saving);
+  saving = setTimeout(remember, 300);
+}
+
+function followAddress() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  for (const text of state.getAll("mark")) addMark(text);
+  if (!(Number(state.get("at")) > 0)) return;
+  pause();
+  go(numbered(Number(state.get("at"))));
+  const { top, bottom } = byId("around").getBoundingClientRect();
+  if (top < 0 || bottom > innerHeight) byId("stage").scrollIntoView();
+}
+
+function pause() {
+  cancelAnimationFrame(playing);
+  playing = null;
+  byId("play").textContent = "Play";
+}
+
+function playOrPause() {
+  if (playing) return pause(), moveTo(now);
+  let [before, due] = [performance.now(), 1];
+  const frame = (time) => {
+    // After a spell in a hidden tab, it goes on from where it was.
+    due += (Math.min(time - before, 250) / 1000) * Number(byId("speed").value);
+    before = time;
+    let index = now;
+    for (; due >= 1; due--) index = seek(index, 1) ?? index;
+    if (index !== now) go(index);
+    if (seek(now, 1) === undefined) pause();
+    else playing = requestAnimationFrame(frame);
+  };
+  if (seek(now, 1) === undefined) go(numbered(1));
+  byId("play").textContent = "Pause";
+  playing = requestAnimationFrame(frame);
+}
+
+/** Go to the first percept of the next or last instant, or case. */
+function stride(direction) {
+  const byTime = noun === "percept" && data.clock !== "none";
+  const apart = (one, other) =>
+    steps.episode[one] !== steps.episode[other] || (byTime && steps.millis[one] !== steps.millis[other]);
+  const begins = (index) => seek(index, -1) === undefined || apart(index, seek(index, -1));
+  moveTo(seek(now, direction, begins));
+}
+
+/** Go to the next or last of some indices, and round again at the end. */
+function hop(indices, direction) {
+  const place = direction > 0 ? countBelow(indices, now + 1) : countBelow(indices, now) - 1;
+  pause();
+  moveTo(indices.at(place % indices.length));
+}
+
+function showCount() {
+  const { text, matches } = search;
+  const place = countBelow(matches, now);
+  const found = matches[place] === now ? `${grouped(place + 1)} of ${grouped(matches.length)}` : `${grouped(matches.length)} found`;
+  byId("matches").value = text && found;
+}
+
+function refreshSearch() {
+  const text = query.value.trim();
+  if (text === search.text) return;
+  search.lane?.remove();
+  const matches = find(text);
+  search = { text, matches, lane: matches.length && !marks.has(text) ? laneFor(matches) : null };
+  if (search.lane) byId("lanes").append(search.lane);
+  showCount();
+}
+
+function lookFor(text) {
+  query.value = text;
+  refreshSearch();
+}
+
+function addMark(text) {
+  if (!text || marks.has(text)) return;
+  const matches = find(text);
+  const lane = laneFor(matches);
+  const [name, remove] = lane.querySelectorAll("button");
+  lane.classList.add("marked");
+  name.append(element("bdi", "", text), ` · ${grouped(matches.length)}`);
+  name.addEventListener("click", () => (lookFor(text), hop(matches, 1)));
+  remove.addEventListener("click", () => (marks.delete(text), lane.remove(), remember()));
+  marks.set(text, lane);
+  byId("lanes").append(lane);
+}
+
+const nextMatch = (direction) => (refreshSearch(), hop(search.matches, direction));
+const KEYS = {
+  ArrowRight: ({ shiftKey }) => (shiftKey ? stride(1) : moveTo(seek(now, 1))),
+  ArrowLeft: ({ shiftKey }) => (shiftKey ? stride(-1) : moveTo(seek(now, -1))),
+  " ": playOrPause,
+  "/": () => (query.focus(), query.select()),
+  n: () => nextMatch(1),
+  p: () => nextMatch(-1),
+  "]": () => hop(keyMoments, 1),
+  "[": () => hop(keyMoments, -1),
+};
+const CLICKS = {
+  back: () => moveTo(seek(now, -1)),
+  forward: () => moveTo(seek(now, 1)),
+  play: playOrPause,
+  earlier: () => nextMatch(-1),
+  around: ({ target }) => target.closest("[data-index]") && moveTo(Number(target.closest("[data-index]").dataset.index)),
+  mark: () => (addMark(query.value.trim()), search.lane?.remove(), remember()),
+};
+
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "Escape") query.blur();
+  // Elsewhere on the page, and on a control, keys keep their usual meaning.
+  const { top, bottom } = byId("stage").getBoundingClientRect();
+  const taken = target.matches("input, select") || (key === " " && target.matches("button:focus-visible, summary"));
+  if (!KEYS[key] || taken || event.ctrlKey || event.metaKey || event.altKey || bottom < 0 || top > innerHeight) return;
+  event.preventDefault();
+  KEYS[key](event);
+});
+for (const [id, action] of Object.entries(CLICKS)) byId(id).addEventListener("click", action);
+query.addEventListener("input", refreshSearch);
+byId("search").addEventListener("submit", (event) => {
+  event.preventDefault();
+  nextMatch(1);
+});
+addEventListener("click", ({ target }) => {
+  const link = target.closest('a[href^="#at="]');
+  if (link?.dataset.find) lookFor(link.dataset.find);
+  clearTimeout(link && saving);
+  if (link?.hash === location.hash) followAddress();
+});
+addEventListener("hashchange", followAddress);
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
+
+startTimeline(moveTo);
+byId("unready").remove();
+byId("stage").classList.add("ready");
+go(numbered(data.start));
+followAddress();

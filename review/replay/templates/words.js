@@ -1,0 +1,49 @@
+// How numbers, times and percepts are spelled. A log's text only ever becomes a text node.
+
+const { noun, episode: episodeNoun } = byId("replay").dataset;
+const grouping = new Intl.NumberFormat("en");
+const grouped = (number) => grouping.format(number);
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function percent(share) {
+  if (share > 0 && share < 0.001) {
+    return `1 in ${grouped(Number((1 / Math.max(share, 1e-15)).toPrecision(2)))}`;
+  }
+  return share > 0.999 && share < 1 ? ">99.9%" : `${Number((100 * share).toFixed(1))}%`;
+}
+
+function timeOf(index) {
+  const millis = steps.millis[index];
+  if (data.clock === "none") return "";
+  if (data.clock === "date") return new Date(millis).toISOString().slice(0, 19).replace("T", " ");
+  const seconds = Math.abs(Math.floor(millis / 1000));
+  const two = (number) => String(Math.floor(number) % 60).padStart(2, "0");
+  return `${millis < 0 ? "-" : ""}${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
+}
+
+function episodeName(index) {
+  const episode = steps.episode[index];
+  return `${episodeNoun} ${texts.cases ? texts.cases[episode] : grouped(episode)}`;
+}
+
+function whereIs(index) {
+  const several = texts.cases || steps.episode.at(-1) > 0;
+  const spot = steps.line ? `line ${grouped(steps.line[index])}` : timeOf(index);
+  return [several && episodeName(index), spot].filter(Boolean).join(", ");
+}
+
+/** Each word is set apart, so that one which runs from right to left moves no other. */
+function spelled(percept, withKind = true) {
+  const [kind, name, ...others] = wordsOf(percept);
+  const words = [element("bdi", "name", name), ...others.flatMap((word) => [" ", element("bdi", "", word)])];
+  if (!withKind || (noun === "event" && kind === "E")) return element("span", "percept", ...words);
+  const made = element("span", "percept", element("span", "kind", kind), " ", ...words);
+  made.dataset.kind = kind;
+  return made;
+}
