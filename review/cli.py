@@ -9,6 +9,7 @@ from mudserver.common.version import VERSION
 from review.commands.check import check
 from review.commands.forecast import forecast
 from review.commands.replay import replay
+from review.commands.rules import rules
 from review.commands.run import run
 from review.commands.study import study
 from review.commands.sweep import sweep
@@ -18,6 +19,7 @@ app = App(name="review", help="Replay logs through online predictors.", version=
 app.command(run)
 app.command(replay)
 app.command(forecast)
+app.command(rules)
 app.command(sweep)
 app.command(study)
 app.command(watch)

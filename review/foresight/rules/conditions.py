@@ -1,20 +1,22 @@
 """Finds the conditions under which an effect comes, and makes each earn its place."""
 
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice, takewhile
 from math import inf, log2
 
 import numpy as np
 
-from review.foresight.covering import evidence, meeting, refine
+from review.foresight.covering import Price, evidence, meeting, refine
 from review.foresight.rules.frame import Feature, Frame
-from review.foresight.rules.matching import mask_of
+from review.foresight.rules.matching import Literal, mask_of
 
 Conditions = dict[Feature, bool]
+Hints = Collection[tuple[Feature, bool]]
 
 MAX_RULES = 12  # for one effect
 MAX_KINDS = 16  # that are tried as the first of two conditions which matter only together
-LEAST_ODDS = 2.0  # by which a condition must multiply the odds of the effect
+# A condition must multiply the effect's odds strongly, or else fairly and remove a share of the doubt.
+STRONG_ODDS, LEAST_ODDS, LEAST_SHARE = 8.0, 2.0, 0.05
 HINT_BITS = 1.0
 
 
@@ -30,30 +32,52 @@ class Search:
             rivals.add(column)
             self._bits[feature.level] = log2(len(rivals)) + feature.level + 1
 
-    def cover(
-        self, examples: int, positives: int, hints: Collection[tuple[Feature, bool]] = ()
-    ) -> Iterator[tuple[Conditions, int]]:
-        """Yield conditions with the examples that meet them. Hinted conditions come cheap."""
-        left, exceptions = examples, {}
+    def hints(self, effect: Literal, ended: Iterable[Literal] = ()) -> Hints:
+        """Only what is open can end, and only what is not can begin."""
+        expected = [(it, True) for it in ended]
+        if effect.relation.kind != "E":
+            expected.append((effect, effect.relation.kind == "-"))
+        wanted = {(it.relation.name, it.args): holds for it, holds in expected}
+        return {
+            (feature, holds == bool(feature.holds))
+            for feature in self.columns
+            if (it := feature.holds or feature.absent)
+            and (holds := wanted.get((it.relation.name, it.args))) is not None
+        }
+
+    def cover(self, examples: int, positives: int, hints: Hints = ()) -> Iterator[Conditions]:
+        """Yield conditions until they cover the positives. Hinted ones come cheap."""
+        left = examples
+        exceptions: Conditions = {}
         for _ in range(MAX_RULES):
             if not positives & left:
                 return
-            conditions = self.best(left, positives, hints)
-            met = meeting(self.columns, examples, conditions or exceptions)
+            found = self._best(left, positives, self._prices(left, hints))
+            conditions = found or exceptions
+            met = meeting(self.columns, examples, conditions)
             # A rule is judged on all that it meets, and must not owe its chance to those before it.
-            if likely(met, positives) <= likely(met & left, positives):
-                yield conditions or exceptions, met
-            if not conditions:
+            borrowed = likely(met, positives) and not likely(met & left, positives)
+            if not borrowed and all(self._worth(found, it, examples, positives) for it in found):
+                yield conditions
+            if not found:
                 return
-            if len(conditions) == 1:
-                exceptions |= {f: not holds for f, holds in conditions.items() if f.deniable}
+            if len(found) == 1:
+                exceptions = exceptions | {f: not holds for f, holds in found.items() if f.deniable}
             left &= ~met
 
-    def best(
-        self, examples: int, positives: int, hints: Collection[tuple[Feature, bool]] = ()
-    ) -> Conditions:
-        if not examples & ~positives:
-            return {}
+    def borne_out(self, suggested: Conditions, examples: int, positives: int) -> Conditions | None:
+        """Return another verb's conditions in this frame's terms, if they help here too."""
+        shapes = {feature.shape: feature for feature in reversed(self.columns)}
+        if not all(holds and it.shape and it.shape in shapes for it, holds in suggested.items()):
+            return None
+        mine = {shapes[feature.shape]: True for feature in suggested}
+        # The last of them is judged among the examples that meet the rest.
+        *first, _ = sorted(mine, key=lambda it: it.level)
+        wider = meeting(self.columns, examples, dict.fromkeys(first, True))
+        met = meeting(self.columns, wider, mine)
+        return mine if evidence(*counts(met, positives), *counts(wider, positives)) > 2 else None
+
+    def _prices(self, examples: int, hints: Hints) -> Price[Feature]:
         margin = log2(examples.bit_count()) / 2
 
         def price(feature: Feature, holds: bool) -> float:
@@ -63,27 +87,48 @@ class Search:
                 return HINT_BITS
             return self._bits[feature.level] + margin + (not holds) / 2
 
-        def pruned(conditions: Conditions) -> Conditions:
-            while conditions:
-                profit = {
-                    feature: self._worth(conditions, feature, examples, positives)
-                    - price(feature, holds)
-                    for feature, holds in conditions.items()
-                }
-                worst = min(profit, key=profit.__getitem__)
-                if profit[worst] > 0:
-                    break
-                conditions = {f: holds for f, holds in conditions.items() if f is not worst}
-            return conditions
+        return price
 
-        if found := pruned(refine(self.columns, examples, positives, price)):
-            return found
+    def _best(self, examples: int, positives: int, price: Price[Feature]) -> Conditions:
+        if not examples & ~positives:
+            return {}
         # Where each kind of thing needs its own tool, neither says anything alone.
-        for kind in islice(self._kinds(examples, positives), MAX_KINDS):
-            rest = refine(self.columns, examples & self.columns[kind], positives, price)
-            if rest and (found := pruned({kind: True} | rest)):
+        kinds = islice(self._kinds(examples, positives), MAX_KINDS)
+        for start in chain([{}], ({kind: True} for kind in kinds)):
+            more = refine(self.columns, meeting(self.columns, examples, start), positives, price)
+            if more and (found := self._polished(start | more, examples, positives, price)):
                 return found
         return {}
+
+    def _polished(
+        self, conditions: Conditions, examples: int, positives: int, price: Price[Feature]
+    ) -> Conditions:
+        """Put simpler conditions in the place of others, and drop those not worth their price."""
+        for feature, holds in list(conditions.items()):
+            others = {f: value for f, value in conditions.items() if f is not feature}
+            wider = meeting(self.columns, examples, others)
+            whole = counts(wider, positives)
+            rivals = [(feature, holds)] + [
+                (rival, True)
+                for rival in takewhile(lambda it: it.level < feature.level, self.columns)  # noqa: B023
+            ]
+            profits = [
+                evidence(*counts(meeting(self.columns, wider, {f: value}), positives), *whole)
+                - price(f, value)
+                for f, value in rivals
+            ]
+            conditions = others | dict([rivals[profits.index(max(profits))]])
+        while conditions:
+            profit = {
+                feature: self._worth(conditions, feature, examples, positives)
+                - price(feature, holds)
+                for feature, holds in conditions.items()
+            }
+            worst = min(profit, key=profit.__getitem__)
+            if profit[worst] > 0:
+                break
+            del conditions[worst]
+        return conditions
 
     def _kinds(self, examples: int, positives: int) -> Iterator[Feature]:
         for feature, column in self.columns.items():
@@ -101,10 +146,16 @@ class Search:
             *counts(met, positives),
             *counts(wider & ~met, positives),
         )
-        if hits * (other_size - other_hits) < LEAST_ODDS * other_hits * (size - hits):
+        whole = counts(wider, positives)
+        saved = evidence(hits, size, *whole)
+        odds, other_odds = hits * (other_size - other_hits), other_hits * (size - hits)
+        # A long log proves many slight ties, through causes that it does not show.
+        telling = odds >= LEAST_ODDS * other_odds and saved >= LEAST_SHARE * evidence(
+            whole[0], whole[0], *whole
+        )
+        if not saved or not (telling or odds >= STRONG_ODDS * other_odds):
             return 0.0
-        saved = evidence(hits, size, hits + other_hits, size + other_size)
-        return saved and saved / self._streakiness((met, wider & ~met), positives)
+        return saved / self._streakiness((met, wider & ~met), positives)
 
     def _streakiness(self, parts: tuple[int, int], positives: int) -> float:
         """Return how many examples are worth one, where a hidden cause makes outcomes come in runs."""

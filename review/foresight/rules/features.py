@@ -8,7 +8,7 @@ import numpy as np
 from review.core.stream import Indices
 from review.foresight.rules.frame import Feature, Frame, Match, sample
 from review.foresight.rules.history import PLAYER, History, Relation
-from review.foresight.rules.matching import NOTHING, Literal, Rows, bits
+from review.foresight.rules.matching import NOTHING, Literal, Rows, bits, is_among
 
 TERMS_BY_DEPTH = (8, 5, 4)  # new terms at each remove from the attempt
 MAX_LINKS, MAX_FAN_OUT = 6, 16  # sensations with several matches, through which features may look
@@ -32,20 +32,20 @@ def frame_of(history: History, on: Literal, rows: Rows) -> Frame:
     return frame
 
 
-def frame_for_each(parent: Frame, anchor: Literal) -> tuple[Frame, Indices]:
-    """Return a frame for effects on everything that matches an anchor, and its rows' origins."""
+def frame_for_each(parent: Frame, anchor: Literal) -> Frame:
+    """Return a frame for effects on everything that matches an anchor."""
     frame, origin = parent.for_each(anchor, MAX_ROWS_FOR_EACH)
     terms, _ = _add_terms(frame, _describe(frame, parent.free(anchor)), TERMS_BY_DEPTH[-1])
     _describe(frame, terms)
     frame.inherit(parent, origin)
-    return frame, origin
+    return frame
 
 
 def _describe(frame: Frame, terms: list[int]) -> list[Match]:
     """Add the features of these terms, and return the matches that have free variables."""
     open_ended = []
     for match in (match for term in terms for match in frame.around(term)):
-        frame.add_literal(match.literal, frame.rows.marked(match.rows))
+        frame.add_literal(match.literal, np.bincount(match.rows, minlength=len(frame.rows)))
         if frame.free(match.literal):
             open_ended.append(match)
     return open_ended
@@ -61,7 +61,7 @@ def _unattached(frame: Frame) -> Iterator[Match]:
                 np.bincount(r, minlength=len(frame.rows) + 1) for r in ranges[:, entries]
             )
             counts = np.cumsum(starts - stops)[:-1]
-            frame.add_literal(literal, counts > 0)
+            frame.add_literal(literal, counts)
             if literal.variables and counts.max() == 1 and counts.mean() > 0.5:
                 yield Match(literal, *frame.rows.pairs(literal))
 
@@ -86,12 +86,12 @@ def _without_terms(
 
 
 def _add_equalities(frame: Frame) -> None:
-    words, on = frame.rows.words, frame.on
-    for later, earlier in combinations([*reversed(on.variables), PLAYER], 2):
-        frame.add(Feature(1, same=(later, earlier)), bits(words[later] == words[earlier]))
+    on = frame.on
+    for pair in combinations([*reversed(on.variables), PLAYER], 2):
+        frame.add(Feature(1, same=pair), frame.equal(*pair))
     for variable in on.variables:
         for word in frame.constants(on.relation, on.args.index(variable)):
-            frame.add(Feature(2, same=(variable, word)), bits(words[variable] == word))
+            frame.add(Feature(2, same=(variable, word)), frame.equal(variable, word))
 
 
 def _add_terms(frame: Frame, matches: list[Match], limit: int) -> tuple[list[int], list[Match]]:
@@ -106,12 +106,11 @@ def _add_terms(frame: Frame, matches: list[Match], limit: int) -> tuple[list[int
         free = frame.free(match.literal)
         single = len(match.rows) <= 1.02 * frame.rows.marked(match.rows).sum()
         positions = [args.index(variable) for variable in free]
-        if all(len(relation.slots[at]) == 1 for at in positions):
+        if all(len(relation.slots[at]) == 1 for at in positions) or _repeats_a_term(frame, match):
             continue
         some = chosen[match.rows]
         keys = relation.words[match.entries[some]][:, positions].T * len(chosen) + match.rows[some]
-        found = affected[np.searchsorted(affected, keys) % len(affected)] == keys
-        relevance = int(found.any(axis=0).sum()) if single else 0
+        relevance = int(is_among(keys, affected).any(axis=0).sum()) if single else 0
         described = any(frame.history.described(relation, at) for at in positions)
         plain = max(args) <= PLAYER
         if relevance or (plain and (described or set(args) & set(frame.on.variables))):
@@ -119,7 +118,7 @@ def _add_terms(frame: Frame, matches: list[Match], limit: int) -> tuple[list[int
     terms: list[int] = []
     links = []
     for _, has_constant, undescribed, single, match in sorted(ranked, key=lambda it: it[:3]):
-        if single and _repeats_a_term(frame, match):
+        if single and _repeats_a_term(frame, match):  # one that has just been added
             continue
         if single and len(terms) < limit:
             terms += frame.add_term(match)
@@ -142,15 +141,14 @@ def _affected(frame: Frame) -> tuple[Indices, np.ndarray]:
 
 
 def _repeats_a_term(frame: Frame, match: Match) -> bool:
+    """Say whether a free variable is always a term. The literal that has that term does as well."""
     relation, args = match.literal
-    return all(
-        any(
-            np.array_equal(words, frame.rows.words[term][match.rows])
-            for term in frame.needs
-            if frame.may_be(term, words[:1])
-        )
-        for variable in frame.free(match.literal)
-        for words in [relation.words[:, args.index(variable)][match.entries]]
+    columns = (relation.words[:, args.index(it)][match.entries] for it in frame.free(match.literal))
+    return any(
+        np.array_equal(words, frame.rows.words[term][match.rows])
+        for words in columns
+        for term in frame.needs
+        if frame.may_be(term, words[:1])
     )
 
 
@@ -158,7 +156,7 @@ def _add_counts(frame: Frame, match: Match) -> None:
     """Add features for how many sensations match, as a limit on what can be held would need."""
     counts = np.bincount(match.rows, minlength=len(frame.rows))
     for number in np.unique(counts[counts > 1])[-MAX_COUNT:].tolist():
-        frame.add_literal(frame.renewed(match.literal), counts >= number, at_least=number)
+        frame.add_literal(frame.renewed(match.literal), counts, at_least=number)
 
 
 def _look_through(frame: Frame, link: Match) -> None:

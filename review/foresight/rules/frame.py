@@ -32,6 +32,12 @@ class Feature:
     at_least: int = 1  # how many sensations must match `holds`
     deniable: bool = False  # whether a rule can ask for the opposite
 
+    @cached_property
+    def shape(self) -> tuple[object, ...]:
+        """What it shares with the same test of another verb's terms."""
+        literals = (*self.needs, self.holds) if self.holds else ()
+        return tuple((it.relation, *(max(arg, -1) for arg in it.args)) for it in literals)
+
 
 @dataclass(frozen=True, eq=False)
 class Match:
@@ -71,6 +77,10 @@ class Frame:
                 rows &= self._defined[arg]
         return rows
 
+    def equal(self, term: int, other: int) -> int:
+        """Return the rows in which a term is a word, or the same as another term."""
+        return bits(self.rows.words[term] == self.rows.words.get(other, other))
+
     def may_be(self, term: int, words: Indices) -> bool:
         """Say whether a term is ever one of these words."""
         if term not in self._vocabulary:
@@ -83,14 +93,15 @@ class Frame:
             self._seen.add(column)
             self.columns[feature] = column
 
-    def add_literal(self, literal: Literal, holds: Mask, at_least: int = 1) -> None:
-        """Add the features that a sensation is open, and that it is not."""
+    def add_literal(self, literal: Literal, matches: Indices, at_least: int = 1) -> None:
+        """Add the features that a sensation is open, and that it is not, from its matches in each row."""
         needs = self.needs_of(literal.args)
         constants = sum(arg > PLAYER for arg in literal.args)
         apart = not any(arg < 0 and arg in self.needs for arg in literal.args)
+        vague = matches.max() > 1 or (apart and PLAYER not in literal.args and self.free(literal))
         level = len(needs) - len(self.anchors) * (set(self.anchors) <= set(needs))
-        level += bool(constants) + apart + (at_least > 1)
-        column, defined = bits(holds), self.defined(literal.args)
+        level += bool(constants) + apart + bool(vague) + 2 * (at_least > 1)
+        column, defined = bits(matches >= at_least), self.defined(literal.args)
         feature = Feature(level, needs, literal, at_least=at_least, deniable=defined == self.all)
         self.add(feature, column)
         if column and not feature.deniable and at_least == 1:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import Percept
+from mudserver.percepts import MICROS, Percept
 from review.core.stream import BEGIN, Indices, Mask, Stream
 from review.foresight.rules.rule import SELF
 
@@ -32,6 +32,11 @@ class Relation:
     @property
     def arity(self) -> int:
         return int(self.words.shape[1])
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """What a sensation shares with its beginnings and ends."""
+        return self.name, self.arity
 
     @cached_property
     def slots(self) -> list[Indices]:
@@ -73,9 +78,12 @@ class History:
         self.own = own[self.steps]
         self.attempts = [relation for relation, _ in self._instants(is_attempt)]
         self.effects = [relation for relation, _ in self._instants(at_once)]
-        # What the world did of itself, with the time of each entry.
-        unasked = self._instants(follows & ~(at_once & own[latest]))
-        self.aftermath = {relation: self._clock[at] for relation, at in unasked}
+        self.changing = np.zeros(self.size, np.bool_)  # whether each began or ended a sensation
+        self.changing[self._done[at_once & (kinds != "E")] - 1] = True
+        # All that is no attempt, with each entry's time and whether no command brought it at once.
+        unasked = ~(at_once & own[latest])
+        self.percepts = {it: (self._clock[at], unasked[at]) for it, at in self._instants(follows)}
+        self.first_steps = len(streams[0].steps)
         self.sensations = list(self._intervals(kinds, episode))
         self.lasting = self._lasting()
         held = sum(int((it.stop - it.start).sum()) for it in self.sensations)  # type: ignore[operator]
@@ -91,6 +99,14 @@ class History:
             order = np.argsort(-np.bincount(relation.words[:, at])[words], kind="stable")
             self._commonest[relation, at] = words[order].tolist()
         return self._commonest[relation, at]
+
+    def soon(self, percepts: Relation, seconds: float) -> Relation:
+        """Return the percepts as a relation that holds for the attempts shortly before them."""
+        times = self.percepts[percepts][0]
+        start = np.searchsorted(self.times, times - round(seconds * MICROS))
+        start = np.maximum(start, self.episode_start[percepts.start])
+        stop = np.maximum(np.searchsorted(self.times, times), start)
+        return Relation(percepts.kind, percepts.name, percepts.words, start, stop)
 
     def described(self, relation: Relation, at: int) -> bool:
         """Say whether the words at a position of a sensation stand at some other too."""

@@ -1,71 +1,80 @@
 """From streams to rules: each verb is learned from a sample, and each rule counted on everything."""
 
 from collections.abc import Iterator, Sequence
-
 import numpy as np
 
-from review.core.stream import Stream
-from review.foresight.rules.drafts import Counter, Draft
+from review.core.stream import Mask, Stream
+from review.foresight.rules.conditions import Conditions, Search
+from review.foresight.rules.drafts import Draft
 from review.foresight.rules.features import frame_of
 from review.foresight.rules.frame import sample
 from review.foresight.rules.history import PLAYER, History
+from review.foresight.rules.later import later_drafts
 from review.foresight.rules.matching import Literal, Rows, attempts_like
-from review.foresight.rules.ranking import ranked
+from review.foresight.rules.ranking import DIFFERENCE, Placed, ranked, sections
 from review.foresight.rules.rule import Rule
+from review.foresight.rules.selection import selected
 from review.foresight.rules.verb import Verb
+from review.foresight.rules.writing import rules_of
 
-SETTLED = 20  # examples, after which two contexts that have always agreed are taken as one
+FEW_OTHERS = 300  # attempts of a narrower pattern, which show a wider one what to leave out
 
 
 def learn_rules(streams: Sequence[Stream]) -> list[Rule]:
     """Return what the attempts in these streams lead to, the most useful rules first."""
     history = History(streams)
-    counter = Counter(history, len(streams[0].steps))
-    rules = []
-    for on in _attempts(history):
-        frame = frame_of(history, on, _examples(history, on))
-        for draft in _merged(Verb(frame).learn()):
-            if draft.likely or any(it.relation.kind == "E" for it in draft.then) or draft.entry:
-                rules.append(counter.rule(*draft.written()))
-    return ranked(rules)
+    suggested: list[Conditions] = []
+    placed: list[Placed] = []
+    # The game's attempts come first, since what commands lead to later comes about through them.
+    for on, own in sorted(_patterns(history), key=lambda it: _commands(history, *it).any()):
+        drafts = _learn(history, on, own, suggested)
+        for draft, section, worth in sections(drafts, minor=own.mean() < 0.5):
+            rule, *plainer = rules_of(draft, drafts)
+            placed += [Placed(rule, section, worth), *(Placed(it, None, worth) for it in plainer)]
+            if section == DIFFERENCE and not _commands(history, on, own).any():
+                suggested.append(draft.conditions)
+    return ranked(placed)
 
 
-def _attempts(history: History) -> Iterator[Literal]:
-    """Yield a pattern for each verb, and for each place that the player first has in it."""
-    for relation in history.attempts:
-        is_player = np.column_stack([relation.words == PLAYER, np.ones(len(relation.start))])
-        for place in np.unique(is_player.argmax(axis=1)).tolist():
-            args = (PLAYER if at == place else -1 - at for at in range(relation.arity))
-            yield Literal(relation, tuple(args))
-
-
-def _examples(history: History, on: Literal) -> Rows:
-    """Return the attempts to learn from. A sample also has the first of each rare outcome."""
+def _learn(history: History, on: Literal, own: Mask, suggested: list[Conditions]) -> list[Draft]:
     rows = attempts_like(on)
-    if len(rows) <= history.batch:
-        return rows
-    chosen = sample(np.arange(len(rows)), history.batch / len(rows))
-    for relation in history.effects:
+    chosen = _sample(history, rows, own, history.batch)
+    chosen |= _sample(history, rows, ~own, max(FEW_OTHERS, int(chosen.sum())))
+    search = Search(frame_of(history, on, rows[chosen]))
+    drafts = selected(Verb(search, ~own[chosen]).learn())
+    if (commands := _commands(history, on, own)).any():
+        # A command that changes nothing has failed, if others do change something.
+        effective = commands & history.changing[rows.attempts]
+        drafts += later_drafts(search, rows[effective if effective.any() else commands], suggested)
+    return drafts
+
+
+def _commands(history: History, on: Literal, own: Mask) -> Mask:
+    return own & history.own[attempts_like(on).attempts]
+
+
+def _patterns(history: History) -> Iterator[tuple[Literal, Mask]]:
+    """Yield a pattern for each verb and place that the player first has in it.
+
+    With each comes which of its matches are its own, since a variable matches the player too.
+    """
+    for relation in history.attempts:
+        places = np.column_stack([relation.words == PLAYER, np.ones(len(relation.start))]).argmax(1)
+        for place in np.unique(places).tolist():
+            args = (PLAYER if at == place else -1 - at for at in range(relation.arity))
+            on = Literal(relation, tuple(args))
+            yield on, (places == place)[on.fitting()]
+
+
+def _sample(history: History, rows: Rows, among: Mask, size: int) -> Mask:
+    """Choose about so many rows, and the first with each outcome, so that rare ones are kept."""
+    if among.sum() <= size:
+        return among.copy()
+    chosen = sample(np.arange(len(rows)), size / among.sum())
+    for relation in history.effects if size > FEW_OTHERS else []:
         at, entries = rows.pairs(Literal(relation, ()))
         outcome = np.zeros(len(at), np.intp)
         for words in (*relation.words[entries].T, *(words[at] for words in rows.words.values())):
             outcome = outcome * 1_000_003 + words * history.lasting[words]
-        chosen[at[np.unique(outcome, return_index=True)[1][: history.batch // 4]]] = True
-    return rows[chosen]
-
-
-def _merged(drafts: list[Draft]) -> list[Draft]:
-    """Join the effects that come together under the same conditions."""
-    merged: dict[object, Draft] = {}
-    for draft in drafts:
-        context = draft.written()[0]
-        settled = draft.met.bit_count() >= SETTLED and draft.frame.anchors == ()
-        same = (
-            frozenset(draft.conditions.items())
-            if settled
-            else (context.on, *map(frozenset, context[1:]))
-        )
-        kept = merged.setdefault((same, draft.frame, draft.met, draft.hits), draft)
-        if kept is not draft:
-            kept.then += draft.then
-    return list(merged.values())
+        chosen[np.sort(at[np.unique(outcome, return_index=True)[1]])[: size // 4]] = True
+    return chosen & among

@@ -21,6 +21,17 @@ class Literal(NamedTuple):
     def variables(self) -> list[int]:
         return [arg for arg in self.args if arg < 0]
 
+    def fitting(self, entries: Indices | slice = slice(None)) -> Mask:
+        """Say which of its relation's entries have its constants, and repeat a word where it does."""
+        words = self.relation.words
+        fits = np.ones(len(self.relation.start[entries]), np.bool_)
+        for at, arg in enumerate(self.args):
+            if arg >= 0:
+                fits &= words[:, at][entries] == arg
+            elif (first := self.args.index(arg)) < at:
+                fits &= words[:, at][entries] == words[:, first][entries]
+        return fits
+
     def replaced(self, by: Mapping[int, int]) -> "Literal":
         return Literal(self.relation, tuple(by.get(arg, arg) for arg in self.args))
 
@@ -46,11 +57,11 @@ class Rows:
         if relation.stop is None:
             low = np.searchsorted(relation.start, self.attempts)
             rows, entries = _ranges(low, np.searchsorted(relation.start, self.attempts, "right"))
-            fits = _fitting(literal, relation.words[entries])
+            fits = literal.fitting(entries)
         else:
             # Among rows sorted by their bound words and then by attempt, an entry picks a range.
             order, keys = self._sorted_by(tuple(args[at] for at in bound))
-            entries = np.flatnonzero(_fitting(literal, relation.words))
+            entries = np.flatnonzero(literal.fitting())
             key = _key(relation.words[:, at][entries] for at in bound)
             low = np.searchsorted(keys, key + relation.start[entries])
             which, rows = _ranges(low, np.searchsorted(keys, key + relation.stop[entries]))
@@ -99,9 +110,15 @@ class Rows:
 
 def attempts_like(on: Literal) -> Rows:
     """Return a row for each attempt that matches."""
-    fits = _fitting(on, on.relation.words)
+    fits = on.fitting()
     columns = zip(on.args, on.relation.words.T, strict=True)
     return Rows(on.relation.start[fits], {arg: words[fits] for arg, words in columns if arg < 0})
+
+
+def is_among(keys: Indices, ordered: Indices) -> Mask:
+    """As `np.isin`, without sorting again."""
+    found: Mask = ordered[np.searchsorted(ordered, keys) % len(ordered)] == keys
+    return found
 
 
 def bits(mask: Mask) -> int:
@@ -111,17 +128,6 @@ def bits(mask: Mask) -> int:
 def mask_of(examples: int, size: int) -> Mask:
     packed = np.frombuffer(examples.to_bytes(-(-size // 8), "little"), np.uint8)
     return np.unpackbits(packed, count=size, bitorder="little").view(np.bool_)
-
-
-def _fitting(literal: Literal, words: Indices) -> Mask:
-    """Say which entries have the literal's constants, and repeat a word where it does."""
-    fits = np.ones(len(words), np.bool_)
-    for at, arg in enumerate(literal.args):
-        if arg >= 0:
-            fits &= words[:, at] == arg
-        elif (first := literal.args.index(arg)) < at:
-            fits &= words[:, at] == words[:, first]
-    return fits
 
 
 def _key(columns: Iterable[Indices]) -> Indices:

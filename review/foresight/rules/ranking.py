@@ -1,14 +1,120 @@
-"""Puts the most useful rules first."""
+"""Chooses the rules that a person would want first, by their shape and counts alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
+from review.foresight.rules.conditions import counts
+from review.foresight.rules.drafts import Draft
 from review.foresight.rules.rule import Rule
 
+SECTIONS = {  # with the most rules that each shows
+    (DIFFERENCE := "What makes the difference"): 12,
+    (LATER := "What comes later"): 12,
+    (FAILS := "What comes to nothing"): 12,
+    (APPEARS := "What appears"): 18,
+    (DOES := "What each attempt does"): 30,
+    (LEADS := "Where each attempt leads"): 120,
+}
+MAX_BY_VERB = 4  # rules that say what it does
+MAX_RULES = 250  # past which unlikely rules are left out
 
-def ranked(rules: list[Rule]) -> list[Rule]:
-    return sorted(rules, key=lambda rule: -(rule.chance**2) * rule.support)
+
+class Placed(NamedTuple):
+    rule: Rule
+    section: str | None
+    worth: tuple[float, ...]
 
 
 def most_useful(rules: Iterable[Rule]) -> list[Rule]:
     """Return the rules that the table shows."""
-    return list(rules)[:40]
+    return [rule for rule in rules if rule.section]
+
+
+def ranked(placed: list[Placed]) -> list[Rule]:
+    """Fill each section with its best rules. The others follow, the likely ones first."""
+    placed = sorted(placed, key=lambda it: it.worth, reverse=True)
+    rules = []
+    for section, limit in SECTIONS.items():
+        members = [it.rule for it in placed if it.section == section]
+        rules += [
+            replace(it, section=section if at < limit else None) for at, it in enumerate(members)
+        ]
+    rules += [it.rule for it in placed if not it.section]
+    rules.sort(key=lambda rule: (not rule.section, not rule.section and rule.chance <= 0.5))
+    return [it for at, it in enumerate(rules) if at < MAX_RULES or it.chance > 0.5 or it.entry]
+
+
+def sections(
+    drafts: list[Draft], minor: bool
+) -> Iterator[tuple[Draft, str | None, tuple[float, ...]]]:
+    """Yield each of a verb's drafts with the section that may show it, and its worth there.
+
+    A minor pattern mostly matches attempts that a narrower one has too.
+    """
+    outline = _Outline(drafts)
+    for draft in sorted(drafts, key=lambda it: (not it.given, -it.hits.bit_count())):
+        section = None if minor else outline.place(draft)
+        worth: tuple[float, ...] = (draft.hits.bit_count(),)
+        if section == DOES:  # a verb's rules stay together
+            worth = (
+                len(draft.frame.on.relation.start),
+                -int(draft.frame.on.relation.start[0]),
+                *worth,
+            )
+        elif section in (APPEARS, LATER):
+            worth = bool(draft.given), len(draft.conditions) * (section == LATER), *worth
+        yield draft, section, worth
+
+
+class _Outline:
+    """Places one verb's drafts, which come with the commonest first, and leaves out repeats."""
+
+    def __init__(self, drafts: list[Draft]) -> None:
+        at_once = [draft for draft in drafts if draft.within is None]
+        self.changes = [draft for draft in at_once if draft.changes and not draft.frame.anchors]
+        self.has_events = any(draft.has_event for draft in at_once)
+        entries = [draft for draft in drafts if draft.entry]
+        self.has_table = bool(entries)
+        self.reliable = sum(it.hits.bit_count() - 0.8 * it.met.bit_count() for it in entries) > 0
+        self.placed: dict[str, list[Draft]] = {section: [] for section in SECTIONS}
+
+    def place(self, draft: Draft) -> str | None:
+        if section := self._section(draft):
+            self.placed[section].append(draft)
+        return section
+
+    def _section(self, draft: Draft) -> str | None:
+        hits, size = counts(draft.met, draft.came)
+        all_hits, all_size = counts(draft.frame.all, draft.came)
+        told = draft.has_event or not self.has_events  # events tell of changes more briefly
+        if draft.entry:
+            return LEADS if self.reliable else None
+        if draft.within is not None:
+            return LATER
+        if draft.thing:
+            known = any(it.thing == draft.thing for it in self.placed[APPEARS])
+            return None if known or not (draft.likely or told) else APPEARS
+        if self._fails(draft):
+            return FAILS
+        if (
+            draft.conditions
+            and draft.likely
+            and 2 * all_hits * size < hits * all_size
+            and hits < all_hits
+        ):
+            known = any(
+                it.conditions.items() <= draft.conditions.items() for it in self.placed[DIFFERENCE]
+            )
+            return DIFFERENCE if told and not known else None
+        wanted = (told and 2 * hits > all_hits) or (draft.sure and not self.has_table)
+        return DOES if wanted and len(self.placed[DOES]) < MAX_BY_VERB else None
+
+    def _fails(self, draft: Draft) -> bool:
+        """Say whether it is an event that all but never comes with a change, where others do."""
+        if draft.changes or draft.frame.anchors or not self.changes:
+            return False
+        return all(
+            (draft.hits & it.came).bit_count() <= 0.02 * draft.hits.bit_count()
+            for it in self.changes
+        )

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from string import digits
 from typing import Any, NamedTuple
 
 from mudserver.common.errors import printable
@@ -22,6 +23,14 @@ class Count(NamedTuple):
         return "at least" if self.reached else "fewer than"
 
 
+class Entry(NamedTuple):
+    """A rule's place in a table, such as a map: the words before, the arguments, and those after."""
+
+    old: Words
+    arguments: Words
+    new: Words
+
+
 @dataclass(frozen=True)
 class Rule:
     """What an attempt leads to. A word that begins with `?` is a variable.
@@ -38,11 +47,13 @@ class Rule:
     chance: float  # how often `then` came when the rule fired
     support: int  # how often it fired
     counts: tuple[Count, ...] = ()
+    given: tuple[Words, ...] = ()  # events of the same attempt, which it supposes
     within: float | None = None  # where `then` comes later, in how many seconds
     at_once: "Rule | None" = None  # of such a rule, what comes at the attempt's own time
     # Steps of the first stream: an attempt that first bore it out, and one that did not.
     first: int | None = None
     exception: int | None = None
+    entry: Entry | None = None
     section: str | None = None  # its heading, if it is among the most useful
 
     def __str__(self) -> str:
@@ -56,7 +67,8 @@ class Rule:
         lists = {
             "when": [*map(spelled, self.when), *counts],
             "unless": [*map(spelled, self.unless)],
-            then: [spelled(effect[effect[0] == "E" :]) for effect in self.then],
+            "given": [*map(_effect, self.given)],
+            then: [*map(_effect, self.then)],
         }
         return [spelled(kept), *(f"{key} {', '.join(it)}" for key, it in lists.items() if it)]
 
@@ -66,10 +78,17 @@ class Rule:
         percent = 100 if self.chance == 1 else min(max(round(100 * self.chance), 1), 99)
         return f"{percent}% of {self.support:,}"
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether `on`, `when` and `unless` say all of its conditions."""
+        return not (self.counts or self.given)
+
     def mentions(self, word: str) -> bool:
-        percepts = (percept[1:] for percept in (self.on, *self.then))
+        """Say whether it has a word, in any letter case, with or without its serial number."""
+        percepts = (percept[1:] for percept in (self.on, *self.given, *self.then))
         sensations = (*self.when, *self.unless, *(count.of for count in self.counts))
-        return any(word.casefold() == it.casefold() for w in (*percepts, *sensations) for it in w)
+        words = (it.casefold() for words in (*percepts, *sensations) for it in words)
+        return any(word.casefold() in (it, it.rstrip(digits)) for it in words)
 
     def as_json(self) -> dict[str, Any]:
         """Return the rule as `review rules --json` prints it."""
@@ -78,8 +97,12 @@ class Rule:
             return self.at_once.as_json() | {"later": outcome | {"within": self.within}}
         conditions = {"if": [*map(list, self.when)], "unless": [*map(list, self.unless)]}
         counts = [{"of": list(c.of), c.bound.replace(" ", "_"): c.number} for c in self.counts]
-        counted = {"counts": counts} if counts else {}
-        return {"on": list(self.on), **conditions, **counted, **outcome, "support": self.support}
+        more = {} if self.is_plain else {"counts": counts, "given": [*map(list, self.given)]}
+        return {"on": list(self.on), **conditions, **more, **outcome, "support": self.support}
+
+
+def _effect(percept: Words) -> str:
+    return spelled(percept[1:] if percept[0] == "E" else percept)
 
 
 def spelled(words: Words) -> str:

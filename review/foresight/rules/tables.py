@@ -5,19 +5,23 @@ Such a table has a rule for each entry, even one that was seen once.
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
 from review.core.stream import Indices, Mask
 from review.foresight.covering import meeting
-from review.foresight.rules.conditions import Conditions, Search, counts, likely
+from review.foresight.rules.conditions import Search, likely
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.frame import Feature
-from review.foresight.rules.matching import NOTHING, Literal, bits
-from review.foresight.rules.templates import Occurrences
+from review.foresight.rules.matching import NOTHING, Literal, bits, mask_of
+from review.foresight.rules.templates import NEARLY_ALL, Occurrences
 
 LEAST_AGREEMENT = 0.75  # between the outcomes of one entry
 MAX_UNCONFIRMED = 30  # entries of a table in which hardly any has come twice
+CONVINCING = 20  # times that an effect has come with an entry, and never failed to
 
 
 def table(search: Search, ended: Literal, begun: Occurrences, left: Mask) -> list[Draft]:
@@ -29,38 +33,40 @@ def table(search: Search, ended: Literal, begun: Occurrences, left: Mask) -> lis
     found = begun[left]
     if not changing or not 0 < len(found) == len(np.unique(found.rows)):
         return []
-    _, named = next(found.templates(np.ones(len(found), np.bool_), plain=True), (None, left[:0]))
-    if named.sum() > 0.9 * len(found):
+    if any(fits.sum() > 0.9 * len(found) for _, fits in begun.templates(left, plain=True)):
         return []
     old = [ended.args[at] for at in changing]
     values = np.array([found.words[at] for at in changing]).T
-    arguments = frame.on.variables
-    choices = [[], *([argument] for argument in arguments), arguments]
-    fits = [(*_agreement(found, [*old, *chosen], values), chosen) for chosen in choices]
-    agreement, repeats, chosen = max(fits, key=lambda fit: fit[0] - 0.001 * len(fit[2]))
-    confirmed = repeats >= 0.1 * len(found) or (chosen and len(found) <= MAX_UNCONFIRMED)
-    if agreement < LEAST_AGREEMENT or not confirmed:
+    if (key := _key(found, old, values)) is None:
         return []
-    key = [*chosen, *old]
     entries = []
-    for words, (value, came) in _entries(found, key, values).items():
+    for words, (value, came) in _outcomes(found, key, values).items():
         if NOTHING not in words and frame.history.speakable[[*words, *value]].all():
-            rows = np.logical_and.reduce(
-                [frame.rows.words[t] == w for t, w in zip(key, words, strict=True)]
-            )
-            conditions = {
-                Feature(0, frame.needs[term], same=(term, word)): True
-                for term, word in zip(key, words, strict=True)
-            }
-            effect = Literal(begun.relation, ended.args).replaced(
-                dict(zip(old, value, strict=True))
-            )
-            entries.append(Draft(frame, conditions, [effect], bits(rows), came, entry=True))
+            fixed = list(zip(key, words, strict=True))
+            met = np.logical_and.reduce([frame.rows.words[term] == word for term, word in fixed])
+            conditions = {Feature(0, frame.needs[it[0]], same=it): True for it in fixed}
+            new = dict(zip(old, value, strict=True))
+            then = [Literal(begun.relation, ended.args).replaced(new)]
+            entry = words[-len(old) :], words[: -len(old)], value
+            entries.append(Draft(frame, conditions, then, bits(met), came, entry=entry))
     return list(_guarded(search, entries))
 
 
+def _key(found: Occurrences, old: list[int], values: Indices) -> list[int] | None:
+    """Return the arguments and old terms that settle the values, if any do."""
+    arguments = found.frame.on.variables
+    choices = [[], *([argument] for argument in arguments), arguments]
+    fits = [(*_agreement(found, [*chosen, *old], values), chosen) for chosen in choices]
+    agreement, repeats, chosen = max(fits, key=lambda fit: fit[0] - 0.001 * len(fit[2]))
+    confirmed = repeats >= 0.1 * len(found) or (arguments and len(found) <= MAX_UNCONFIRMED)
+    if not repeats and len(arguments) == 1:
+        chosen = arguments  # nothing yet shows that the argument does not matter
+    varies = (values != values[0]).any()
+    return [*chosen, *old] if agreement >= LEAST_AGREEMENT and confirmed and varies else None
+
+
 def _agreement(found: Occurrences, key: list[int], values: Indices) -> tuple[float, int]:
-    """Return how often a key that comes again has the value that it last had, and how often it comes."""
+    """Return how often a key that comes again has its last value, and how often one comes again."""
     keys = np.array([found.frame.rows.words[term][found.rows] for term in key])
     order = np.lexsort(keys)
     again = ~np.diff(keys[:, order]).any(axis=0)
@@ -68,50 +74,88 @@ def _agreement(found: Occurrences, key: list[int], values: Indices) -> tuple[flo
     return float(agree[again].mean()) if again.any() else 1.0, int(again.sum())
 
 
-def _entries(
+def _outcomes(
     found: Occurrences, key: list[int], values: Indices
 ) -> dict[tuple[int, ...], tuple[tuple[int, ...], int]]:
     """Return each key's commonest value, and the rows in which that came."""
     keys = zip(*(found.frame.rows.words[term][found.rows].tolist() for term in key), strict=True)
-    rows: dict[tuple[tuple[int, ...], tuple[int, ...]], list[int]] = {}
+    rows: dict[tuple[int, ...], dict[tuple[int, ...], list[int]]] = {}
     for row, words, value in zip(found.rows.tolist(), keys, values.tolist(), strict=True):
-        rows.setdefault((words, tuple(value)), []).append(row)
-    entries = dict.fromkeys((words for words, _ in rows), ((0,), 0))
-    for (words, value), at in rows.items():
-        if len(at) > entries[words][1].bit_count():
-            entries[words] = value, bits(found.frame.rows.marked(np.array(at)))
-    return entries
+        rows.setdefault(words, {}).setdefault(tuple(value), []).append(row)
+    commonest = {words: max(its.items(), key=lambda it: len(it[1])) for words, its in rows.items()}
+    marked = found.frame.rows.marked
+    return {words: (value, bits(marked(np.array(at)))) for words, (value, at) in commonest.items()}
 
 
 def _guarded(search: Search, entries: list[Draft]) -> Iterator[Draft]:
-    """Add the conditions under which the entries hold, which are learned from them all together."""
-    tried = came = 0
-    for entry in entries:
-        tried, came = tried | entry.met, came | entry.hits
-    guards = [conditions for conditions, met in search.cover(tried, came) if likely(met, came)]
-    covered = 0
-    for guard in guards:
-        covered |= meeting(search.columns, came, guard)
-    if 2 * covered.bit_count() < came.bit_count():
+    """Add the conditions under which entries hold, which are first learned from all together."""
+    tried = reduce(or_, (entry.met for entry in entries), 0)
+    came = reduce(or_, (entry.hits for entry in entries), 0)
+    guards = [
+        guard
+        for guard in search.cover(tried, came)
+        if likely(meeting(search.columns, tried, guard), came)
+    ]
+    if not likely(came, reduce(or_, (meeting(search.columns, came, it) for it in guards), 0)):
         return
-    hints = [condition for guard in guards for condition in guard.items()]
-    learned = [list(search.cover(entry.met, entry.hits, hints)) for entry in entries]
-    # What many entries are seen to need, the others are taken to need too.
-    needed = Counter(
-        it for found in learned for conditions, _ in found[:1] for it in conditions.items()
-    )
-    shared: Conditions = dict(it for it, times in needed.items() if 3 * times >= len(entries) > 3)
+    hints = {condition for guard in guards for condition in guard.items()}
+    learned = [list(search.cover(entry.met, entry.hits, hints)) or [{}] for entry in entries]
+    # What a third of the entries are seen to need, the others are taken to need too.
+    needed = Counter(condition for found in learned for condition in found[0].items())
+    shared = dict(it for it, times in needed.items() if 3 * times >= len(entries) > 3)
     for entry, found in zip(entries, learned, strict=True):
-        good = [(conditions, met) for conditions, met in found if likely(met, entry.hits)]
-        for conditions, met in good or [({}, entry.met)]:
-            narrower = meeting(search.columns, met, shared)
-            if counts(narrower, entry.hits)[0] == counts(met, entry.hits)[0]:
+        for number, conditions in enumerate(found):
+            met = meeting(search.columns, entry.met, conditions)
+            if (narrower := meeting(search.columns, met, shared)) & entry.hits == met & entry.hits:
                 conditions, met = shared | conditions, narrower
-            yield Draft(
-                entry.frame,
-                entry.conditions | conditions,
-                [*entry.then],
-                met,
-                met & entry.hits,
-                True,
-            )
+            if not number or likely(met, entry.hits):
+                conditions = entry.conditions | conditions
+                yield replace(entry, conditions=conditions, then=[*entry.then], met=met)
+
+
+def fill(entries: list[Draft], left: dict[Occurrences, Mask]) -> None:
+    """Give a table's entries every effect that depends on the entry alone, and mark it explained."""
+    frame = entries[0].frame
+    entry_of = np.full(len(frame.rows), NOTHING)
+    known = frame.history.lasting.copy()
+    firsts: dict[object, int] = {}  # of the drafts for one entry
+    for number, draft in enumerate(entries):
+        entry_of[mask_of(draft.came, len(entry_of))] = firsts.setdefault(draft.entry, number)
+        known[[word for words in draft.entry or () for word in words]] = True
+    for effect in left:
+        chosen = left[effect] & (entry_of[effect.rows] >= 0)
+        for words in effect.words:
+            chosen &= known[words]
+        settled = np.flatnonzero(chosen)[_settled(effect[chosen], entry_of)]
+        left[effect][settled] = False
+        numbers, first = entry_of[effect.rows[settled]], effect.entries[settled]
+        cells = np.unique(np.column_stack([numbers, effect.relation.words[first]]), axis=0)
+        literals: dict[int, list[Literal]] = {}
+        for number, *words in cells.tolist():
+            literals.setdefault(number, []).append(Literal(effect.relation, tuple(words)))
+        for draft in entries:
+            if draft.then[0].relation is effect.relation:
+                left[effect] &= ~(effect.fitting(draft.then[0]) & effect.among(draft.came))
+                if min(draft.then[0].args) < 0:
+                    continue  # it is of an argument, which the constants would tie down
+            draft.then += literals.get(firsts[draft.entry], [])
+
+
+def _settled(found: Occurrences, entry_of: Indices) -> Mask:
+    """Say which always come with their entry, and not by chance.
+
+    One that came with an entry just once is trusted if the same percept, or else its whole
+    relation, always comes wherever it comes at all.
+    """
+    percept = np.zeros(len(found), np.intp)
+    for words in found.words:
+        percept = np.unique(percept * (words.max(initial=0) + 1) + words, return_inverse=True)[1]
+    cells = percept * len(entry_of) + entry_of[found.rows]
+    cells, cell_of, times = np.unique(cells, return_inverse=True, return_counts=True)
+    percept, entry = np.divmod(cells, len(entry_of))
+    sizes = np.bincount(entry_of[entry_of >= 0])[entry]
+    came, tried = np.bincount(percept, times), np.bincount(percept, sizes)
+    confirmed = (np.bincount(percept, times - 1) > 1) | (came.sum() >= NEARLY_ALL * tried.sum())
+    trusted = ((came >= NEARLY_ALL * tried) & confirmed)[percept] | (times >= CONVINCING)
+    settled: Mask = (trusted & (times == sizes))[cell_of]
+    return settled

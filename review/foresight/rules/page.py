@@ -1,0 +1,66 @@
+"""Rules as a page of text, in sections, with each table a line for each state."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from review.foresight.rules.rule import Rule, spelled
+
+OTHERS = "Other rules"
+INDENT = " " * 6
+
+
+def lines(rules: Sequence[Rule], width: int | None) -> Iterator[tuple[str, bool]]:
+    """Yield each line, and whether it is a heading. With no width, a rule has one line."""
+    for number, (section, group) in enumerate(groupby(rules, lambda rule: rule.section)):
+        yield from [("", False)] * bool(number)
+        yield section or OTHERS, True
+        members = list(group)
+        tabled = [rule for rule in members if section and rule.entry]
+        for rule in members if not tabled else []:
+            yield from (
+                (line, False) for line in _folded([*rule.clauses(), f"({rule.record})"], width)
+            )
+        yield from ((line, False) for line in _tables(tabled, width))
+
+
+def _tables(rules: Sequence[Rule], width: int | None) -> Iterator[str]:
+    states: dict[tuple[str, str], list[str]] = {}
+    for rule in sorted(rules, key=lambda rule: (rule.first is None, rule.first)):
+        assert rule.entry
+        old, arguments, new = rule.entry
+        provisos = [spelled(it) for it in rule.when if not set(old) <= set(it[1:])]
+        provisos += [f"unless {spelled(it)}" for it in rule.unless]
+        provisos += [rule.record] * (rule.chance < 1)
+        step = spelled((*arguments, "to", *new)) + f" ({', '.join(provisos)})" * bool(provisos)
+        states.setdefault((spelled(rule.on[1:2]), spelled(old)), []).append(step)
+    labels = {(verb, old): f"{verb} from {old}:" for verb, old in states}
+    longest = min(max(map(len, labels.values()), default=0), 30)
+    verbs = [verb for verb, _ in states]
+    for state in sorted(states, key=lambda state: verbs.index(state[0])):
+        *steps, last = states[state]
+        parts = [labels[state].ljust(longest), *(f"{step}," for step in steps), last]
+        yield from _folded(parts, width, " ", " " * (longest + 3))
+
+
+def _folded(
+    parts: list[str], width: int | None, gap: str = "   ", indent: str = INDENT
+) -> list[str]:
+    """Join parts, and break lines between them where possible."""
+    folded = ["  " + parts[0]]
+    for part in parts[1:]:
+        if width is None or len(folded[-1] + gap + part) <= width:
+            folded[-1] += gap + part
+        else:
+            # Break after a comma rather than within a percept.
+            glued = part.replace(" ", "\0").replace(",\0", ", ")
+            pieces = textwrap.wrap(
+                glued,
+                width,
+                initial_indent=indent,
+                subsequent_indent=indent + "  ",
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            folded += [piece.replace("\0", " ") for piece in pieces]
+    return folded
