@@ -1,8 +1,10 @@
 """`review replay`: one offline page that tells the story of a log."""
 
 import os
+import shlex
 import sys
 import warnings
+from dataclasses import asdict
 from pathlib import Path
 
 from mudserver.common.errors import UserError, printable
@@ -51,6 +53,23 @@ def replay(
         page = replay_page(stream, specs, [str(doubt.message) for doubt in doubts], advance)
     write_whole(out, page.encode())
     print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
+
+
+def replay_command(file: Path, reading: Reading) -> str:
+    """Return the command that makes a file's page, as a shell takes it.
+
+    >>> print(replay_command(Path("ward 3.csv"), Reading(time_format="day-first")))
+    review replay 'ward 3.csv' --out 'ward 3.html' --time-format=day-first
+    """
+    names = str(file), f"{Path(file.name.removesuffix('.gz')).stem}.html"
+    source, page = (f"./{name}" if name.startswith("-") else name for name in names)
+    options = [
+        f"--{name.replace('_', '-')}={each}"
+        for name, value in asdict(reading).items()
+        if value != getattr(Reading, name)
+        for each in (value if isinstance(value, tuple) else [value])
+    ]
+    return printable(shlex.join(["review", "replay", source, "--out", page, *options]))
 
 
 def _check_free(out: Path, file: Path, replace: bool) -> None:

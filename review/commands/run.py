@@ -1,5 +1,6 @@
 """`review run`: score models on files, and print or write the results."""
 
+import sys
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mudserver.common.errors import UserError
+from review.commands.replay import replay_command
 from review.commands.shared import (
     DEFAULT_MODELS,
     Flag,
@@ -93,3 +95,5 @@ def run(
         print(dumps({"runs": results}, separators=(",", ":")))
     else:
         print_scores(results)
+    sys.stdout.flush()
+    print(f"To see what happened: {replay_command(files[0], reading)}", file=sys.stderr)

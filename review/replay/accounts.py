@@ -12,7 +12,7 @@ from review.evaluation.scores import Scores
 from review.predictors.commentary import commentate
 from review.predictors.specs import MODELS, Spec, model_class
 from review.replay.learning import Learning, judge_learning
-from review.replay.log import Log, shown
+from review.replay.log import Log, percent, shown
 from review.replay.moments import Lookout
 
 
@@ -21,11 +21,16 @@ class Account(NamedTuple):
     run: Run
     scores: Scores  # over the world's percepts
     learning: Learning | None
+    learned_at: int | None  # the row by which it had learned
     missed: Indices  # the rows at which it ranked something else first
     favourites: list[Hashable]  # what that was
 
     def favourite(self, row: int) -> Hashable:
         return self.favourites[self.missed.searchsorted(row)]
+
+    def given(self, row: int) -> str:
+        probability = float(self.run.outcomes["probability"][row])
+        return "new" if self.run.novel[row] and not probability else percent(probability)
 
 
 def choose_guide(specs: Sequence[Spec]) -> int:
@@ -58,4 +63,6 @@ def account_of(
         legs=[Leg(stream, True, np.ones(len(stream), np.bool_))],
     )
     learning = judge_learning(run.credit[log.world], stream.symbols[log.world])
-    return Account(shown(spec.text), run, run.over(log.world), learning, missed, favourites)
+    learned_at = int(log.world[learning.learned_by]) if learning and learning.learned_by else None
+    scores = run.over(log.world)
+    return Account(shown(spec.text), run, scores, learning, learned_at, missed, favourites)

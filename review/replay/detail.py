@@ -137,7 +137,14 @@ def _packed(
         "players": {it: shown(log.player_of[it] or "") for it in present},
         "cases": {it: shown(stream.cases[it]) for it in present} if stream.cases else None,
     }
-    return {"size": len(steps), "columns": columns, "texts": _deflated(msgspec.json.encode(texts))}
+    return {
+        "total": len(log),
+        "clock": log.clock,
+        "closed": stream.closed_size is not None,
+        "size": len(steps),
+        "columns": columns,
+        "texts": _deflated(msgspec.json.encode(texts)),
+    }
 
 
 def _tabbed(words: Words) -> str:

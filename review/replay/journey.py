@@ -1,6 +1,7 @@
 """Where the player went, in a log that has a sensation for that."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ class Journey(NamedTuple):
     names: list[str]  # of the places, in the order of first arrival
     visits: list[int]  # the places in turn
     ways: list[Way]  # those commands that nearly always led to the same place
-    commands: list[str]  # those of the ways, as the log first mentions their last words
+    commands: list[str]  # of the ways, in the order in which the log first has their last words
     places: Indices  # at each step, the number of the place from 1; 0 before any is known
 
 
@@ -29,49 +30,62 @@ def find_journey(log: Log) -> Journey | None:
     if shape is None:
         return None
     stream, ids, visits = log.stream, dict[str, int](), []
-    opens = np.array([words[:2] == ("+", shape[0]) for words in log.words])
-    rows = np.flatnonzero(opens[stream.symbols])
-    latest_commands = np.maximum.accumulate(np.where(log.own, np.arange(len(log)), -1))[rows]
     outcomes = defaultdict[tuple[int, str], Counter[int]](Counter)
-    arrivals = np.where(stream.steps["role"] == BEGIN, 0, -1)
-    before = None
-    for row, command in zip(rows.tolist(), latest_commands.tolist(), strict=True):
-        sensation = _about_self(log, row)
-        if shape_of(sensation) != shape:
-            continue
-        name = shown(" ".join(word for word in sensation[1:] if word != SELF))
+    arrivals, moves = np.where(stream.steps["role"] == BEGIN, 0, -1), []
+    for row, name, command in _arrivals(log, shape):
         visits.append(place := ids.setdefault(name, len(ids)))
         arrivals[stream.positions[row]] = place + 1
-        caused = before is not None and before < command and log.micros[command] == log.micros[row]
-        if caused and log.episodes[before] == log.episodes[row] and visits[-2] != place:
+        if command is not None and visits[-2] != place:
             verb, _, *arguments = _about_self(log, command)
             outcomes[visits[-2], shown(" ".join((verb, *arguments)))][place] += 1
-        before = row
+            moves.append(command)
+    if len(ids) < LEAST_PLACES or not _moves_with_scenery(log, moves):
+        return None
     ways = [
         (origin, label, place)
         for (origin, label), counts in outcomes.items()
         for place, count in counts.items()
         if count >= LEAST_AGREEMENT * counts.total()
     ]
-    if len(ids) < LEAST_PLACES:
-        return None
-    mentions = {word: index for index, word in enumerate(dict.fromkeys(w[-1] for w in log.words))}
+    mentions = {word: rank for rank, word in enumerate(dict.fromkeys(w[-1] for w in log.words))}
     labels = dict.fromkeys(label for _, label, _ in ways)
-    commands = sorted(
-        labels, key=lambda label: mentions.get(label.rpartition(" ")[2], len(mentions))
-    )
+    commands = sorted(labels, key=lambda label: mentions.get(label.rpartition(" ")[2], 0))
     latest = np.maximum.accumulate(np.where(arrivals >= 0, np.arange(len(arrivals)), 0))
     return Journey(list(ids), visits, ways, commands, arrivals[latest])
 
 
+def _arrivals(log: Log, shape: Shape) -> Iterator[tuple[int, str, int | None]]:
+    """Yield each row that names a new place, the name, and the row of any command that did it."""
+    opens = np.array([words[:2] == ("+", shape[0]) for words in log.words])
+    rows = np.flatnonzero(opens[log.stream.symbols])
+    commands = np.maximum.accumulate(np.where(log.own, np.arange(len(log)), -1))[rows]
+    before = None
+    for row, command in zip(rows.tolist(), commands.tolist(), strict=True):
+        if shape_of(sensation := _about_self(log, row)) == shape:
+            goes_on = before is not None and log.episodes[before] == log.episodes[row]
+            caused = goes_on and before < command and log.instants[command] == log.instants[row]
+            name = " ".join(word for word in sensation[1:] if word != SELF)
+            yield row, shown(name), command if caused else None
+            before = row
+
+
+def _moves_with_scenery(log: Log, moves: list[int]) -> bool:
+    """Say whether the commands that move the player seldom change sensations without doing so.
+
+    If they often do, the sensation is only a part of the scenery, which many places share.
+    """
+    symbols = log.stream.symbols
+    tries = log.own & np.isin(symbols, symbols[moves])
+    changing = np.isin(log.instants[tries], log.instants[np.isin(log.kinds, ("+", "-"))])
+    return bool(moves and len(moves) >= LEAST_AGREEMENT * changing.sum())
+
+
 def _place_shape(log: Log) -> Shape | None:
-    """Tell the finder of each instant, from each command to the next or to a later time."""
+    """Tell the finder what changed after each command, and at each instant without one."""
     stop = [*np.flatnonzero(log.own)[SAMPLE : SAMPLE + 1].tolist(), len(log)][0]
-    begins = np.diff(log.episodes[:stop], prepend=-1) != 0
-    later = np.diff(log.micros[:stop], prepend=0) != 0
-    finder, is_open = PlaceFinder(), dict[Sensation, None]()
-    kinds = [log.words[symbol][0] for symbol in log.stream.symbols[:stop].tolist()]
-    for start, end in pairwise([*np.flatnonzero(begins | later | log.own[:stop]).tolist(), stop]):
+    begins, later = (np.diff(each[:stop], prepend=-1) > 0 for each in (log.episodes, log.instants))
+    finder, is_open, kinds = PlaceFinder(), dict[Sensation, None](), log.kinds[:stop].tolist()
+    for start, end in pairwise([*np.flatnonzero(later | log.own[:stop]).tolist(), stop]):
         if begins[start]:
             finder.observe((), list(is_open), [])
             is_open.clear()

@@ -35,8 +35,8 @@ class Log:
         self.player_of = [stream.headers[header].player for header in headers]  # each episode
         self.players = set(filter(None, self.player_of))
         self.has_sensations = any(words[0] in "+-" for words in self.words)
-        has_kinds = any(self.words[symbol][0] != "E" for symbol in np.unique(stream.symbols))
-        self.noun = "percept" if has_kinds or self.players else "event"
+        self.kinds = np.array([words[0] for words in self.words])[stream.symbols]
+        self.noun = "percept" if self.players or (self.kinds != "E").any() else "event"
         self.episode_noun = "case" if stream.cases else "episode"
 
     def __len__(self) -> int:
@@ -63,11 +63,13 @@ class Log:
         return np.append(0, np.cumsum(gaps / MICROS))
 
     @cached_property
-    def heads(self) -> tuple[Indices, list[Words]]:
-        """For each percept, an index into the distinct pairs of a kind and a name."""
-        return self.grouped(lambda words: words[:2])
+    def instants(self) -> Indices:
+        """For each percept, a number that it shares with those of the same time and episode."""
+        moved_on = (np.diff(self.micros) != 0) | (np.diff(self.episodes) != 0)
+        return np.append(0, np.cumsum(moved_on))
 
     def grouped(self, key: Callable[[Words], Words]) -> tuple[Indices, list[Words]]:
+        """Return an index for each percept into the distinct keys, and those."""
         ids: dict[Words, int] = {}
         groups = np.array([ids.setdefault(key(words), len(ids)) for words in self.words])
         return groups[self.stream.symbols], list(ids)
@@ -116,9 +118,9 @@ class Log:
         return counted(row, self.noun)
 
 
-def shown(text: str) -> str:
+def shown(text: str, longest: int = MAX_TEXT) -> str:
     """Spell out what a page would obey or hide, and cut what it has no room for."""
-    return printable(text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…")
+    return printable(text if len(text) <= longest else f"{text[:longest]}…")
 
 
 def counted(count: int, noun: str) -> str:
@@ -147,9 +149,11 @@ def in_words(seconds: float) -> str:
 def percent(share: float) -> str:
     """Never round to certainty. The page's script spells shares in the same way.
 
-    >>> [percent(share) for share in (1, 0.9997, 0.948, 0.0312, 0.00004, 0)]
-    ['100%', '>99.9%', '94.8%', '3.1%', '1 in 25,000', '0%']
+    >>> [percent(share) for share in (1, 0.9997, 0.948, 0.00004, 1e-9, 0)]
+    ['100%', '>99.9%', '94.8%', '1 in 25,000', '<1 in a million', '0%']
     """
-    if 0 < share < 0.001:
-        return f"1 in {float(f'{1 / max(share, 1e-15):.2g}'):,.0f}"
-    return ">99.9%" if 0.999 < share < 1 else f"{100 * share:.1f}".removesuffix(".0") + "%"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    if share < 0.001:
+        return f"1 in {float(f'{1 / share:.2g}'):,.0f}" if share >= 1e-6 else "<1 in a million"
+    return ">99.9%" if share > 0.999 else f"{share:.1%}"

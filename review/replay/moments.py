@@ -17,16 +17,18 @@ from review.replay.log import Log
 MOST_MOMENTS = 8
 UNLIKELY = 0.05  # a surprise got less than this
 ODDS = 5  # and the favourite at least this many times more
-CHECKPOINTS = (32, 16, 8, 4)  # has learning settled after a 32nd of the log, or a 16th...?
-FUTURES, LONGEST_FUTURE = 100, 200
+CHECKPOINTS = (16, 8, 4)  # has learning settled after a 16th of the log, or an 8th, or a quarter?
+SETTLED = 3  # it has, once it has held for this many times as long as it took
+FUTURES, LONGEST_FUTURE = 50, 200
 HORIZONS = (1, 2, 5, 10, 30, 60, 300, 1800, 3600, 21_600, 86_400, 604_800, 2_592_000)  # seconds
 MOST_FORESEEN = 4
 BEFORE, AFTER = 5, 2  # percepts of context
 
 
 class Lookout:
-    """Keeps the greatest surprises so far: one for each kind and name, and one for each instant.
+    """Keeps the greatest surprises so far: one for each name, and one for each instant.
 
+    A sensation that changes along with something else is only a consequence, and is passed over.
     A forecast must be made before the model learns what came. So it picks as the replay goes, from
     the first checkpoint by which learning has settled, or else from halfway.
     """
@@ -37,14 +39,14 @@ class Lookout:
         self.forecasts: dict[int, Forecast] = {}
         self.horizon = _horizon(log) if forecasting else None
         self.start = int(log.world[len(log.world) // 2])
+        self._eligible = np.isin(log.kinds, ("A", "E")) | (np.diff(log.instants, prepend=-1) > 0)
+        self._eligible &= np.isin(np.arange(len(log)), log.world, kind="table")
         self._checkpoints = [len(log.world) // part for part in CHECKPOINTS]
 
     def consider(self, row: int, outcomes: Outcomes) -> bool:
-        log, (given, _, confidence, _) = self.log, outcomes.item(row)
+        given, _, confidence, _ = outcomes.item(row)
         self._settle(row, outcomes)
-        if row < self.start or confidence < ODDS * given:
-            return False
-        if log.own[row] and len(log.world) < len(log):
+        if row < self.start or not self._eligible[row] or confidence < ODDS * given:
             return False
         repeats = [other for other in self.picked if self._repeats(row, other)]
         if any(self.picked[other] <= given for other in repeats):
@@ -70,13 +72,13 @@ class Lookout:
             count = self._checkpoints.pop(0)
             rows = world[:count]
             learning = judge_learning(credit(outcomes[rows]), self.log.stream.symbols[rows])
-            if learning and learning.learned_by:
+            if learning and learning.learned_by and SETTLED * learning.learned_by <= count:
                 self.start, self._checkpoints = int(world[count]), []
 
     def _repeats(self, row: int, other: int) -> bool:
-        log, (heads, _) = self.log, self.log.heads
-        at_once = log.micros[row] == log.micros[other] and log.episodes[row] == log.episodes[other]
-        return bool(at_once or heads[row] == heads[other])
+        log, symbols = self.log, self.log.stream.symbols
+        same_name = log.words[symbols[row]][1] == log.words[symbols[other]][1]
+        return same_name or bool(log.instants[row] == log.instants[other])
 
 
 def _horizon(log: Log) -> int | None:
@@ -96,32 +98,29 @@ class Foreseen(NamedTuple):
 
 class Moment(NamedTuple):
     row: int
-    given: float
     context: range  # the rows around it, in its episode
     foreseen: list[Foreseen]
     cut: int  # futures that stopped short of the horizon
 
 
-def key_moments(lookout: Lookout) -> Iterator[Moment]:
-    """Yield them in the log's order."""
+def key_moments(lookout: Lookout, learned_at: int) -> Iterator[Moment]:
+    """Yield them in the log's order, without any from before learning turned out to settle."""
     log = lookout.log
-    for row, given in sorted(lookout.picked.items()):
+    for row in sorted(row for row in lookout.picked if row >= learned_at):
         first, stop = log.episodes.searchsorted([log.episodes[row], log.episodes[row] + 1])
         context = range(max(first, row - BEFORE), min(stop, row + AFTER + 1))
         forecast, foreseen = lookout.forecasts.get(row), []
         if forecast and lookout.horizon:
             end = log.micros[row - 1] + lookout.horizon * MICROS
             stop = row + log.micros[row:stop].searchsorted(end, "right")
-            foreseen = _foreseen(log, forecast, slice(row, stop))
-        yield Moment(row, given, context, foreseen, forecast.cut if forecast else 0)
+            foreseen = _foreseen(log, forecast, row, stop)
+        yield Moment(row, context, foreseen, forecast.cut if forecast else 0)
 
 
-def _foreseen(log: Log, forecast: Forecast, rows: slice) -> list[Foreseen]:
-    """Return the likeliest of the world's percepts, each of another kind and name."""
-    came = {log.words[symbol] for symbol in log.stream.symbols[rows].tolist()}
-    found: dict[tuple[str, ...], Foreseen] = {}
-    for percept, chance, _ in forecast.likeliest():
-        words = words_of(percept)
-        if words[0] != "A" or not log.players:
-            found.setdefault(words[:2], Foreseen(log.said(words), chance, words in came))
-    return list(found.values())[:MOST_FORESEEN]
+def _foreseen(log: Log, forecast: Forecast, row: int, stop: int) -> list[Foreseen]:
+    """Return the likeliest events, or other percepts if there are none, and the surprise itself."""
+    came = {log.words[symbol] for symbol in log.stream.symbols[row:stop].tolist()}
+    chances = {words_of(percept): chance for percept, chance, _ in forecast.likeliest()}
+    likeliest = [words for words in chances if words[0] == "E"] or list(chances)
+    listed = dict.fromkeys([*likeliest[:MOST_FORESEEN], log.words[log.stream.symbols[row]]])
+    return [Foreseen(log.said(words), chances.get(words, 0), words in came) for words in listed]

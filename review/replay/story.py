@@ -43,54 +43,56 @@ def _extent(log: Log) -> Iterator[str]:
 
 
 def _frequencies(log: Log) -> Iterator[str]:
-    heads, names = log.heads
-    if log.own.any():
+    groups, heads = log.grouped(lambda words: words[:2])
+    names = [shown(f"{kind} {name}" if kind in "+-" else name) for kind, name in heads]
+    commands, events = groups[log.own], groups[log.kinds == "E"]
+    if len(commands):
         who = _quoted(shown(*log.players)) if len(log.players) == 1 else "The players"
-        yield f"{who} gave {counted(int(log.own.sum()), 'command')}{_extremes(log, heads[log.own])}."
-    events = heads[np.array([kind == "E" for kind, _ in names])[heads]]
-    if log.noun == "percept" and len(events):
-        yield f"There {'was' if len(events) == 1 else 'were'} {counted(len(events), 'event')}{_extremes(log, events)}."
-    elif not log.own.any():
-        yield f"They have {counted(len(np.unique(heads)), 'name')}{_extremes(log, heads)}."
+        yield f"{who} gave {counted(len(commands), 'command')}: {_extremes(commands, names)}."
+    if 0 < len(events) < len(log):
+        there = "There was" if len(events) == 1 else "There were"
+        yield f"{there} {counted(len(events), 'event')}: {_extremes(events, names)}."
+    elif not len(commands):
+        distinct = counted(len(np.unique(groups)), "name")
+        yield f"{'They have' if len(log) > 1 else 'It has'} {distinct}: {_extremes(groups, names)}."
 
 
-def _extremes(log: Log, heads: Indices) -> str:
-    """Name the commonest and the rarest, as the end of a sentence."""
-    found, counts = np.unique(heads, return_counts=True)
+def _extremes(groups: Indices, names: Sequence[str]) -> str:
+    """Name the commonest and the rarest."""
+    found, counts = np.unique(groups, return_counts=True)
 
     def named(count: int) -> str:
-        first, *others = found[counts == count]
-        kind, name = log.heads[1][first]
-        text = _quoted(shown(f"{kind} {name}" if kind in "+-" else name))
+        first, *others = (_quoted(names[group]) for group in found[counts == count])
         times = {1: "once", 2: "twice"}.get(count, f"{count:,} times")
         if others:
-            return f"{text} and {counted(len(others), 'other')} ({times} each)"
-        return f"{text} ({times})"
+            rest = others[0] if len(others) == 1 else f"{len(others):,} others"
+            return f"{first} and {rest} ({times} each)"
+        return f"{first} ({times})"
 
     if counts.min() == counts.max():
-        return f": {named(counts.max())}"
-    return f": most often {named(counts.max())}, and least often {named(counts.min())}"
+        return named(counts.max())
+    return f"most often {named(counts.max())}, and least often {named(counts.min())}"
 
 
 def _foresight(log: Log, accounts: Sequence[Account]) -> Iterator[str]:
     best, *others = sorted(accounts, key=lambda account: -account.scores["accuracy"])
-    rest = [f"{_quoted(each.name)} {percent(each.scores['accuracy'])}" for each in others]
-    listed = f"; {', '.join(rest[:-1])}{' and ' * (len(rest) > 1)}{rest[-1]}" if rest else ""
     name, learning = _quoted(best.name), best.learning
+    rest = [f"{percent(each.scores['accuracy'])} for {_quoted(each.name)}" for each in others]
+    against = " and ".join(filter(None, (", ".join(rest[:-1]), *rest[-1:])))
     yield (
         f"Starting from nothing, {name} foresaw {percent(best.scores['accuracy'])} of "
-        f"{log.subject} as its first guess{listed}."
+        f"{log.subject} with its first guess{', against ' * bool(rest)}{against}."
     )
     if learning is None:
         yield f"It takes at least {LEAST_PERCEPTS} of them to tell whether anything was learned."
         return
-    name = name if others else "It"
-    guessing = f"always guessing the commonest would get {percent(learning.base_rate)}"
-    late = f"In the second half {name.replace('It', 'it') if not others else name} got {percent(learning.final)}"
+    yield (
+        f"In the second half {name} got {percent(learning.final)}, where always guessing the "
+        f"commonest would get {percent(learning.base_rate)}."
+    )
     if not learning.has_skill:
-        yield f"{late}, and {guessing}: there is no clear sign that it learned any more than that."
-    elif learning.learned_by is None:
-        yield f"{late}, where {guessing}. Its accuracy had not settled by halfway."
+        yield "So there is no clear sign that it learned anything more."
+    elif best.learned_at is None:
+        yield "Its accuracy had not settled by halfway."
     else:
-        span = log.span_before(int(log.world[learning.learned_by]))
-        yield f"{late}, where {guessing}. It had made most of that gain after {span}."
+        yield f"It had learned most of that after {log.span_before(best.learned_at)}."

@@ -68,7 +68,7 @@ def _ticks(
     return ticks
 
 
-def stretches(rows: Mask) -> list[tuple[float, float]]:
-    """Return where each run of these rows begins, and its width, as shares of the whole."""
-    starts, stops = np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2).T
-    return list(zip(starts / len(rows), (stops - starts) / len(rows), strict=True))
+def left_out(kept: Mask) -> list[tuple[float, float]]:
+    """Return where each stretch of rows that are not kept begins, and its width, as shares."""
+    starts, stops = np.flatnonzero(np.diff(kept, prepend=True, append=True)).reshape(-1, 2).T
+    return list(zip(starts / len(kept), (stops - starts) / len(kept), strict=True))

@@ -128,6 +128,7 @@ const KEYS = {
   "[": () => hop(keyMoments, -1),
 };
 const CLICKS = {
+  start: () => moveTo(numbered(1)),
   back: () => moveTo(seek(now, -1)),
   forward: () => moveTo(seek(now, 1)),
   play: playOrPause,
@@ -164,5 +165,5 @@ addEventListener("beforeprint", () => document.querySelectorAll("details").forEa
 startTimeline(moveTo);
 byId("unready").remove();
 byId("stage").classList.add("ready");
-go(numbered(data.start));
+go(keyMoments[0] ?? now);
 followAddress();

@@ -1,7 +1,7 @@
 // One moment: the percepts around it, the open sensations, and what each model expected.
 
 const [ROWS_BEFORE, ROWS_AFTER] = [8, 4];
-const MOST_OPEN = 60;
+const MOST_OPEN = 200;
 
 const isGap = (before, after) => steps.step[after] - steps.step[before] > 1 || steps.role[before] === CARRIED;
 
@@ -54,15 +54,19 @@ function showExpectations(index) {
   });
 }
 
+/** Those of one name share a chip: `exit north, east`. */
 function showOpen(index) {
   const open = openAt(index);
-  const items = open.slice(0, MOST_OPEN).map((i) => {
+  const chips = new Map();
+  for (const i of open.slice(0, MOST_OPEN).reverse()) {
+    const [, name, ...words] = wordsOf(steps.percept[i]);
+    if (chips.has(name)) chips.get(name).append(", ");
+    else chips.set(name, element("li", "", element("bdi", "name", name), " "));
     const fresh = steps.millis[i] === steps.millis[index];
-    return element("li", fresh ? "fresh" : "", spelled(steps.percept[i], false));
-  });
-  items.sort((one, other) => one.textContent.localeCompare(other.textContent));
-  if (open.length > MOST_OPEN) items.push(element("li", "more", `and ${grouped(open.length - MOST_OPEN)} older`));
-  byId("open").replaceChildren(...items);
+    chips.get(name).append(element("span", fresh ? "fresh" : "", ...isolated(words)));
+  }
+  const older = open.length > MOST_OPEN ? [element("li", "", `and ${grouped(open.length - MOST_OPEN)} older`)] : [];
+  byId("open").replaceChildren(...[...chips.keys()].sort().map((name) => chips.get(name)), ...older);
 }
 
 function showMoment(index) {

@@ -12,10 +12,10 @@ function element(tag, className, ...children) {
 }
 
 function percent(share) {
-  if (share > 0 && share < 0.001) {
-    return `1 in ${grouped(Number((1 / Math.max(share, 1e-15)).toPrecision(2)))}`;
-  }
-  return share > 0.999 && share < 1 ? ">99.9%" : `${Number((100 * share).toFixed(1))}%`;
+  if (share === 0 || share === 1) return `${100 * share}%`;
+  if (share < 1e-6) return "<1 in a million";
+  if (share < 0.001) return `1 in ${grouped(Number((1 / share).toPrecision(2)))}`;
+  return share > 0.999 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
 }
 
 function timeOf(index) {
@@ -38,11 +38,13 @@ function whereIs(index) {
   return [several && episodeName(index), spot].filter(Boolean).join(", ");
 }
 
-/** Each word is set apart, so that one which runs from right to left moves no other. */
-function spelled(percept, withKind = true) {
-  const [kind, name, ...others] = wordsOf(percept);
-  const words = [element("bdi", "name", name), ...others.flatMap((word) => [" ", element("bdi", "", word)])];
-  if (!withKind || (noun === "event" && kind === "E")) return element("span", "percept", ...words);
+/** Set each word apart, so that one which runs from right to left moves no other. */
+const isolated = (words) => words.flatMap((word) => [" ", element("bdi", "", word)]).slice(1);
+
+function spelled(percept) {
+  const [kind, ...others] = wordsOf(percept);
+  const words = isolated(others);
+  if (noun === "event" && kind === "E") return element("span", "percept", ...words);
   const made = element("span", "percept", element("span", "kind", kind), " ", ...words);
   made.dataset.kind = kind;
   return made;

@@ -1,0 +1,59 @@
+"""What the page lists besides key moments: rules, and episodes by surprise."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mudserver.common.errors import UserError
+from review.foresight.rules import learn_rules
+from review.replay.accounts import Account
+from review.replay.log import Log, shown
+
+MOST_RULES, MAX_RULE_TEXT = 250, 1000
+MOST_EPISODES = 100
+
+
+class LinkedRule(NamedTuple):
+    text: str
+    section: str | None  # its heading, if it is among the most useful
+    certain: bool
+    first: int | None  # the row of the attempt that first bore it out
+    exception: int | None
+
+
+class RankedEpisode(NamedTuple):
+    first: int  # its first row
+    worst: int  # that of its least likely percept
+    percepts: int
+    bits: str
+
+
+def linked_rules(log: Log) -> list[LinkedRule]:
+    """Return the most useful first."""
+    try:
+        rules = learn_rules([log.stream])[:MOST_RULES]
+    except UserError:  # the log has no attempts
+        return []
+    return [
+        LinkedRule(
+            shown(str(rule), MAX_RULE_TEXT),
+            rule.section and shown(rule.section),
+            rule.chance == 1,
+            *(None if step is None else log.row_at(step) for step in (rule.first, rule.exception)),
+        )
+        for rule in rules
+    ]
+
+
+def ranked_episodes(log: Log, guide: Account) -> Iterator[RankedEpisode]:
+    """Rank by bits, and where those are infinite or missing, by average probability."""
+    if log.episodes[0] == log.episodes[-1]:
+        return
+    columns, given = guide.run.episodes(), guide.run.probability
+    firsts, bits = log.episodes.searchsorted(columns["episode"]), columns["bits"]
+    for index in np.lexsort((columns["average_probability"], -bits))[:MOST_EPISODES]:
+        first, size = int(firsts[index]), int(columns["percepts"][index])
+        worst = first + int(given[first : first + size].argmin())
+        spelled = "-" if np.isnan(bits[index]) else f"{bits[index]:.2f}"
+        yield RankedEpisode(first, worst, size, spelled)
