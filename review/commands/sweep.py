@@ -90,27 +90,36 @@ def sweep_and_report(
     print(f"Runs: {done - reused:,} done now, {reused:,} reused.", file=sys.stderr)
     if sweeps[0].results:
         print(printable(str(write_report(report(), bench))))
+    else:
+        _replace_report(bench.store, {})
     if done < total:
         causes = dict.fromkeys(cause for each in sweeps for cause in each.failures)
         raise UserError("\n  ".join([f"{total - done:,} of {total:,} runs failed:", *causes]))
 
 
 def write_report(report: "Report", bench: Bench) -> Path:
-    from review.report.page import as_svg, report_files
+    from review.report.page import as_svg_and_pdf, report_files
     from review.sweep.workers import Failure
+
+    files: dict[str, bytes] = {}
 
     def draw_all(posters: Sequence["Poster"]) -> dict[str, str]:
         drawings = {}
-        for poster, svg in bench.local.map(as_svg, [[poster] for poster in posters]):
-            if isinstance(svg, Failure):
-                raise UserError(f"cannot draw {poster.name}: {svg.cause}")
-            drawings[poster.name] = svg
+        for poster, drawn in bench.local.map(as_svg_and_pdf, [[poster] for poster in posters]):
+            if isinstance(drawn, Failure):
+                raise UserError(f"cannot draw {poster.name}: {drawn.cause}")
+            drawings[poster.name], files[f"figures/{poster.name}.pdf"] = drawn
         return drawings
 
-    store, out = bench.store, bench.store.out
-    files = {out / name: text for name, text in report_files(report, draw_all).items()}
-    for path, text in files.items():
-        store.write(path, text.encode())
-    # An earlier report's figures would be taken for this one's.
-    store.discard({*out.glob("figures/*"), *out.glob("tables/*")} - files.keys())
-    return out / "report.html"
+    texts = report_files(report, draw_all)
+    _replace_report(bench.store, files | {name: text.encode() for name, text in texts.items()})
+    return bench.store.out / "report.html"
+
+
+def _replace_report(store: "Store", files: dict[str, bytes]) -> None:
+    """Leave nothing of an earlier report, which would be taken for this one."""
+    out = store.out
+    for name, content in files.items():
+        store.write(out / name, content)
+    earlier = {out / "report.html", *out.glob("figures/*"), *out.glob("tables/*")}
+    store.discard(earlier - {out / name for name in files})

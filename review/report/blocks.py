@@ -1,9 +1,12 @@
 """What a report is made of: sections of text, figures and tables."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from markupsafe import Markup
+
+from mudserver.common.errors import printable
 from review.report.charts import Drawing, Poster
 from review.report.statistics import Estimate, TooFew
 
@@ -43,7 +46,11 @@ class Notice(NamedTuple):
     text: str
 
 
-Block = str | Heading | Notice | Table | Figure
+class Aside(NamedTuple):
+    text: str
+
+
+Block = str | Heading | Notice | Aside | Table | Figure
 
 
 class Section(NamedTuple):
@@ -56,6 +63,7 @@ class Report(NamedTuple):
     subtitle: str
     sections: Sequence[Section]
     headline: Poster
+    warnings: Sequence[str] = ()  # shown before anything else
 
 
 def or_notice(what: str, blocks: Iterable[Block]) -> list[Block]:
@@ -67,6 +75,21 @@ def or_notice(what: str, blocks: Iterable[Block]) -> list[Block]:
     except TooFew as reason:
         made.append(Notice(f"Too few runs for {what}: {reason}."))
     return made
+
+
+def titled(subject: str, blocks: Iterable[Block]) -> list[Block]:
+    """Put a subject before each caption, so that it can be read outside its section."""
+    return [
+        replace(block, title=f"{subject}: {block.title[0].lower()}{block.title[1:]}")
+        if isinstance(block, Figure | Table)
+        else block
+        for block in blocks
+    ]
+
+
+def said(template: str, *values: object) -> str:
+    """Fill in a sentence that has markup. The values stay text."""
+    return Markup(template).format(*(printable(v) if type(v) is str else v for v in values))
 
 
 def counted(count: int, noun: str) -> str:

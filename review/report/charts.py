@@ -30,7 +30,7 @@ class Series:
     label: str = ""
     _: KW_ONLY
     style: Literal["line", "marked", "bold", "faint", "dashed", "dots"] = "marked"
-    margins: Sequence[float] = ()  # of a band around it
+    margins: Sequence[float | None] = ()  # of a band around it, which breaks at None
 
 
 class Bar(NamedTuple):

@@ -20,20 +20,14 @@ from review.report.grid import (
     Setting,
     ranked,
 )
-from review.report.statistics import differences, estimate, holm
+from review.report.statistics import FEWEST, differences, holm
 
 ALL_PAIRS = 5  # with more models than this, only the best is compared with the rest
 
 
-def contenders(grid: Grid, score: str) -> list[Setting]:
-    """Return each model's best setting or, where there is one model, its best settings."""
-    leaders = grid.leaders(score)
-    return ranked(grid.settings, score)[:8] if leaders and len(grid.families) == 1 else leaders
-
-
-def ranking(grid: Grid, score: str, name: str) -> Figure:
+def ranking(grid: Grid, score: str, name: str, log: str = "") -> Figure:
     bars = []
-    for setting in contenders(grid, score):
+    for setting in grid.contenders(score):
         found = setting.score(score)
         text = f"{found.mean:.2f}" if score == BITS else f"{found.mean:.3f}"
         bars.append(Bar(setting.model, found.mean, found.margin, setting.colour, text))
@@ -43,6 +37,8 @@ def ranking(grid: Grid, score: str, name: str) -> Figure:
         bars += [Bar(name, 0, None, GREY, "∞ (a known percept got 0)") for name in endless]
     title = f"{SCORE_NAMES[score]}, at the best settings"
     label = f"{SCORE_NAMES[score]}, {'lower' if score == BITS else 'higher'} is better"
+    if log:
+        title = label = f"{SCORE_NAMES[score]} on {log}"
     return Figure(name, title, Bars(label, bars), grid.intervals)
 
 
@@ -54,12 +50,13 @@ def rankings(grid: Grid, prefix: str = "") -> list[Figure]:
 
 
 def comparison(grid: Grid, prefix: str = "") -> Iterator[Block]:
-    best = dict.fromkeys([*contenders(grid, grid.measure), *contenders(grid, BITS)])
+    best = dict.fromkeys([*grid.contenders(grid.measure), *grid.contenders(BITS)])
     note = "A model has two rows where its fewest bits come at another setting. " * (
-        len(best) > len(contenders(grid, grid.measure))
+        len(best) > len(grid.contenders(grid.measure))
     )
     rows = ranked(best, grid.measure)
-    yield _scores(grid, rows, f"{prefix}best-settings", "The best settings", note)
+    title = "The best settings" if len(grid.settings) > 1 else f"Scores of {rows[0].model}"
+    yield _scores(grid, rows, f"{prefix}best-settings", title, note)
     if grid.has_origins:
         yield _by_origin(grid, rows, prefix)
     if len(grid.kinds) > 1:
@@ -70,7 +67,7 @@ def comparison(grid: Grid, prefix: str = "") -> Iterator[Block]:
         table = _scores(grid, grid.settings, f"{prefix}all-settings", "Every setting")
         yield replace(table, folded=True)
     notes = (
-        f"{setting.name}: {note}"
+        f"A note on {setting.name} in runs.csv: {note}."
         for setting in grid.settings
         for note in setting.results[0].measures.scores.get("notes", ())
     )
@@ -119,24 +116,25 @@ def _by_kind(grid: Grid, prefix: str) -> Table:
     columns = [Column("Model"), *(Column(KIND_NAMES[kind], ".4f") for kind in grid.kinds)]
     rows: list[list[Cell]] = [
         [setting.model, *(setting.score(grid.measure, kind) for kind in grid.kinds)]
-        for setting in contenders(grid, grid.measure)
+        for setting in grid.contenders(grid.measure)
     ]
     title = f"{SCORE_NAMES[grid.measure]} for each kind of percept"
     return Table(f"{prefix}best-by-kind", title, columns, rows)
 
 
 def _paired(grid: Grid, score: str, prefix: str) -> Iterator[Block]:
-    settings = contenders(grid, score)
+    settings = grid.contenders(score)
     pairs = list(combinations(settings, 2))
     if len(settings) > ALL_PAIRS:
         pairs = pairs[: len(settings) - 1]
     samples = {(a, b): differences(a.values(score), b.values(score)) for a, b in pairs}
-    samples = {pair: sample for pair, sample in samples.items() if len(sample) > 1}
+    samples = {pair: sample for pair, sample in samples.items() if len(sample) >= FEWEST}
     if not samples:
         if pairs and score != BITS:
-            yield Notice("Too few runs for paired comparisons: they need two logs, or --folds.")
+            needs = f"{FEWEST} logs, or one with --folds {FEWEST} or more"
+            yield Notice(f"Too few runs for paired comparisons: they need {needs}.")
         return
-    leads = [estimate(sample) for sample in samples.values()]
+    leads = [a.lead(b, score) for a, b in samples]
     rows = []
     for ((a, b), sample), lead, p in zip(
         samples.items(), leads, holm([lead.p for lead in leads]), strict=True
@@ -151,11 +149,13 @@ def _paired(grid: Grid, score: str, prefix: str) -> Iterator[Block]:
         Column("t", ",.1f"),
         Column("p", "p"),
     ]
+    overlap = "Nadeau and Bengio's correction for their overlap and " * (grid.unit == "fold")
     yield Table(
         f"{prefix}paired-{score.replace('_', '-')}",
         f"Paired comparisons of {SCORE_NAMES[score].lower()}",
         columns,
         rows,
-        f"Two-sided t-tests on the difference in each {grid.unit}, with Holm's correction. Best "
-        "settings are picked on these same results, which favours models with many settings.",
+        f"Two-sided t-tests on the difference in each {grid.unit}, with {overlap}Holm's "
+        "correction. Best settings are picked on these same results, which favours models with "
+        "many settings.",
     )

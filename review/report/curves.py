@@ -5,10 +5,10 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
-from review.report.blocks import Column, Table
+from review.report.blocks import Cell, Column, Table
 from review.report.charts import GREY, PALETTE, Axis, Plot, Series, shades
 from review.report.grid import KIND_NAMES, SCORE_NAMES, STATES, Grid, Setting
-from review.report.statistics import Estimate, estimate, holm
+from review.report.statistics import Estimate, holm
 from review.sweep.results import Result
 
 PARAMETER_NAMES = {"window": "Window (seconds)"}
@@ -24,7 +24,7 @@ def averaged(
     x: Sequence[float], estimates: Sequence[Estimate], colour: str, label: str = "", **look: Any
 ) -> Series:
     """Return a line through means, in a band of their confidence intervals."""
-    margins = [each.margin or 0 for each in estimates]
+    margins = [each.margin for each in estimates]
     return Series(x, [each.mean for each in estimates], colour, label, margins=margins, **look)
 
 
@@ -51,7 +51,7 @@ class Curve:
         colour = KIND_COLOURS[kind] if kind else self.settings[0].colour
         logs = [log for log in columns[0] if all(log in column for column in columns)]
         lines = [Series(x, [each[log] for each in columns], GREY, style="faint") for log in logs]
-        mean = averaged(x, [estimate(column.values()) for column in columns], colour)
+        mean = averaged(x, [setting.score(score, kind) for setting in self.settings], colour)
         label = f"{SCORE_NAMES[score]} of {kind} percepts" if kind else SCORE_NAMES[score]
         return Plot(axis, Axis(label), [*(lines if len(lines) > 1 else ()), mean])
 
@@ -92,7 +92,7 @@ class Curve:
         name, measure = self.settings[0].name, self.grid.measure
         steps = self.steps()
         tests = zip([None, *steps], [None, *holm([step.p for step in steps])], strict=True)
-        rows = []
+        rows: list[Sequence[Cell]] = []
         for value, setting, gain in zip(self.values, self.settings, tests, strict=True):
             each = setting.values(measure).values()
             spread = max(each) - min(each) if len(each) > 1 else None
@@ -105,8 +105,13 @@ class Curve:
             Column("p", "p"),
             Column("States", ","),
         ]
-        note = f"{self.grid.intervals} Gains are paired, and tested by t with Holm's correction."
-        title = f"{name} at each {self.parameter}"
+        # A column that these logs cannot fill is left out.
+        kept = [at for at in range(len(columns)) if any(row[at] is not None for row in rows)]
+        columns, rows = [columns[at] for at in kept], [[row[at] for at in kept] for row in rows]
+        note = self.grid.intervals
+        if any(step.p is not None for step in steps):
+            note += " Gains are paired, and tested by t with Holm's correction."
+        title = f"Scores at each {self.parameter}"
         return Table(f"{name}-at-each-{self.parameter}", title, columns, rows, note)
 
     def _axis(self, to_scale: bool = False) -> tuple[Axis, Sequence[float]]:

@@ -1,48 +1,24 @@
-"""Draws charts as SVG: the same bytes for the same chart, with text left as text."""
+"""Draws charts: the same bytes for the same chart, with text left as text."""
 
-import io
-import re
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from itertools import groupby
+from typing import Any, BinaryIO, NamedTuple
 
 import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis as Scale
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from mudserver.common.errors import printable
-from review.report.charts import GREY, PALETTE, Axis, Bars, Drawing, Plot, Poster
+from review.report.canvas import INK, STYLE, Canvas, fitted, width_of
+from review.report.charts import GREY, PALETTE, Axis, Bars, Drawing, Plot, Poster, Series
+from review.report.scales import Scale, padded
 from review.sweep.results import Context
 
-# Sizes are in points. Margins are worked out from the text's length: a layout engine would
-# double the time, and could not know which font the browser will use.
+# Sizes are in points.
 WIDTH, HEIGHT, TREE_WIDTH = 350, 240, 720
-TEXT, LETTER, LINE = 9.5, 5.2, 11.5
-MAX_LABEL = 22  # characters
-INK, RULE = "#24292F", "#E4E7EB"
-FONTS = "-apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
-STYLE: dict[str, Any] = {
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "font.family": "DejaVu Sans",  # matplotlib brings it, so every machine lays out the same
-    "font.size": TEXT,
-    "text.color": INK,
-    "axes.labelcolor": INK,
-    "axes.edgecolor": GREY,
-    "axes.axisbelow": True,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
-    "axes.xmargin": 0.03,
-    "grid.color": RULE,
-    "xtick.color": GREY,
-    "xtick.labelcolor": "#57606A",
-    "ytick.labelcolor": "#57606A",
-    "ytick.left": False,
-}
+LINE, LINE_LABEL, BAR_LABEL = 11.5, 115, 160
+PITCH = 40  # from bar to bar at most, so that a few are not slabs
+SOFT, RULE = "#57606A", "#E4E7EB"
+BOLD = 1.15  # how much wider bold letters are
 STROKES: dict[str, dict[str, Any]] = {
     "line": {"linewidth": 1.5},
     "marked": {"linewidth": 1.5, "marker": "o", "markersize": 3.2},
@@ -53,84 +29,105 @@ STROKES: dict[str, dict[str, Any]] = {
 }
 
 
-def draw(poster: Poster) -> str:
-    settings = STYLE | {"svg.hashsalt": poster.name}
-    # A glyph that matplotlib's font lacks is no loss, since the browser draws the text.
+class Frame(NamedTuple):
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+
+def draw(poster: Poster, pdf: BinaryIO | None = None) -> str:
+    """Return the poster as SVG, and write it as PDF too if given a file."""
+    settings: dict[str, Any] = STYLE | {"svg.hashsalt": poster.name}
+    # matplotlib warns of each glyph that its font lacks, although the browser draws the text.
     with matplotlib.style.context(["default", settings]), warnings.catch_warnings(action="ignore"):
-        figure = _laid_out(poster)
-        text = io.StringIO()
-        unstamped = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        figure.savefig(text, format="svg", metadata=unstamped)
-    svg = text.getvalue()
-    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])  # they would repeat in a page
-    return re.sub(r"\n +<", "\n<", svg).replace("'DejaVu Sans'", FONTS)
+        canvas = _laid_out(poster)
+        svg = canvas.svg()
+        if pdf:
+            pdf.write(canvas.pdf())
+    return svg
 
 
-def _laid_out(poster: Poster) -> Figure:
+def _laid_out(poster: Poster) -> Canvas:
     pad, top = (14, 58) if poster.title else (0, 0)
     sizes = [_size(panel, roomy=bool(poster.title)) for panel in poster.panels] or [(WIDTH, 0)]
     widths, heights = zip(*sizes, strict=True)
-    width, height = sum(widths) + pad * (len(widths) + 1), max(heights) + top + pad
-    figure = Figure(figsize=(width / 72, height / 72))
+    width = max(sum(widths) + pad * (len(widths) + 1), TREE_WIDTH * bool(poster.title))
+    height = max(heights) + top + pad
+    canvas = Canvas(width, height)
     if poster.title:
-        left = pad / width
-        figure.text(left, 1 - 26 / height, _short(poster.title, 100), size=13, weight="bold")
-        figure.text(left, 1 - 43 / height, _short(poster.subtitle, 135), size=10, color="#57606A")
+        room = width - 2 * pad
+        canvas.text(pad, height - 22, fitted(poster.title, room, 13 * BOLD), 13, weight="bold")
+        canvas.text(pad, height - 40, fitted(poster.subtitle, room, 10), 10, color=SOFT)
     for place, panel in enumerate(poster.panels):
-        left, right, below, above = _margins(panel)
-        x, tall = pad * (place + 1) + sum(widths[:place]) + left, max(heights) - below - above
-        box = x / width, (pad + below) / height, (widths[place] - left - right) / width
-        axes = figure.add_axes((*box, tall / height))
+        left = pad * (place + 1) + sum(widths[:place])
+        frame = Frame(left, left + widths[place], pad, height - top)
         if isinstance(panel, Plot):
-            _plot(axes, panel, tall)
+            _plot(canvas, panel, frame)
         elif isinstance(panel, Bars):
-            _bars(axes, panel)
+            _bars(canvas, panel, frame)
         else:
-            _tree(axes, panel, tall)
-    return figure
+            _tree(canvas, panel, frame)
+    return canvas
 
 
 def _size(panel: Drawing, *, roomy: bool) -> tuple[float, float]:
     if isinstance(panel, Context):
         return TREE_WIDTH, 66 * _leaves(panel)
     if isinstance(panel, Bars):
-        return WIDTH - 30 * roomy, max(HEIGHT, 45 + 16 * len(panel.bars))
+        return WIDTH, max(min(HEIGHT, 45 + PITCH * len(panel.bars)), 45 + 16 * len(panel.bars))
     return WIDTH + 70 * roomy, HEIGHT
 
 
-def _margins(panel: Drawing) -> tuple[float, float, float, float]:
-    """Return the room to the left, to the right, below and above."""
-    if isinstance(panel, Plot):
-        return 56, 12 + _longest([series.label for series in panel.series]), 36, 8
-    if isinstance(panel, Bars):
-        return 12 + _longest([bar.label for bar in panel.bars]), 12, 36, 8
-    return 0, 0, 0, 0
-
-
-def _plot(axes: Axes, plot: Plot, height: float) -> None:
-    axes.set_xscale(plot.x.scale)
+def _plot(canvas: Canvas, plot: Plot, outer: Frame) -> None:
+    named = sorted((each for each in plot.series if each.label), key=lambda each: each.y[-1])
+    labels = [fitted(series.label, LINE_LABEL) for series in named]
+    bold = [BOLD if series.style == "bold" else 1 for series in named]
+    right = outer.right - 8 - np.max(np.multiply([*map(width_of, labels)], bold), initial=0)
+    frame = Frame(outer.left + 56, right, outer.bottom + 36, outer.top - 8)
+    xs = [x for series in plot.series for x in series.x]
+    across = Scale(plot.x, *padded(xs, 0.03, plot.x.scale), frame.left, frame.right)
+    up = Scale(plot.y, *_heights(plot), frame.bottom, frame.top)
+    for y, label in up.ticks():
+        canvas.line(frame[:2], (y, y), RULE, linewidth=0.8, zorder=0)
+        canvas.text(frame.left - 6, y, label, color=SOFT, ha="right")
+    title = fitted(plot.y.label, frame.top - frame.bottom + 12)
+    canvas.text(outer.left + 12, (frame.bottom + frame.top) / 2, title, ha="center", rotation=90)
+    _axis(canvas, across, frame, outer, whole=all(x % 1 == 0 for x in xs))
     for series in plot.series:
-        axes.plot(series.x, series.y, color=series.colour, **STROKES[series.style])
-        if any(series.margins):
-            low, high = np.subtract(series.y, series.margins), np.add(series.y, series.margins)
-            axes.fill_between(series.x, low, high, color=series.colour, alpha=0.18, linewidth=0)
-    # The band of two or three logs can be so wide that it would flatten the lines.
+        _band(canvas, series, across, up)
+        canvas.line(across.at(series.x), up.at(series.y), series.colour, **STROKES[series.style])
+    ends = up.at([series.y[-1] for series in named]) - frame.bottom
+    heights = _spread(ends.tolist(), frame.top - frame.bottom)
+    for series, label, y in zip(named, labels, heights, strict=True):
+        colour, weight = _darker(series.colour), "bold" if series.style == "bold" else "normal"
+        canvas.text(frame.right + 4, frame.bottom + y, label, color=colour, weight=weight)
+
+
+def _heights(plot: Plot) -> tuple[float, float]:
     values = [y for series in plot.series for y in series.y]
-    bottom, top = axes.get_ylim()
+    edges = [
+        edge
+        for series in plot.series
+        for y, margin in zip(series.y, series.margins, strict=False)
+        if margin
+        for edge in (y - margin, y + margin)
+    ]
+    bottom, top = padded(values + edges, 0.05)
+    # The band of a few logs can be so wide that it would flatten the lines.
     if slack := (max(values) - min(values)) / 2:
         bottom, top = max(bottom, min(values) - slack), min(top, max(values) + slack)
-    bottom = 0 if plot.y.from_zero else bottom
-    axes.set_ylim(bottom, top)
-    axes.grid(axis="y")
-    _scale(axes.xaxis, plot.x, whole=all(x % 1 == 0 for each in plot.series for x in each.x))
-    _scale(axes.yaxis, plot.y)
-    named = sorted((each for each in plot.series if each.label), key=lambda each: each.y[-1])
-    ends = [(series.y[-1] - bottom) / (top - bottom) * height for series in named]
-    for series, y in zip(named, _spread(ends, height), strict=True):
-        look = {"color": _darker(series.colour), "va": "center"}
-        weight = "bold" if series.style == "bold" else "normal"
-        label = _short(series.label)
-        axes.text(1.015, y / height, label, look, transform=axes.transAxes, weight=weight)
+    return 0 if plot.y.from_zero else bottom, top
+
+
+def _band(canvas: Canvas, series: Series, across: Scale, up: Scale) -> None:
+    points = zip(series.x, series.y, series.margins, strict=False)
+    for has_margins, stretch in groupby(points, lambda point: point[2] is not None):
+        if has_margins:
+            x, y, margin = np.array(list(stretch)).T
+            edge = np.clip([*(y - margin), *(y + margin)[::-1]], up.low, up.high)
+            outline = across.at([*x, *x[::-1]]).tolist(), up.at(edge).tolist()
+            canvas.area(*outline, series.colour, alpha=0.18)
 
 
 def _spread(places: Sequence[float], height: float) -> list[float]:
@@ -147,75 +144,66 @@ def _spread(places: Sequence[float], height: float) -> list[float]:
     return spread
 
 
-def _bars(axes: Axes, chart: Bars) -> None:
+def _bars(canvas: Canvas, chart: Bars, outer: Frame) -> None:
+    labels = [fitted(bar.label, BAR_LABEL) for bar in chart.bars]
+    left = outer.left + 8 + max(map(width_of, labels), default=0)
+    frame = Frame(left, outer.right - 12, outer.bottom + 36, outer.top - 8)
     values = [0, *(bar.value for bar in chart.bars)]
     span = max(values) - min(values) or 1
-    for row, bar in enumerate(chart.bars):
-        axes.barh(row, bar.value, height=0.62, color=bar.colour)
-        ends = bar.value - (bar.margin or 0), bar.value + (bar.margin or 0)
-        axes.plot(ends, (row, row), color=INK, linewidth=1.2, solid_capstyle="butt")
+    across = Scale(Axis(chart.label), min(values), min(values) + span * 1.25, *frame[:2])
+    _axis(canvas, across, frame, outer)
+    pitch = min(PITCH, (frame.top - frame.bottom) / max(1, len(chart.bars)))
+    first = (frame.top + frame.bottom + pitch * (len(chart.bars) - 1)) / 2
+    for row, (bar, label) in enumerate(zip(chart.bars, labels, strict=True)):
+        y, margin = first - row * pitch, bar.margin or 0
+        zero, end, *ends = across.at([0, bar.value, bar.value - margin, bar.value + margin])
+        low, high = np.clip(ends, frame.left, frame.right)
+        canvas.text(left - 6, y, label, ha="right")
+        if bar.value:
+            canvas.box(zero, y, end - zero, 0.62 * pitch, bar.colour)
+        if margin:
+            canvas.line((low, high), (y, y), INK, linewidth=1.2, solid_capstyle="butt")
         # Above an interval that is too long to follow.
-        x, y = (ends[1], row) if ends[1] - bar.value < span / 12 else (bar.value, row - 0.25)
-        axes.text(max(0, x) + span / 50, y, bar.text, va="center_baseline")
-    axes.set_yticks(range(len(chart.bars)), [_short(bar.label) for bar in chart.bars], color=INK)
-    spare = max(0, 4 - len(chart.bars)) / 2  # so that a few bars are not drawn as slabs
-    axes.set_xlim(min(values), min(values) + span * 1.25)
-    axes.set_ylim(len(chart.bars) - 0.4 + spare, -0.6 - spare)
-    _scale(axes.xaxis, Axis(chart.label))
+        is_crowded = margin and high + 3 + width_of(bar.text) > outer.right
+        x, y = (end, y + 6) if is_crowded else (high, y)
+        canvas.text(min(max(zero, x) + 3, outer.right - width_of(bar.text)), y, bar.text)
 
 
-def _scale(scale: Scale, axis: Axis, whole: bool = False) -> None:
-    scale.set_label_text(_short(axis.label, 48))
-    if axis.ticks:
-        step = len(axis.ticks) // 12 + 1
-        scale.set_ticks(range(0, len(axis.ticks), step), axis.ticks[::step])
-        return
-    low, high = scale.get_view_interval()
-    if axis.scale == "log" and high > 10 * low:
-        scale.set_major_locator(LogLocator(numticks=7, subs=(1,) if high > 100 * low else (1, 3)))
-    else:
-        scale.set_major_locator(MaxNLocator(7, steps=(1, 2, 5, 10), integer=whole))
-    scale.set_minor_locator(NullLocator())
-    ticks = [tick for tick in scale.get_majorticklocs() if min(low, high) <= tick <= max(low, high)]
-    scale.set_ticks(ticks, _tick_labels(ticks))
+def _axis(canvas: Canvas, scale: Scale, frame: Frame, outer: Frame, whole: bool = False) -> None:
+    """Draw the horizontal axis. Its title may run under the labels to either side."""
+    ticks, y = scale.ticks(whole), frame.bottom
+    marks = [(x, height) for x, _ in ticks for height in (y, y - 3.5, y)]
+    xs, ys = zip((frame.left, y), *marks, (frame.right, y), strict=True)
+    canvas.line(xs, ys, GREY, linewidth=0.8)
+    for x, label in ticks:
+        canvas.text(x, y - 11, label, color=SOFT, ha="center")
+    title = fitted(scale.axis.label, outer.right - outer.left)
+    half = width_of(title) / 2
+    middle = np.clip((frame.left + frame.right) / 2, outer.left + half, outer.right - half)
+    canvas.text(middle, y - 26, title, ha="center")
 
 
-def _tick_labels(ticks: Sequence[float]) -> list[str]:
-    """Shorten thousands, and give fractions the same number of places.
-
-    >>> _tick_labels([0.5, 0.55]), _tick_labels([100, 1500, 2e6])
-    (['0.50', '0.55'], ['100', '1.5k', '2M'])
-    """
-    places = next((n for n in range(9) if all(abs(round(t, n) - t) < 1e-10 for t in ticks)), 9)
-    labels = []
-    for tick in ticks:
-        size, suffix = (1e6, "M") if tick >= 1e6 else (1e3, "k")
-        label = f"{tick / size:g}{suffix}" if tick >= 1e3 else f"{tick:z.{places}f}"
-        labels.append(label.replace("-", "\N{MINUS SIGN}"))
-    return labels
-
-
-def _tree(axes: Axes, root: Context, height: float) -> None:
-    wide, gap, row = 220, 28, height / _leaves(root)
-    axes.set(xlim=(-2, TREE_WIDTH - 2), ylim=(height, 0))
-    axes.set_axis_off()
+def _tree(canvas: Canvas, root: Context, frame: Frame) -> None:
+    wide, gap, row = 220, 28, (frame.top - frame.bottom) / _leaves(root)
 
     def box(context: Context, depth: int, first_row: int) -> float:
-        x, middle = depth * (wide + gap), (first_row + _leaves(context) / 2) * row
-        top = middle - 30
-        axes.barh(middle, wide, 60, x, color="#F6F8FA", edgecolor="#D0D7DE", linewidth=0.7)
+        x = frame.left + 2 + depth * (wide + gap)
+        middle = frame.top - (first_row + _leaves(context) / 2) * row
+        canvas.box(x, middle, wide, 60, "#F6F8FA", edgecolor="#D0D7DE", linewidth=0.7)
         title = ("overall", "after ", "and before it ")[depth] + context.percept
-        axes.text(x + 7, top + 14, _short(title, 36), size=8.5, weight="bold")
-        axes.text(x + wide - 6, top + 14, f"{context.count:,}", size=7.5, ha="right", color=GREY)
+        count = f"{context.count:,}"
+        room = wide - 16 - width_of(count, 7.5)
+        canvas.text(x + 7, middle + 19, fitted(title, room, 8.5 * BOLD), 8.5, weight="bold")
+        canvas.text(x + wide - 6, middle + 19, count, 7.5, ha="right", color=GREY)
         for line, (percept, share) in enumerate(context.followers):
-            y = top + 26 + 12.5 * line
-            axes.barh(y, (wide - 10) * share, 11, x + 5, color=PALETTE[0], alpha=0.2, linewidth=0)
-            axes.text(x + 7, y, _short(percept, 40), size=8.5, va="center")
-            axes.text(x + wide - 7, y, f"{share:.2f}", size=8.5, va="center", ha="right")
+            y = middle + 4 - 12.5 * line
+            canvas.box(x + 5, y, (wide - 10) * share, 11, PALETTE[0], alpha=0.2)
+            canvas.text(x + 7, y, fitted(percept, wide - 36, 8.5), 8.5)
+            canvas.text(x + wide - 7, y, f"{share:.2f}", 8.5, ha="right")
         for child in context.children:
             end, bend = box(child, depth + 1, first_row), x + wide + gap / 2
             path = (x + wide, bend, bend, x + wide + gap), (middle, middle, end, end)
-            axes.plot(*path, color=GREY, linewidth=0.9)
+            canvas.line(*path, GREY, linewidth=0.9)
             first_row += _leaves(child)
         return middle
 
@@ -224,20 +212,6 @@ def _tree(axes: Axes, root: Context, height: float) -> None:
 
 def _leaves(context: Context) -> int:
     return sum(map(_leaves, context.children)) or 1
-
-
-def _short(text: str, limit: int = MAX_LABEL) -> str:
-    """Cut out the middle, since a model's name and its last parameter both matter.
-
-    >>> _short("onasi:history=0:split=0:merge=0.9")
-    'onasi:histo…:merge=0.9'
-    """
-    text = printable(text)
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - (limit + 1) // 2 :]}"
-
-
-def _longest(labels: Sequence[str]) -> float:
-    return LETTER * max((len(_short(label)) for label in labels), default=0)
 
 
 def _darker(colour: str) -> str:

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from review.report.blocks import Block, Cell, Column, Figure, Table, counted
+from review.report.blocks import Block, Cell, Column, Figure, Heading, Table, counted
 from review.report.charts import GREY, PALETTE, Axis, Plot, Series
 from review.report.curves import LENGTH, Curve, title_of
 from review.report.grid import SCORE_NAMES
+from review.report.logs import of_one_source
 from review.report.regression import Fit, Leverage
-from review.report.statistics import ALPHA, TooFew, spelled_p
+from review.report.statistics import ALPHA, FEWEST, TooFew, spelled_p
 
 LOG_LENGTH = "log10(number of percepts)"
 MAX_LEVELS = 65
@@ -22,6 +22,8 @@ SQUARES = (Column("Source"), Column("Degrees of freedom", ","), Column("Sum of s
 def fit(curve: Curve, *, all_logs: bool, shape: str = "lines") -> Fit:
     """Fit straight lines, as the thesis does, or else logarithms or a level for each setting."""
     runs = [r for s in curve.settings for r in (s.all_results if all_logs else s.results)]
+    if len({run.file for run in runs}) < FEWEST or not of_one_source(runs):
+        raise TooFew(f"it needs {FEWEST} logs or more, all of one source")
     values = np.array([run.parameters.get(curve.parameter, 0) for run in runs], float)
     lengths = np.array([run.percepts for run in runs], float)
     if shape == "levels":
@@ -35,17 +37,11 @@ def fit(curve: Curve, *, all_logs: bool, shape: str = "lines") -> Fit:
     return Fit(scores, terms, [run.file for run in runs])
 
 
-def regression(
-    curve: Curve, *, all_logs: bool, first_figure: int = 0, first_table: int = 0
-) -> Iterator[Block]:
-    """Yield the thesis's analysis, with the numbers that its figures and tables have there."""
+def regression(curve: Curve, *, all_logs: bool) -> Iterator[Block]:
     found = fit(curve, all_logs=all_logs)
     name, score = curve.settings[0].name, SCORE_NAMES[curve.grid.measure]
     stem = f"{name}-{curve.parameter}"
-
-    def source(word: str, first: int, place: int) -> str:
-        return f"Thesis {word} {first + place}" if first else ""
-
+    yield Heading(f"Regression on {curve.parameter}")
     yield _in_words(found, score)
     colour = curve.settings[0].colour
     yield Figure(
@@ -54,7 +50,6 @@ def regression(
         _plot(found, found.leverage(), f"Predicted {score.lower()}", score, colour),
         "A dot is a run. The fit is significant at 5% where its confidence curves cross the mean: "
         f"{spelled_p(found.effect().p)}.",
-        source("Figure", first_figure, 0),
     )
     for term in found.terms:
         yield Figure(
@@ -62,7 +57,6 @@ def regression(
             f"Leverage of {_plain(term)}",
             _plot(found, found.leverage(term), f"{term}, leverage", f"{score}, leverage", colour),
             f"Both axes are cleared of any other term's effect: {spelled_p(found.effect(term).p)}.",
-            source("Figure", first_figure, 1 + (term == LENGTH)),
         )
     yield Figure(
         f"{stem}-residuals",
@@ -70,8 +64,7 @@ def regression(
         _residuals(found, score, colour),
         "Were straight lines right, the dots would scatter evenly around zero, with no shape.",
     )
-    for place, table in enumerate(_tables(found, stem)):
-        yield replace(table, source=source("Table", first_table, place))
+    yield from _tables(found, stem)
     yield _shapes(curve, all_logs)
 
 

@@ -1,5 +1,6 @@
 """A sweep's results arranged for comparison: settings of models, each over the same logs."""
 
+import math
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,8 @@ from typing import Any
 from mudserver.percepts import KINDS
 from review.core.options import Protocol
 from review.report.charts import PALETTE
-from review.report.statistics import Estimate, TooFew, differences, estimate, mean
+from review.report.logs import copies, long_runs, stumps
+from review.report.statistics import FEWEST, Estimate, TooFew, differences, estimate, mean
 from review.sweep.results import Result
 
 AVERAGE, ACCURACY, BITS, STATES = "average_probability", "accuracy", "bits", "states"
@@ -28,8 +30,9 @@ class Setting:
     """One model with one value for each parameter."""
 
     results: list[Result]  # on the logs that models are compared on
-    all_results: list[Result]
+    all_results: list[Result]  # with a study's size series
     colour: str
+    alike: bool  # whether its logs are of one source, and of much the same length
 
     @property
     def model(self) -> str:
@@ -60,14 +63,22 @@ class Setting:
         return {} if None in values.values() else values
 
     def score(self, score: str, kind: str | None = None) -> Estimate:
-        return estimate(self.values(score, kind).values())
+        """Return the mean, with an interval only if the logs are samples of one thing."""
+        found = self._estimate(list(self.values(score, kind).values()))
+        if not self.alike:
+            return found._replace(deviation=None)
+        return found.within(1 if score in (AVERAGE, ACCURACY) else math.inf)
 
     def mean(self, score: str, kind: str | None = None) -> float:
         return mean(self.values(score, kind).values())
 
     def lead(self, other: "Setting", score: str, kind: str | None = None) -> Estimate:
         """Return this score less the other's, paired by log."""
-        return estimate(differences(self.values(score, kind), other.values(score, kind)))
+        return self._estimate(differences(self.values(score, kind), other.values(score, kind)))
+
+    def _estimate(self, values: Sequence[float]) -> Estimate:
+        are_folds = len(self.results) == 1 and len(values) > 1
+        return estimate(values, 1 / (len(values) - 1) if are_folds else 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,26 +120,38 @@ class Family:
 
 
 class Grid:
-    """Every setting here has a result for the same logs, which leave out any `size_series`."""
+    """Every setting here has a result for the same logs: no copy, stump or `size_series`."""
 
     def __init__(
-        self, results: Sequence[Result], protocol: Protocol, size_series: Collection[str] = ()
+        self,
+        results: Sequence[Result],
+        protocol: Protocol,
+        size_series: Collection[str] = (),
+        colours: dict[str, str] | None = None,
     ) -> None:
         self.measure = ACCURACY if protocol.predict == "actions" else AVERAGE
         self.online = (protocol.train, protocol.test, protocol.folds) == (None, None, None)
         by_model: dict[str, list[Result]] = {}
-        repeated = copies(results)
+        left_out = copies(results).keys() | stumps(results)
+        self._results = [each for each in results if each.file not in size_series]
+        self._protocol = protocol
         for result in results:
-            if result.file not in repeated:
+            if result.file not in left_out:
                 by_model.setdefault(result.model, []).append(result)
         logs = [frozenset(result.file for result in runs) for runs in by_model.values()]
         compared = _shared_logs([each.difference(size_series) or each for each in logs])
-        colours = _colours(result.name for result in results)
-        self.settings = [
-            Setting(kept, runs, colours[runs[0].name])
-            for runs in by_model.values()
-            if len(kept := [result for result in runs if result.file in compared]) == len(compared)
-        ]
+        self._colours = colours or _colours(result.name for result in results)
+        a_run_each = list({each.file: each for each in results if each.file in compared}.values())
+        self.alike = not compared or len(long_runs(a_run_each)) == len(compared)
+        self.settings: list[Setting] = []
+        for runs in by_model.values():
+            kept = [result for result in runs if result.file in compared]
+            with_sizes = [
+                each for each in runs if each.file in compared or each.file in size_series
+            ]
+            if len(kept) == len(compared):
+                colour = self._colours[runs[0].name]
+                self.settings.append(Setting(kept, with_sizes, colour, self.alike))
         self.logs = len(compared)
         self.unit = "fold" if self.logs == 1 and protocol.folds else "log"
         self.families = {
@@ -154,20 +177,31 @@ class Grid:
         leaders = [family.best(score) for family in scored]
         return leaders and ranked(leaders, score)
 
+    def contenders(self, score: str) -> list[Setting]:
+        """Return each model's best setting or, where there is one model, its best settings."""
+        leaders = self.leaders(score)
+        return ranked(self.settings, score)[:8] if leaders and len(self.families) == 1 else leaders
+
+    @cached_property
+    def apart(self) -> "dict[str, Grid]":
+        """Each log alone, by its name, those that are not compared included."""
+        logs: dict[str, list[Result]] = {}
+        for result in self._results:
+            logs.setdefault(result.file, []).append(result)
+        return {file: Grid(runs, self._protocol, (), self._colours) for file, runs in logs.items()}
+
     @property
     def intervals(self) -> str:
         """Say what the intervals in a chart or table are."""
         size = len(self.settings[0].values(self.measure))
         if size == 1:
-            return "One log is too few for confidence intervals or tests."
-        return f"Means over {size} {self.unit}s, with 95% confidence intervals."
-
-
-def copies(results: Iterable[Result]) -> dict[str, str]:
-    """Return each file that repeats an earlier one, and so is no new evidence, with that one."""
-    firsts: dict[str, str] = {}
-    originals = {each.file: firsts.setdefault(each.log_digest, each.file) for each in results}
-    return {file: first for file, first in originals.items() if file != first}
+            return "One log gives no confidence intervals."
+        if not self.alike:
+            return f"Means over {size} unlike logs, which give no confidence intervals."
+        if size < FEWEST:
+            return f"Means over {size} {self.unit}s, too few for confidence intervals."
+        widened = ", widened for their overlap" * (self.unit == "fold")
+        return f"Means over {size} {self.unit}s, with 95% confidence intervals{widened}."
 
 
 def ranked(settings: Iterable[Setting], score: str, kind: str | None = None) -> list[Setting]:

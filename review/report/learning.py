@@ -10,6 +10,7 @@ from review.report.blocks import Block, Column, Figure, Heading, Notice, Table, 
 from review.report.charts import GREY, Axis, Bar, Bars, Plot, Series
 from review.report.curves import averaged
 from review.report.grid import SCORE_NAMES, Grid, Setting
+from review.report.logs import long_runs
 from review.report.statistics import Estimate, estimate
 from review.sweep.results import Progress, Result
 
@@ -18,15 +19,13 @@ COSTLIEST = 10
 MAX_LINES = 6
 
 
-def long_runs(setting: Setting) -> list[Result]:
-    """Return the runs long enough to share a learning curve with the longest."""
-    longest = max(result.percepts for result in setting.results)
-    return [result for result in setting.results if 2 * result.percepts > longest]
+def _comparable(setting: Setting) -> list[Result]:
+    return setting.results if setting.alike else long_runs(setting.results)
 
 
 def milestones(setting: Setting) -> list[Sequence[Progress]]:
     """Return the logs' totals at each point that they all reach, and then at their ends."""
-    runs = [result.measures.progress for result in long_runs(setting)]
+    runs = [result.measures.progress for result in _comparable(setting)]
     return [*zip(*(run[:-1] for run in runs), strict=False), [run[-1] for run in runs]]
 
 
@@ -58,13 +57,16 @@ def _settled(x: list[float], y: list[Estimate], span: int) -> tuple[list[float],
     """Leave out a run's first percepts, whose score is mostly noise."""
     start = min(max(x[-1] / span, 100), x[-1] / 5)
     first = next(at for at, count in enumerate(x) if count >= start)
-    return x[first:], y[first:]
+    return x[first:], [each.within(1) for each in y[first:]]
 
 
 def learning(grid: Grid) -> Iterator[Block]:
     leaders, measure = grid.leaders(grid.measure)[:MAX_LINES], grid.measure
-    yield f"The leading models, each at its best: {', '.join(each.model for each in leaders)}."
+    if len(grid.settings) > 1:
+        which = "leading models, each at its best" if len(leaders) > 1 else "best setting"
+        yield f"The {which}: {', '.join(each.model for each in leaders)}."
     if grid.online:
+        runs = _comparable(leaders[0])
         along = Axis("Percepts so far (log scale)", "log")
         series = [recent_score(setting, measure, setting.name) for setting in leaders]
         yield Figure(
@@ -72,7 +74,7 @@ def learning(grid: Grid) -> Iterator[Block]:
             "Learning curves",
             Plot(along, Axis(f"{SCORE_NAMES[measure]}, lately", from_zero=True), series),
             "Each dot scores only the percepts since the dot before it. "
-            f"From {counted(len(long_runs(leaders[0])), 'log')}.",
+            f"From {counted(len(runs), 'log') if len(runs) > 1 else runs[0].file}.",
         )
     yield from _calibration(leaders)
     yield Heading("The percepts that cost most")
@@ -83,7 +85,7 @@ def learning(grid: Grid) -> Iterator[Block]:
     vomm = [setting for setting in leaders[1:] if setting.name == "vomm"]
     shown = [leaders[0], *(vomm or leaders[1:2])]
     yield from map(_errors, shown)
-    yield from (_summary(setting.results[0]) for setting in shown)
+    yield from (_summary(_comparable(setting)[0]) for setting in shown)
 
 
 def _costliest_kind(grid: Grid, setting: Setting) -> str:
@@ -135,7 +137,7 @@ def _errors(setting: Setting) -> Figure:
         f"{setting.name}-errors",
         f"Where {setting.model} loses most",
         Bars("Error in 1,000 percepts", bars),
-        "Percepts are grouped by kind and name, over all logs.",
+        "Percepts that differ only in their arguments share a bar, over all logs.",
     )
 
 
@@ -148,14 +150,12 @@ def _summary(result: Result) -> Table:
         Column("Average of last 100", ".3f"),
         Column("Zeros in last 100", ","),
     ]
+    summary = result.measures.summary
+    if result.measures.scores["by_kind"].keys() == {"E"}:  # the kind would say nothing
+        summary = [row._replace(kind="") for row in summary if row.scope != "kind"]
     rows = [
-        (f"{row.kind} {row.percept}" if row.percept else f"All {row.kind}".strip(), *row[3:])
-        for row in result.measures.summary
+        ((f"{row.kind} {row.percept}" if row.percept else f"All {row.kind}").strip(), *row[3:])
+        for row in summary
     ]
-    return Table(
-        f"{result.name}-summary",
-        f"The top of the summary file for {result.model} on {result.file}",
-        columns,
-        rows,
-        source="Thesis Figure 2" * (result.name == "vomm"),
-    )
+    title = f"The top of the summary file for {result.model} on {result.file}"
+    return Table(f"{result.name}-summary", title, columns, rows)

@@ -1,104 +1,133 @@
-"""What was found: a few computed sentences and one chart."""
+"""What was found: a few computed sentences, the words to read them by, and the first charts."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from markupsafe import Markup
 
-from mudserver.common.errors import printable
-from review.report.blocks import Figure, counted
+from review.report.blocks import Aside, Figure, counted, said
 from review.report.charts import Axis, Plot, Poster
-from review.report.comparison import contenders, rankings
+from review.report.comparison import ranking, rankings
 from review.report.grid import AVERAGE, BITS, SCORE_NAMES, WORLD, Grid, Setting, ranked
-from review.report.learning import MAX_LINES, long_runs, running_score
+from review.report.learning import MAX_LINES, running_score
+from review.report.winners import MAX_NAMED, longest_first, winner, winners_in_words
 
-
-def said(template: str, *values: object) -> str:
-    """Fill in a sentence that has markup. The values stay text."""
-    return Markup(template).format(*(printable(v) if type(v) is str else v for v in values))
+GLOSSES = {
+    "hybrid": "is Paperville's own model, which mixes recent context, the situation and time",
+    "vomm": "predicts what followed the longest recent run that it has met before",
+    "lut": "predicts what followed exactly this situation",
+    "ppm": "blends what followed recent runs of several lengths",
+    "kneser-ney": "is a smoothed n-gram model",
+    "onasi": "predicts what was done before in this state",
+    "ipam": "predicts what has lately followed the last one",
+}
 
 
 def code(setting: Setting) -> str:
     return said("<code>{}</code>", setting.model)
 
 
-def subject(grid: Grid) -> Setting:
-    """Return the setting that a report is about: the hybrid's best, or else the best of all."""
-    leaders = grid.leaders(grid.measure)
-    return next((setting for setting in leaders if setting.name == "hybrid"), leaders[0])
-
-
 def lead_in_words(grid: Grid) -> str:
-    return Markup(" ").join([*_score(grid), *_bits(grid), *_world(grid), *_catching_up(grid)])
+    if not grid.alike:
+        return Markup(" ").join(winners_in_words(grid))
+    return Markup(" ").join([*_score(grid), *_bits(grid), *_world(grid)])
+
+
+def glossary(grid: Grid) -> Aside:
+    """Say what a newcomer needs in order to read the opening."""
+    percept = "one event or symbol"
+    if grid.kinds != ["E"]:
+        percept = "an attempt, an event, or a sensation that begins or ends"
+    measure = "the mean probability that it gave to the one that came"
+    if grid.measure != AVERAGE:
+        measure = "the share of its first guesses that were right"
+    leaders = [setting.name for setting in grid.leaders(grid.measure)]
+    named = [name for place, name in enumerate(leaders) if place < 2 or name == "hybrid"]
+    glosses = [
+        said("<code>{}</code> {}.", each, GLOSSES[each]) for each in named if each in GLOSSES
+    ]
+    words = said(
+        "A <i>percept</i> is one entry of a log: {}. A model predicts each before seeing it, and "
+        "its <i>{}</i> is {}. <i>Bits</i> measure its surprise, so fewer are better. ",
+        percept,
+        SCORE_NAMES[grid.measure].lower(),
+        measure,
+    )
+    return Aside(words + Markup(" ").join(glosses))
 
 
 def headline(grid: Grid) -> list[Figure]:
-    first, second = rankings(grid)
+    """Chart the very scores that the opening gives."""
+    if not grid.alike:
+        logs = list(longest_first(grid).items())[: MAX_NAMED * (len(grid.settings) > 1)]
+        return [
+            ranking(log, grid.measure, f"best-on-log-{number}", file)
+            for number, (file, log) in enumerate(logs, 1)
+        ]
+    bars = rankings(grid) if len(grid.settings) > 1 else []
     if not grid.online:
-        return [first, second]
-    measure, star = grid.measure, subject(grid)
-    leaders = dict.fromkeys([star, *grid.leaders(measure)[:MAX_LINES]])
-    curves = [running_score(each, measure, each.name, bold=each is star) for each in leaders]
+        return bars
+    measure = grid.measure
+    leaders = grid.leaders(measure)[:MAX_LINES]
+    curves = [running_score(each, measure, each.name, bold=each is leaders[0]) for each in leaders]
     curves = [replace(curve, label=f"{curve.y[-1]:.3f}  {curve.label}") for curve in curves]
     plot = Plot(Axis("Percepts so far"), Axis(f"{SCORE_NAMES[measure]} so far"), curves)
-    logs = len(long_runs(star))
-    which = counted(logs, "log") + f", the longest of {grid.logs}" * (logs < grid.logs)
-    note = f"Each model at its best setting, from nothing learned, over {which}."
-    note += " Bands are 95% confidence intervals." * (logs > 1)
-    return [Figure("running-score", f"{SCORE_NAMES[measure]}, as models learn", plot, note), second]
+    note = "Each model at its best setting, from" if len(grid.settings) > 1 else "From"
+    note += f" nothing learned, over {counted(grid.logs, 'log')}."
+    note += " Bands are 95% confidence intervals." * any(curves[0].margins)
+    title = f"{SCORE_NAMES[measure]}, as learning goes on"
+    return [Figure("running-score", title, plot, note), *bars[1:]]
 
 
 def poster(grid: Grid, figures: list[Figure], subtitle: str) -> Poster:
-    best, *others = contenders(grid, grid.measure)
+    best, *others = grid.contenders(grid.measure)
     measure = SCORE_NAMES[grid.measure].lower()
     title = f"{best.model} predicts with an {measure} of {best.mean(grid.measure):.2f}"
     if others:
         title += f", against {others[0].mean(grid.measure):.2f} for the next best"
-    return Poster("headline", [figure.drawing for figure in figures], title, subtitle)
+    if not grid.alike:
+        title = f"{SCORE_NAMES[grid.measure]} on unlike logs"
+    return Poster("headline", [figure.drawing for figure in figures[:2]], title, subtitle)
 
 
 def _score(grid: Grid) -> Iterator[str]:
-    measure, star = grid.measure, subject(grid)
-    best, *_ = everyone = contenders(grid, measure)
-    score = star.score(measure)
-    rivals = [setting for setting in everyone if setting is not star]
-    alone = star is best and rivals and score.mean > rivals[0].mean(measure)
+    measure = grid.measure
+    best, *rivals = grid.contenders(measure)
+    score = best.score(measure)
+    is_alone = winner(grid, measure) is best
     yield said(
         "<b>{}</b> {} an {} of <b>{}</b> over {}.",
-        code(star),
-        "predicted best, with" if alone else "had",
+        code(best),
+        "predicted best, with" if is_alone else "had",
         SCORE_NAMES[measure].lower(),
         score.spelled(),
         counted(score.size, grid.unit),
     )
-    vomm = [setting for setting in rivals[1:] if setting.name == "vomm" != star.name]
-    roles = ("the best of the rest", "the best of the thesis's Markov models")
-    for rival, role in zip([*rivals[:1], *vomm], roles, strict=False):
-        lead = star.lead(rival, measure)
-        size, side = lead._replace(mean=abs(lead.mean)), "above" if lead.mean > 0 else "below"
-        yield said(
-            "{} is {} {}, {} ({:.3f}){}.",
-            "That" if rival is rivals[0] else "It",
-            said("<b>{}</b> {}", size.spelled(), side) if lead.mean else "level with",
-            code(rival),
-            role,
-            rival.mean(measure),
-            ", a gap that could be chance" * (0 < size.mean < (size.margin or 0)),
-        )
+    if not rivals:
+        return
+    lead = best.lead(rivals[0], measure)
+    theirs = rivals[0].values(measure)
+    wins = sum(value > theirs[log] for log, value in best.values(measure).items())
+    yield said(
+        "That is {} {}, the next best ({:.3f}){}{}.",
+        said("<b>{}</b> above", lead.spelled()) if is_alone else "level with",
+        code(rivals[0]),
+        rivals[0].mean(measure),
+        ", a gap that could be chance" * (0 < lead.mean < (lead.margin or 0)),
+        f"; it led in {wins} of the {lead.size} {grid.unit}s" * (0 < wins < lead.size),
+    )
 
 
 def _bits(grid: Grid) -> Iterator[str]:
-    finite = grid.leaders(BITS)
-    if not finite:
+    if not grid.leaders(BITS):
         return
-    star = next((each for each in finite if each.name == "hybrid"), finite[0])
-    rival = next((each for each in finite if each is not star), None)
-    who = "It" if star is subject(grid) else code(star)
+    best, *rivals = grid.leaders(BITS)
+    who = "It" if best is grid.leaders(grid.measure)[0] else code(best)
     against = ""
-    if rival:
-        words = ", against {:.2f} for {}, the fewest of any other model"
-        against = said(words, rival.mean(BITS), code(rival))
-    yield said("{} needed <b>{:.2f} bits</b> a percept{}.", who, star.mean(BITS), against)
+    if rivals:
+        words = ", against {:.2f} for {}, the next fewest"
+        against = said(words, rivals[0].mean(BITS), code(rivals[0]))
+    yield said("{} needed <b>{:.2f} bits</b> a percept{}.", who, best.mean(BITS), against)
 
 
 def _world(grid: Grid) -> Iterator[str]:
@@ -116,21 +145,3 @@ def _world(grid: Grid) -> Iterator[str]:
         ),
         said(", against {:.2f} for {}", rival.mean(score, WORLD), code(rival)) if rival else "",
     )
-
-
-def _catching_up(grid: Grid) -> Iterator[str]:
-    star = subject(grid)
-    if not grid.online or grid.measure != AVERAGE or "vomm" not in {*grid.families} - {star.name}:
-        return
-    target = running_score(grid.family("vomm").best(AVERAGE), AVERAGE).y[-1]
-    curve = running_score(star, AVERAGE)
-    behind = max((at for at, score in enumerate(curve.y) if score < target), default=-1)
-    if behind < len(curve.y) - 2:
-        count = curve.x[behind + 1]
-        yield said(
-            "Within {:,.0f} percepts, <b>{:.1%} of a log</b>, the average probability of {} had "
-            "passed what the best vomm reaches over the whole of it.",
-            count,
-            count / curve.x[-1],
-            code(star),
-        )

@@ -1,5 +1,7 @@
 """A report as the text of its files: the page, and each of its figures and tables."""
 
+import io
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,29 +11,43 @@ from mudserver.common.errors import printable
 from review.evaluation.summary import file_stem
 from review.report.blocks import Block, Figure, Report, Section, Table
 from review.report.charts import Poster
-from review.report.tables import as_csv, as_latex, shown_rows
+from review.report.tables import as_csv, as_latex, figure_as_latex, shown_rows
 
 
 def report_files(
     report: Report, draw_all: Callable[[Sequence[Poster]], Mapping[str, str]]
 ) -> dict[str, str]:
-    """Return each file by its path. `draw_all` gives the SVG of each poster, by its name."""
+    """Return each file by its path, PDFs aside. `draw_all` gives each poster's SVG, by name."""
     sections = _with_safe_names(report)
     blocks = [block for section in sections for block in section.blocks]
-    posters = [Poster(each.name, [each.drawing]) for each in blocks if isinstance(each, Figure)]
-    drawings = draw_all([report.headline, *posters])
+    figures = [block for block in blocks if isinstance(block, Figure)]
+    tables = [block for block in blocks if isinstance(block, Table)]
+    drawings = draw_all([report.headline, *(Poster(each.name, [each.drawing]) for each in figures)])
     files = {f"figures/{name}.svg": svg for name, svg in drawings.items()}
-    for table in (block for block in blocks if isinstance(block, Table)):
+    files |= {f"figures/{figure.name}.tex": figure_as_latex(figure) for figure in figures}
+    for table in tables:
         files[f"tables/{table.name}.csv"] = as_csv(table)
         files[f"tables/{table.name}.tex"] = as_latex(table)
-    files["report.html"] = _template().render(report=report, sections=sections, drawings=drawings)
+    numbers = {each.name: f"Figure {number}" for number, each in enumerate(figures, 1)}
+    numbers |= {each.name: f"Table {number}" for number, each in enumerate(tables, 1)}
+    both: list[Figure | Table] = [*figures, *tables]
+    index = sorted((each for each in both if each.source), key=_by_source)
+    files["report.html"] = _template().render(
+        report=report, sections=sections, drawings=drawings, numbers=numbers, index=index
+    )
     return files
 
 
-def as_svg(poster: Poster) -> str:
+def as_svg_and_pdf(poster: Poster) -> tuple[str, bytes]:
     from review.report.drawing import draw  # only a process that draws needs matplotlib
 
-    return draw(poster)
+    pdf = io.BytesIO()
+    return draw(poster, pdf), pdf.getvalue()
+
+
+def _by_source(block: Figure | Table) -> str:
+    """Sort Figure 9 before Figure 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(4), block.source)
 
 
 def _with_safe_names(report: Report) -> list[Section]:

@@ -5,37 +5,44 @@ from dataclasses import fields
 from typing import Any
 
 from mudserver.common.version import VERSION
-from review.report.blocks import Block, Column, Notice, Table
-from review.report.grid import copies
+from review.report.blocks import Block, Column, Table
+from review.report.logs import copies, stumps
 from review.sweep.fingerprints import scoring_digest
 from review.sweep.sweep import Sweep
 
-MAX_FAILURES = 10
+MAX_WARNINGS = 10
 MEANINGS = (
     "Average probability is the mean probability given to the percept that came, with 0 for no "
     "prediction. Accuracy is the share of percepts that were the first guess, with ties shared. "
     "Bits are the mean of -log2 of that probability, over percepts that had been learned. A margin "
-    "(±) is half a 95% confidence interval by Student's t, in which each log counts once. The "
-    "world's percepts are all but the player's own commands, which may be mere chance."
+    "(±) is half a 95% confidence interval by Student's t, in which each log counts once. It "
+    "needs three logs or folds, and is left out where it would run past a score's possible values."
 )
+ORIGINS = " The world's percepts are all but the player's own commands, which may be mere chance."
 
 
-def caveats(sweeps: Sequence[Sweep]) -> list[Block]:
-    """Name the runs that failed, and the logs that were given twice."""
+def caveats(sweeps: Sequence[Sweep]) -> list[str]:
+    """Name the runs that failed, and the logs that are damaged, doubtful or given twice."""
     causes = dict.fromkeys(cause for sweep in sweeps for cause in sweep.failures)
     notices = [f"Failed: {' '.join(cause.splitlines())}" for cause in causes]
-    if len(notices) > MAX_FAILURES:
-        notices[MAX_FAILURES:] = [f"And {len(notices) - MAX_FAILURES:,} more failures."]
-    if notices:
+    for sweep in sweeps:
+        left_out = stumps(sweep.results)
+        for result in sorted(sweep.results, key=lambda result: not result.is_cut):
+            fate = " It is left out of every mean and test." * (result.file in left_out)
+            notices += [f"{warning}.{fate}" for warning in result.warnings]
+    notices = list(dict.fromkeys(notices))
+    if len(notices) > MAX_WARNINGS:
+        notices[MAX_WARNINGS:] = [f"And {len(notices) - MAX_WARNINGS:,} more."]
+    if causes:
         notices.append("Models are compared only on logs that they all finished.")
     if repeated := copies(sweeps[0].results):
         pairs = "; ".join(f"{file} repeats {first}" for file, first in repeated.items())
         notices.append(f"Copies of a log count once in this report: {pairs}.")
-    return list(map(Notice, notices))
+    return notices
 
 
 def record(sweeps: Sequence[Sweep], facts: Mapping[str, str]) -> Iterator[Block]:
-    yield MEANINGS
+    yield MEANINGS + ORIGINS * any("by_origin" in r.measures.scores for r in sweeps[0].results)
     known = {**facts, "Paperville": VERSION, "Scoring code, SHA-256": scoring_digest()}
     columns = [Column("What"), Column("Value")]
     note = "Beside this page are runs.csv, and folders of summaries, figures and tables."

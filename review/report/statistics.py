@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import NamedTuple
 
 from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
+FEWEST = 3  # logs or folds, for an interval, a test or a regression
 
 
 class TooFew(Exception):
@@ -15,15 +16,20 @@ class TooFew(Exception):
 
 
 class Estimate(NamedTuple):
-    """A mean, by Student's t. What needs two values is None with one."""
+    """A mean, by Student's t. What its values are too few for is None."""
 
     mean: float
     size: int
     deviation: float | None
+    # Folds learn from much the same data, so their mean varies more than their spread suggests.
+    # Nadeau and Bengio (2003) allow for that by the size of a fold over the size of the rest.
+    overlap: float = 0
 
     @property
     def error(self) -> float | None:
-        return None if self.deviation is None else self.deviation / math.sqrt(self.size)
+        if self.deviation is None or self.size < FEWEST:
+            return None
+        return self.deviation * math.sqrt(1 / self.size + self.overlap)
 
     @property
     def margin(self) -> float | None:
@@ -38,6 +44,15 @@ class Estimate(NamedTuple):
     @property
     def p(self) -> float | None:
         return None if self.t is None else two_sided_p(self.t, self.size - 1)
+
+    def within(self, most: float) -> "Estimate":
+        """Drop an interval that runs past 0 or the most possible, where t is plainly unfit.
+
+        >>> estimate([0.1, 0.6, 0.9]).within(1).spelled()
+        '0.533'
+        """
+        is_possible = (self.margin or 0) <= min(self.mean, most - self.mean)
+        return self if is_possible else self._replace(deviation=None)
 
     def spelled(self, form: str = ".3f") -> str:
         """Return the mean, with its margin where it has one.
@@ -55,9 +70,14 @@ def mean(values: Collection[float]) -> float:
     return fmean(values)
 
 
-def estimate(values: Iterable[float]) -> Estimate:
+def estimate(values: Iterable[float], overlap: float = 0) -> Estimate:
     sample = list(values)
-    return Estimate(mean(sample), len(sample), stdev(sample) if len(sample) > 1 else None)
+    size, middle = len(sample), mean(sample)
+    if size == 1:
+        return Estimate(middle, size, None, overlap)
+    varies = min(sample) < max(sample)  # or else rounding in the mean would pass for a spread
+    deviation = math.dist(sample, [middle] * size) / math.sqrt(size - 1) if varies else 0.0
+    return Estimate(middle, size, deviation, overlap)
 
 
 def differences(first: Mapping[Hashable, float], second: Mapping[Hashable, float]) -> list[float]:

@@ -8,7 +8,7 @@ from textwrap import wrap
 
 from mudserver.common.errors import printable
 from review.evaluation.summary import cell
-from review.report.blocks import Cell, Table
+from review.report.blocks import Cell, Figure, Table
 from review.report.statistics import Estimate
 
 MINUS, DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
@@ -100,11 +100,25 @@ def as_latex(table: Table) -> str:
             r"\begin{table}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{_escaped(table.title)}{', continued' * bool(page)}}}",
+            *([] if page else [rf"\label{{tab:{table.name}}}"]),
             rf"\begin{{tabular}}{{{layout}}}",
             *(r"\toprule", rf"{head} \\", r"\midrule", *body, r"\bottomrule"),
             r"\end{tabular}",
             r"\end{table}",
         ]
+    return "\n".join(lines) + "\n"
+
+
+def figure_as_latex(figure: Figure) -> str:
+    """Return a float for the graphicx package, for a document that has `figures` beside it."""
+    lines = [
+        r"\begin{figure}",
+        r"\centering",
+        rf"\includegraphics[width=0.8\linewidth]{{figures/{figure.name}.pdf}}",
+        rf"\caption{{{_escaped(f'{figure.title}. {figure.note}'.strip())}}}",
+        rf"\label{{fig:{figure.name}}}",
+        r"\end{figure}",
+    ]
     return "\n".join(lines) + "\n"
 
 

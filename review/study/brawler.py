@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from review.report.blocks import Block, Cell, Column, Table, counted
+from review.report.blocks import Block, Cell, Column, Table, counted, said, titled
 from review.report.comparison import comparison, rankings
 from review.report.grid import AVERAGE, WORLD, Grid, Setting
-from review.report.overview import said
 
 PREFIX = "brawler-"
 
@@ -43,9 +42,9 @@ def brawler_section(usual: Grid, brawls: Grid) -> Iterator[Block]:
     columns = [Column("Model"), *(Column(heading, ".4f") for heading in headings)]
     title = "Average probability under the two bots, at each model's best setting"
     yield Table(f"{PREFIX}against-random", title, columns, rows)
-    yield from rankings(brawls, PREFIX)
+    yield from titled("Brawler", rankings(brawls, PREFIX))
     tables = (each for each in comparison(brawls, PREFIX) if isinstance(each, Table))
-    yield from (replace(table, folded=True) for table in tables)
+    yield from titled("Brawler", (replace(table, folded=True) for table in tables))
 
 
 def _pairs(usual: Grid, brawls: Grid) -> list[tuple[Setting, Setting]]:

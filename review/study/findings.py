@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from review.report.blocks import Column, Table
-from review.report.overview import said
+from review.report.blocks import Column, Table, said
 from review.report.statistics import TooFew
 
 Evidence = TypeVar("Evidence")

@@ -9,14 +9,26 @@ from review.core.options import Protocol, Reading
 from review.evaluation.plan import plan
 from review.predictors.onasi import Onasi
 from review.predictors.specs import MODELS, parse_specs
-from review.report.blocks import Block, Figure, Heading, Report, Section, counted, or_notice
+from review.report.blocks import (
+    Aside,
+    Block,
+    Figure,
+    Heading,
+    Report,
+    Section,
+    counted,
+    or_notice,
+    said,
+    titled,
+)
 from review.report.charts import Poster
 from review.report.comparison import comparison, rankings
 from review.report.contents import FOUND, METHOD
 from review.report.grid import ACCURACY, STATES, Grid
 from review.report.learning import learning
-from review.report.overview import lead_in_words, said
+from review.report.overview import glossary, lead_in_words
 from review.report.record import caveats, record
+from review.report.winners import each_log
 from review.sources import read_stream
 from review.study import onasi_figures as figures
 from review.study.findings import tally, verdict_table
@@ -92,6 +104,7 @@ class OnasiStudy:
         verdicts = FINDINGS.judge(found, tuned_world=tuned)
         opening = or_notice("a summary", _opening(found))
         headline = or_notice("a chart", figures.headline(found))
+        headline = titled("ONASI", headline)
         origin = (
             f"The paper is {CITATION}. Its agent is unpublished, so ours is built to resemble it. "
             "A finding marked calibrated is one that the world and the agent were tuned to, so its "
@@ -104,38 +117,59 @@ class OnasiStudy:
             "The matched-pairs test": figures.matched_pairs(found),
         }
         sections = [
-            Section(FOUND, [*opening, tally(verdicts, "paper"), *headline, *caveats(sweeps)]),
+            Section(FOUND, [*opening, tally(verdicts, "paper"), *headline]),
             Section("The paper's findings", [origin, verdict_table(verdicts, "paper")]),
-            *(Section(title, or_notice("this", blocks)) for title, blocks in parts.items()),
-            Section("Every predictor on the hunter", list(_hunter(hunter))),
+            *(
+                Section(title, titled("ONASI", or_notice("this", blocks)))
+                for title, blocks in parts.items()
+            ),
+            Section("Every predictor on the hunter", titled("Hunter", _hunter(hunter))),
             Section(METHOD, list(record(sweeps, facts))),
         ]
         title = "Predicting what a player will do"
         runs = counted(sum(len(sweep.results) for sweep in sweeps), "run")
         subtitle = f"{runs} over {self._count:,} games and a hunter, after Sandanayake and Cook"
         panels = [block.drawing for block in headline if isinstance(block, Figure)]
-        return Report(title, subtitle, sections, Poster("headline", panels, title, subtitle))
+        poster = Poster("headline", panels, title, subtitle)
+        return Report(title, subtitle, sections, poster, caveats(sweeps))
 
 
 def _opening(found: Evidence) -> Iterator[Block]:
-    initial, improved, full = found.initial, found.improved, figures.full(found.online)
+    stages = figures.stages_of(found.online)
+    accuracy = {stage: setting.mean(ACCURACY) for stage, setting in stages.items()}
+    best = max(accuracy, key=accuracy.__getitem__)
+    split, merged = found.gains
     yield said(
-        "From sensations alone, ONASI predicted <b>{:.2%}</b> of the player's moves (the paper: "
-        "88.97%), and with the previous action <b>{:.2%}</b> (92.77%). With splitting and merging "
-        "it reached <b>{:.2%}</b>, with {:,.0f} states in place of {:,.0f}.",
-        *(setting.mean(ACCURACY) for setting in (initial, improved, full)),
-        *(setting.mean(STATES) for setting in (full, improved)),
+        "Of ONASI's three models, <b>the {} one predicted best</b>: <b>{:.2%}</b> of the player's "
+        "moves. The initial model had {:.2%} (the paper: 88.97%), and the improved one {:.2%} "
+        "(92.77%). The full model has {:,.0f} states in place of the improved one's {:,.0f}. "
+        "Alone, splitting changes accuracy by {:+.2f} points and merging by {:+.2f}{}.",
+        best,
+        *(accuracy[stage] for stage in (best, "initial", "improved")),
+        *(stages[stage].mean(STATES) for stage in ("full", "improved")),
+        split,
+        merged,
+        ", so our gain comes from merging, where the paper credits splitting"
+        * (merged > max(split, 0)),
+    )
+    yield Aside(
+        "ONASI predicts a player's next move from what it did before in the same state. In the "
+        "initial model a state is what the player senses, and the improved one adds the previous "
+        "move. The full one also splits states whose next move is in doubt, and merges those that "
+        "agree."
     )
 
 
 def _hunter(grid: Grid) -> Iterator[Block]:
     if grid.settings:
-        yield (
+        yield said(
             "The hunter plays Paperville with a purpose and some noise. Each model predicts the "
-            "hunter's actions, under --predict actions and --identity kind."
+            "hunter's actions, under <code>--predict actions --identity kind</code>."
         )
         yield lead_in_words(grid)
+        yield glossary(grid)
         yield from rankings(grid, "hunter-")
         yield from comparison(grid, "hunter-")
+        yield from each_log(grid)
         yield Heading("Learning")
         yield from learning(grid)

@@ -8,18 +8,21 @@ from review.report.charts import GREY, PALETTE, Axis, Bar, Bars, Plot, Series
 from review.report.curves import Curve
 from review.report.grid import ACCURACY, SCORE_NAMES, STATES, Grid, Setting
 from review.report.learning import running_score
-from review.study.onasi_findings import BEST_MERGE, BEST_SPLIT, Evidence, model, one_sided_p
+from review.study.onasi_findings import (
+    BEST_MERGE,
+    BEST_SPLIT,
+    Evidence,
+    as_in_the_paper,
+    model,
+    one_sided_p,
+)
 
 INITIAL, IMPROVED, FULL = PALETTE[0], PALETTE[2], PALETTE[1]
 IN_PAPER = {"initial": 0.8897, "improved": 0.9277}
 
 
-def full(grid: Grid) -> Setting:
-    return model(grid, split=BEST_SPLIT, merge=BEST_MERGE)
-
-
 def headline(found: Evidence) -> Iterator[Block]:
-    stages = _stages(found.online)
+    stages = stages_of(found.online)
     curves = []
     for label, setting in stages.items():
         curves.append(running_score(setting, ACCURACY, f"{setting.mean(ACCURACY):.3f}  {label}"))
@@ -54,7 +57,7 @@ def features(found: Evidence, names: Sequence[str]) -> Iterator[Block]:
     for score, form in ((ACCURACY, ".2%"), (STATES, ",")):
         columns += [Column(f"{SCORE_NAMES[score]}, {stage}", form) for stage in IN_PAPER]
     yield Table("onasi-features", "Each feature", columns, rows, source="Paper Tables 1 to 3")
-    stages = _stages(found.online) | {
+    stages = stages_of(found.online) | {
         "ipam, for comparison": found.online.family("ipam").settings[0]
     }
     columns = [Column("Model"), Column("Spec"), Column("Accuracy", ".2%")]
@@ -83,11 +86,11 @@ def merging(found: Evidence) -> Iterator[Block]:
 def matched_pairs(found: Evidence) -> Iterator[Block]:
     yield (
         "Each fold of games is scored by a model that has learned the other 19 and then stopped "
-        "learning. Folds share most of what they learn from, so this test, which is the paper's, "
-        "overstates its certainty."
+        "learning. Folds share most of what they learn from, so the paper's test overstates its "
+        "certainty. The intervals here, and the last column, allow for that."
     )
     lines = []
-    for label, setting in _stages(found.folded).items():
+    for label, setting in stages_of(found.folded).items():
         scores = list(setting.values(ACCURACY).values())
         lines.append(Series(range(1, len(scores) + 1), scores, setting.colour, label))
     plot = Plot(Axis("Fold"), Axis("Accuracy"), lines)
@@ -101,10 +104,14 @@ def matched_pairs(found: Evidence) -> Iterator[Block]:
     bars.append(Bar("paper's improved", 0.0399, None, GREY, "+0.0399"))
     chart = Bars("Gain in accuracy", bars)
     yield Figure("onasi-fold-gains", "Gain over the initial model", chart, found.folded.intervals)
-    rows: list[Sequence[Cell]] = [("The paper's improved model", 3.99, 0.672, 26.6, 19, "< 0.0001")]
+    rows: list[Sequence[Cell]] = [
+        ("The paper's improved model", 3.99, 0.672, 26.6, 19, "< 0.0001", None)
+    ]
     for label, lead in leads.items():
         points = 100 * lead.mean, lead.deviation and 100 * lead.deviation
-        rows.append((f"Our {label} model", *points, lead.t, lead.size - 1, one_sided_p(lead)))
+        plain = as_in_the_paper(lead)
+        test = plain.t, lead.size - 1, one_sided_p(plain), one_sided_p(lead)
+        rows.append((f"Our {label} model", *points, *test))
     columns = [
         Column("Against the initial model"),
         Column("Mean difference, points", ".2f"),
@@ -112,15 +119,16 @@ def matched_pairs(found: Evidence) -> Iterator[Block]:
         Column("t", ".1f"),
         Column("Degrees of freedom", ","),
         Column("One-sided p", "p"),
+        Column("Allowing for overlap", "p"),
     ]
     yield Table("onasi-t-test", "Matched-pairs t-test", columns, rows, source="Paper section 5.6")
 
 
-def _stages(grid: Grid) -> dict[str, Setting]:
+def stages_of(grid: Grid) -> dict[str, Setting]:
     return {
         "initial": replace(model(grid, history=0), colour=INITIAL),
         "improved": replace(model(grid), colour=IMPROVED),
-        "full": replace(full(grid), colour=FULL),
+        "full": replace(model(grid, split=BEST_SPLIT, merge=BEST_MERGE), colour=FULL),
     }
 
 

@@ -48,6 +48,12 @@ class Evidence:
         settings = [model(self.online, split=split, merge=each) for each in MERGES]
         return Curve(self.online, settings, "merge")
 
+    @property
+    def gains(self) -> tuple[float, float]:
+        """The points of accuracy that splitting alone adds, and merging alone."""
+        split, merged = model(self.online, split=BEST_SPLIT), model(self.online, merge=BEST_MERGE)
+        return _points(split, self.improved), _points(merged, self.improved)
+
     def over_folds(self, split: float = 0, merge: float = 0) -> Estimate:
         """Return a model's lead in accuracy over the initial one, paired by fold."""
         return model(self.folded, 1, split, merge).lead(model(self.folded, 0), ACCURACY)
@@ -64,10 +70,10 @@ def _moves(found: Evidence) -> Outcome:
     return f"{pace:.1f} ({moves:,} in {found.games:,} games)", 8 <= pace <= 12
 
 
-@finding("The initial model's accuracy", "88.97%", "at least 85%", calibrated=True)
+@finding("The initial model's accuracy", "88.97%", "within 4 points of that", calibrated=True)
 def _initial(found: Evidence) -> Outcome:
     accuracy = found.initial.mean(ACCURACY)
-    return f"{accuracy:.2%}", accuracy >= 0.85
+    return f"{accuracy:.2%}", abs(accuracy - 0.8897) <= 0.04
 
 
 @finding("Each feature adds accuracy", "consistently", "no feature lowers the initial model's")
@@ -112,7 +118,7 @@ def _plateau(found: Evidence) -> Outcome:
 
 @finding("Splitting gains slightly", "slightly, at A_max 0.5", "between 0 and 2 points there")
 def _split_gain(found: Evidence) -> Outcome:
-    gain = _points(model(found.online, split=BEST_SPLIT), found.improved)
+    gain, _ = found.gains
     return f"{gain:+.2f} points", 0 < gain < 2
 
 
@@ -129,15 +135,25 @@ def _split_states(found: Evidence) -> Outcome:
 
 
 @finding(
-    "Merging shrinks the model at little cost",
-    "states about -50%, accuracy mostly unchanged",
-    "at M_min 0.9, at least 45% go, and accuracy falls by 0.5 point at most",
+    "Merging removes about half the states",
+    "about 50%",
+    "40% to 60% go, at M_min 0.9",
     calibrated=True,
 )
-def _merging(found: Evidence) -> Outcome:
-    merged = model(found.online, merge=BEST_MERGE)
-    growth, gain = _growth(merged, found.improved), _points(merged, found.improved)
-    return f"states {growth:+.0%}, accuracy {gain:+.2f} points", growth <= -0.45 and gain >= -0.5
+def _merging_shrinks(found: Evidence) -> Outcome:
+    removed = -_growth(model(found.online, merge=BEST_MERGE), found.improved)
+    return f"{removed:.0%}", 0.4 <= removed <= 0.6
+
+
+@finding(
+    "Merging leaves accuracy as it was",
+    "mostly unchanged",
+    "at M_min 0.9, it changes by 0.5 point at most, either way",
+    calibrated=True,
+)
+def _merging_keeps(found: Evidence) -> Outcome:
+    _, gain = found.gains
+    return f"{gain:+.2f} points", abs(gain) <= 0.5
 
 
 @finding("The best threshold for merging", "M_min 0.9", "with A_max 0.5, no other is more accurate")
@@ -148,11 +164,11 @@ def _best_merge(found: Evidence) -> Outcome:
 @finding(
     "Over 20 folds, the improved model beats the initial one",
     "by 3.99 points, deviation 0.672, t 26.6",
-    "one-sided p < 0.0001",
+    "one-sided p < 0.0001, with folds taken as independent, as in the paper",
     calibrated=True,
 )
 def _t_test(found: Evidence) -> Outcome:
-    lead = found.over_folds()
+    lead = as_in_the_paper(found.over_folds())
     p = one_sided_p(lead)
     if p is None or lead.deviation is None:
         raise TooFew("the folds do not differ")
@@ -168,6 +184,17 @@ def _t_test(found: Evidence) -> Outcome:
 def _combined(found: Evidence) -> Outcome:
     gain = _points(model(found.folded, 1, BEST_SPLIT, BEST_MERGE), model(found.folded))
     return f"{gain:+.2f} points", gain > 0
+
+
+@finding("That gain comes from splitting", "yes", "splitting alone gains more than merging alone")
+def _credit(found: Evidence) -> Outcome:
+    split, merged = found.gains
+    return f"splitting gains {split:+.2f} points, and merging {merged:+.2f}", split > merged
+
+
+def as_in_the_paper(lead: Estimate) -> Estimate:
+    """The paper's test makes no allowance for the overlap of its folds."""
+    return lead._replace(overlap=0)
 
 
 def one_sided_p(lead: Estimate) -> float | None:

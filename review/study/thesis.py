@@ -4,18 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from markupsafe import Markup
+
 from mudserver.catalog import load_world
 from mudserver.common.durations import seconds
 from review.core.options import Protocol
 from review.predictors.specs import parse_specs
-from review.report.blocks import Block, Report, Section, Table, counted
+from review.report.blocks import Block, Figure, Report, Section, Table, counted, said, titled
 from review.report.comparison import comparison, rankings
 from review.report.contents import COMPARED, FOUND, LEARNING, METHOD
 from review.report.grid import AVERAGE, BITS, Grid
-from review.report.learning import learning
+from review.report.learning import learning, running_score
 from review.report.models import model_sections
-from review.report.overview import code, headline, lead_in_words, poster, said, subject
+from review.report.overview import code, glossary, headline, lead_in_words, poster
 from review.report.record import caveats, record
+from review.report.winners import each_log
 from review.study.brawler import brawler_in_words, brawler_section
 from review.study.findings import tally, verdict_table
 from review.study.logs import Recipe
@@ -32,6 +35,25 @@ BASELINES = ("ctw:order=2,4,8", "lz78", "lz-ms", "pst:order=2,4,8")
 DAYS_BY_KIND, BRAWLER_DAYS = 5, 2
 BY_KIND, BRAWLER = "by-kind", "brawler"
 CITATION = "Poor (2007), An Analysis of Learning Algorithms in Complex Stochastic Environments"
+# Our counterparts of the thesis's figures and tables, in its order.
+COUNTERPARTS = {
+    "Figure": """
+        vomm-context-tree vomm-summary vomm-order-scores vomm-order-ends vomm-order-lengths
+        vomm-order-logs vomm-order-actual-by-predicted vomm-order-leverage
+        vomm-order-leverage-of-length lut-window-scores lut-window-shortest lut-window-begins
+        lut-window-ends lut-window-logs lut-window-actual-by-predicted lut-window-leverage
+        lut-window-leverage-of-length
+    """,
+    "Table": """
+        vomm-order-estimates vomm-order-fit vomm-order-variance vomm-order-effects
+        lut-window-estimates lut-window-fit lut-window-variance lut-window-effects
+    """,
+}
+SOURCES = {
+    name: f"Thesis {word} {number}"
+    for word, names in COUNTERPARTS.items()
+    for number, name in enumerate(names.split(), 1)
+}
 
 
 class Thesis:
@@ -94,8 +116,9 @@ class Thesis:
         days = counted(grid.logs, "simulated day" if self._duration == DAY else "simulated log")
         scope = f"{days} of {Path(self._world).stem.capitalize()}"
         runs = counted(sum(len(sweep.results) for sweep in sweeps), "run")
-        found = [
-            lead_in_words(grid),
+        found: list[Block] = [
+            Markup(" ").join([lead_in_words(grid), *_against_vomm(grid)]),
+            glossary(grid),
             *(sentence for each in by_kind for sentence in _lead_by_kind(each)),
             *(brawler_in_words(grid, each) for each in brawls),
             tally(verdicts, "thesis"),
@@ -106,10 +129,10 @@ class Thesis:
             "were tuned to, so its agreement is no evidence; the others came out as they did."
         )
         sections = [
-            Section(FOUND, [*found, *figures, *caveats(sweeps)]),
+            Section(FOUND, [*found, *figures]),
             Section("The thesis's findings", [origin, verdict_table(verdicts, "thesis")]),
-            Section(COMPARED, list(comparison(grid))),
-            *(Section("Without serial numbers", list(_without_serials(each))) for each in by_kind),
+            Section(COMPARED, [*comparison(grid), *each_log(grid)]),
+            *(Section("Without serial numbers", _without_serials(each)) for each in by_kind),
             *(Section("A bot that fights", list(brawler_section(grid, each))) for each in brawls),
             *model_sections(grid, regress_all=False),
             Section(LEARNING, list(learning(grid))),
@@ -118,11 +141,37 @@ class Thesis:
         subtitle = f"{runs} over {scope}, after Poor (2007)"
         caption = f"Each model predicts the next percept, from nothing learned, in {scope}"
         title = "Learning to anticipate a dungeon"
-        return Report(title, subtitle, sections, poster(grid, figures, caption))
+        sections = [Section(heading, list(map(_sourced, blocks))) for heading, blocks in sections]
+        return Report(title, subtitle, sections, poster(grid, figures, caption), caveats(sweeps))
+
+
+def _sourced(block: Block) -> Block:
+    if isinstance(block, Figure | Table) and block.name in SOURCES:
+        return replace(block, source=SOURCES[block.name])
+    return block
+
+
+def _against_vomm(grid: Grid) -> Iterator[str]:
+    """Say how soon the winner passed the thesis's Markov model."""
+    best = grid.leaders(AVERAGE)[0]
+    if "vomm" not in grid.families or best.name == "vomm" or not grid.alike:
+        return
+    vomm, curve = grid.family("vomm").best(AVERAGE), running_score(best, AVERAGE)
+    target = vomm.mean(AVERAGE)
+    behind = max((at for at, score in enumerate(curve.y) if score < target), default=-1)
+    if behind < len(curve.y) - 2:
+        count = curve.x[behind + 1]
+        words = (
+            "Within {:,.0f} percepts, <b>{:.1%} of a log</b>, {} had passed the {:.3f} that the "
+            "best of the thesis's Markov models reaches over the whole of it."
+        )
+        yield said(words, count, count / curve.x[-1], code(best), target)
 
 
 def _lead_by_kind(grid: Grid) -> Iterator[str]:
-    star = subject(grid)
+    if "hybrid" not in grid.families:
+        return
+    star = grid.family("hybrid").best(AVERAGE)
     rival = next((each for each in grid.leaders(AVERAGE) if each is not star), None)
     if rival is None:
         return
@@ -142,13 +191,12 @@ def _lead_by_kind(grid: Grid) -> Iterator[str]:
     )
 
 
-def _without_serials(grid: Grid) -> Iterator[Block]:
-    yield (
+def _without_serials(grid: Grid) -> list[Block]:
+    words = (
         f"The first {counted(grid.logs, 'log')} again, under --identity kind: goblin12 becomes "
         "goblin before any model sees it. The task is easier, so compare these scores only with "
         "each other."
     )
-    yield from rankings(grid, "kind-")
     best, *details = comparison(grid, "kind-")
-    yield best
-    yield from (replace(each, folded=True) for each in details if isinstance(each, Table))
+    folded = (replace(each, folded=True) for each in details if isinstance(each, Table))
+    return titled("Without serials", [words, *rankings(grid, "kind-"), best, *folded])

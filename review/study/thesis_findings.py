@@ -8,7 +8,7 @@ from review.report.curves import LENGTH, Curve
 from review.report.fits import LOG_LENGTH, fit
 from review.report.grid import AVERAGE, Grid, Setting
 from review.report.regression import Effect, Fit
-from review.report.statistics import ALPHA, Estimate, TooFew, holm, spelled_p
+from review.report.statistics import ALPHA, FEWEST, Estimate, TooFew, estimate, holm, spelled_p
 from review.study.findings import Findings, Outcome
 
 DAY = 86_400
@@ -182,11 +182,12 @@ def _plunge(found: Evidence) -> Outcome:
 @finding(
     "From window 0 to 0.01, sensations that begin rise",
     "steeply",
-    f"their score rises, {BEYOND_CHANCE}",
+    f"their score rises by a tenth of itself or more, and {BEYOND_CHANCE}",
 )
 def _beginnings_rise(found: Evidence) -> Outcome:
-    rise = found.lut(0.01).lead(found.lut(0), AVERAGE, "+")
-    return _rise_or_fall(rise), _above_zero(rise)
+    before, rise = found.lut(0).mean(AVERAGE, "+"), found.lut(0.01).lead(found.lut(0), AVERAGE, "+")
+    is_steep = _above_zero(rise) and rise.mean >= before / 10
+    return f"{_rise_or_fall(rise)}, from {before:.3f}", is_steep
 
 
 @finding(
@@ -273,7 +274,7 @@ def _grows(curve: Curve) -> Outcome:
 
 def _above_zero(difference: Estimate) -> bool:
     if difference.margin is None:
-        raise TooFew("it needs two days")
+        raise TooFew(f"it needs {FEWEST} days")
     return difference.mean > difference.margin
 
 
@@ -283,7 +284,7 @@ def _rise_or_fall(rise: Estimate) -> str:
 
 
 def _deviation(setting: Setting) -> float:
-    deviation = setting.score(AVERAGE).deviation
+    deviation = estimate(setting.values(AVERAGE).values()).deviation
     if deviation is None:
         raise TooFew("it needs two days")
     return deviation

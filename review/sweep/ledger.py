@@ -92,10 +92,11 @@ class _Ledger:
         asked = dict.fromkeys((path, spec) for path, specs in sweep.specs.items() for spec in specs)
         sweep.results = [self._results[run] for run in asked if run in self._results]
         sweep.failures = sorted(self._failures)
+        path = sweep.folder / "runs.csv"
         if sweep.results:
-            self._store.write(
-                sweep.folder / "runs.csv", _as_csv(sweep.results, sweep.protocol.test).encode()
-            )
+            self._store.write(path, _as_csv(sweep.results, sweep.protocol.test).encode())
+        else:
+            self._store.discard([path])  # an earlier sweep's would be taken for this one's
 
     def _key(self, source: Input, spec: Spec) -> str:
         # A file's name has a say in how it is read.
@@ -107,8 +108,9 @@ class _Ledger:
         return digest(scoring_digest(), logs, source.protocol, source.reading, model)
 
     def _take(self, log: Log, spec: Spec, finished: Finished) -> None:
+        notices = [notice.replace("\0", log.name) for notice in finished.warnings]
         self._results[log.path, spec] = Result(
-            log.name, log.digest, spec.text, spec.name, spec.parameters, finished.measures
+            log.name, log.digest, spec.text, spec.name, spec.parameters, finished.measures, notices
         )
         stem = file_stem(self._stems[log.path], spec.text)
         folder = self._sweep.folder / "summaries"
@@ -117,7 +119,7 @@ class _Ledger:
         episodes = folder / f"{stem}.episodes.csv"
         if "episodes.csv" not in finished.files and episodes.exists():
             self._store.discard([episodes])  # an earlier run's would be taken for this one's
-        for notice in (notice.replace("\0", log.name) for notice in finished.warnings):
+        for notice in notices:
             if notice not in self._warned:
                 self._warned.add(notice)
                 warnings.warn(notice, stacklevel=1)

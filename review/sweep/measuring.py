@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from mudserver.percepts import Percept
 from review.core.stream import kind_of
 from review.evaluation.run import Run
 from review.evaluation.summary import SummaryRow
@@ -24,10 +25,9 @@ FOLLOWERS = 3
 def measure(run: Run, summary: Sequence[SummaryRow], model: Predictor) -> Measures:
     scores = run.scores()
     scores = {key: scores[key] for key in scores if key not in ("file", "test", "model")}
-    errors: dict[str, float] = defaultdict(float)
-    for row in summary:
-        if row.scope == "percept":
-            errors[f"{row.kind} {row.percept.partition(' ')[0]}"] += row.error
+    # Where all are events, as an event log's activities are, their kind says nothing.
+    only_events = scores["by_kind"].keys() == {"E"}
+    headers, order = run.legs[0].stream.headers, run.spec.parameters.get("order", 0)
     credit = run.credit
     ends = np.append(MILESTONES[len(credit) > MILESTONES], len(credit))
     totals = (np.add.reduceat(part, [0, *ends[:-1]]).cumsum() for part in (run.probability, credit))
@@ -40,12 +40,26 @@ def measure(run: Run, summary: Sequence[SummaryRow], model: Predictor) -> Measur
         progress=list(map(Progress, ends.tolist(), *(total.tolist() for total in totals))),
         reliability=list(map(Reliability, *(tally.tolist() for tally in tallies))),
         summary=list(summary[:SUMMARY_ROWS]),
-        errors=dict(sorted(errors.items(), key=lambda item: -item[1])[:NAMES]),
-        tree=_top_of_tree(model, run.spec.parameters["order"]) if type(model) is Vomm else None,
+        errors=_costliest_names(run, only_events),
+        tree=_top_of_tree(model, order, only_events) if type(model) is Vomm else None,
+        players=sorted({f"{each.policy} in {each.world}" for each in headers if each.world}),
     )
 
 
-def _top_of_tree(model: Vomm, order: int) -> Context:
+def _costliest_names(run: Run, only_events: bool) -> dict[str, float]:
+    """Sum the errors of percepts that differ only in their arguments."""
+    errors: dict[str, float] = defaultdict(float)
+    sums = np.bincount(run.symbols, 1 - run.probability).tolist()
+    for index in np.flatnonzero(np.bincount(run.symbols)).tolist():
+        symbol = run.alphabet[index]
+        if isinstance(symbol, Percept):
+            errors[symbol.name if only_events else f"{symbol.kind} {symbol.name}"] += sums[index]
+        else:
+            errors[str(symbol)] += sums[index]
+    return dict(sorted(errors.items(), key=lambda item: -item[1])[:NAMES])
+
+
+def _top_of_tree(model: Vomm, order: int, only_events: bool) -> Context:
     """Return the commonest contexts of one percept and, under each, of two."""
 
     def commonest(context: tuple[Hashable, ...]) -> list[tuple[Hashable, ...]]:
@@ -57,12 +71,15 @@ def _top_of_tree(model: Vomm, order: int) -> Context:
             firsts.setdefault(kind_of(longer[0]), longer)
         return list(dict.fromkeys([*firsts.values(), *ranked]))[: BRANCHES[len(context)]]
 
+    def label(symbol: Hashable) -> str:
+        return str(symbol).removeprefix("E " * (only_events and isinstance(symbol, Percept)))
+
     def described(context: tuple[Hashable, ...]) -> Context:
         total, followers = model.followers(context, FOLLOWERS)
         return Context(
-            str(context[0]) if context else "",
+            label(context[0]) if context else "",
             total,
-            [(str(percept), share) for percept, share in followers.items()],
+            [(label(percept), share) for percept, share in followers.items()],
             list(map(described, commonest(context))),
         )
 

@@ -40,6 +40,7 @@ class Measures(Struct):
     summary: list[SummaryRow]  # its first rows
     errors: dict[str, float]  # of the costliest percepts, by kind and name alone
     tree: Context | None
+    players: list[str]  # each policy and world that the log's headers name
 
 
 class Result(Struct, eq=False):
@@ -49,6 +50,11 @@ class Result(Struct, eq=False):
     name: str  # such as vomm
     parameters: Mapping[str, Any]
     measures: Measures
+    warnings: list[str]  # from reading the log
+
+    @property
+    def is_cut(self) -> bool:
+        return any(warning.startswith(f"{self.file} is cut short") for warning in self.warnings)
 
     @property
     def percepts(self) -> int:

@@ -2,6 +2,7 @@ import csv
 import io
 import shutil
 from copy import copy
+from random import Random
 from statistics import fmean
 from xml.etree import ElementTree
 
@@ -23,6 +24,11 @@ from tests.review.sweeping import InThisProcess, contents, rows_of, swept, walk,
 from tests.support import percept, program, write_log
 
 HOSTILE = "</text></svg><script>alert(1)</script>", r"$\frac{$&_#%", "=1+1\x1b[2J\0日本"
+LONG = "患者在急诊科登记并进行初步分诊评估以及抽血化验检查" * 2, "WWW_MANUAL_REVIEW_" * 4
+OVERFLOWING = """[...document.querySelectorAll('svg text')].filter(text => {
+    const [own, sheet] = [text, text.ownerSVGElement].map(each => each.getBoundingClientRect());
+    return own.left < sheet.left - 1 || own.right > sheet.right + 1;
+}).map(text => text.textContent)"""
 
 
 def blocks_of(report, kind):
@@ -38,10 +44,10 @@ def written(sweep):
 def hostile(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hostile")
     logs = walks(folder, 3, rooms=HOSTILE)
-    names = [percept(f"E {HOSTILE[n * n % 7 % 3]}") for n in range(400)]
-    logs[0] = write_log(
-        folder / "&lt;b&gt;$x$.jsonl", [*names, *map(percept, ("A a", "+ b", "- b"))]
-    )
+    logs[0] = logs[0].rename(folder / "&lt;b&gt;$x$.jsonl")
+    names = [percept(f"E {name}", 1000) for name in Random(0).choices([*HOSTILE, *LONG], k=200)]
+    for number, log in enumerate(logs):
+        log.write_bytes(log.read_bytes() + write_log(folder / f"names{number}", names).read_bytes())
     sweep = swept(folder / "out", logs, "vomm:order=1..3", "lut:window=0,0.01,2", "ppm:order=2")
     written(sweep)
     return sweep
@@ -61,6 +67,14 @@ def test_the_page_loads_in_chromium_offline_and_fits_a_phone(hostile):
         figures = len(blocks_of(sweep_report(hostile, {}), Figure))
         assert page.locator("figure svg").count() == figures > 20
         assert page.locator("script").count() == 0
+        folded = page.locator(".folded table").first
+        assert not folded.is_visible()
+        page.emulate_media(media="print")
+        assert folded.is_visible()
+        page.emulate_media(media="screen")
+        page.locator("summary").first.click()
+        assert folded.is_visible()
+        assert page.evaluate(OVERFLOWING) == []
         text = page.locator("main").text_content()
         ids = page.evaluate("[...document.querySelectorAll('[id]')].map(each => each.id)")
     assert events == [address]
@@ -69,7 +83,7 @@ def test_the_page_loads_in_chromium_offline_and_fits_a_phone(hostile):
 
 
 def test_figures_are_sound_svg_with_the_logs_text_as_text(hostile):
-    figures = {path.stem: ElementTree.parse(path) for path in hostile.folder.glob("figures/*")}
+    figures = {path.stem: ElementTree.parse(path) for path in hostile.folder.glob("figures/*.svg")}
     assert "headline" in figures
     assert f"E {HOSTILE[1]}" in figures["vomm-errors"].getroot().itertext()
 
@@ -113,10 +127,10 @@ def test_a_copy_of_a_log_is_no_further_evidence(tmp_path):
     logs = walks(tmp_path, 2)
     twin = shutil.copy(logs[0], tmp_path / "twin.jsonl")
     twice, once = (swept(tmp_path, each, "vomm", "lut") for each in ([*logs, twin], logs))
-    lead, *_, notice = sweep_report(twice, {}).sections[0].blocks
+    report = sweep_report(twice, {})
     assert len(twice.results) == 6
-    assert lead == sweep_report(once, {}).sections[0].blocks[0]
-    assert f"{twin} repeats {logs[0]}" in notice.text
+    assert report.sections[0].blocks[0] == sweep_report(once, {}).sections[0].blocks[0]
+    assert f"{twin} repeats {logs[0]}" in report.warnings[0]
 
 
 def test_one_percept_is_enough_for_a_page(tmp_path):
@@ -146,7 +160,7 @@ def test_the_report_adapts_to_what_a_sweep_holds(tmp_path, logs, models, options
     assert all(len(row) == len(table.columns) for table in tables for row in table.rows)
     assert not any(",nan" in as_csv(table) for table in tables)
     paired = any(table.name.startswith("paired") for table in tables)
-    assert paired == (logs > 1 or "folds" in options)
+    assert paired == (logs > 2 or (logs == 1 and "folds" in options))
     assert paired != any("paired" in notice.text for notice in blocks_of(report, Notice))
 
 

@@ -1,10 +1,14 @@
 import json
 import re
 import shlex
+from types import SimpleNamespace
 
 import pytest
+from scipy import stats
 
 from mudserver.common.errors import UserError
+from review.report.grid import Setting
+from review.study import onasi_findings, thesis_findings
 from review.study.findings import Findings
 from review.study.logs import Recipe, make_logs
 from review.study.options import Design
@@ -14,9 +18,25 @@ from review.sweep.store import Store
 from tests.review.sweeping import InThisProcess, contents, rows_of
 from tests.support import run
 
+COUNTS = ("Figure", 17), ("Table", 8)
+
 
 def verdicts(out):
     return {row["Finding"]: row["Verdict"] for row in rows_of(out / "tables" / "findings.csv")}
+
+
+class Stub(Setting):
+    """A setting with these scores, a log each."""
+
+    def __init__(self, scores):
+        super().__init__(scores, scores, "", True)
+
+    def values(self, score, kind=None):
+        return dict(enumerate(self.results))
+
+
+def judged(check, evidence):
+    return "holds" if check(evidence)[1] else "does not hold"
 
 
 def reported(out, **design):
@@ -38,8 +58,17 @@ def small(tmp_path_factory):
 
 def test_the_report_has_every_figure_and_table_of_the_thesis(small):
     page = (small / "report.html").read_text("utf-8")
-    assert sorted(map(int, re.findall(r"Thesis Figure (\d+)", page))) == list(range(1, 18))
-    assert sorted(map(int, re.findall(r"Thesis Table (\d+)", page))) == list(range(1, 9))
+    index = dict(re.findall(r"<tr><td>Thesis (\w+ \d+)</td>(.*)</tr>", page))
+    figures, tables = ([f"{word} {n + 1}" for n in range(count)] for word, count in COUNTS)
+    assert list(index) == figures + tables
+    links = {source: re.findall(r'href="([^#]+?)"', row) for source, row in index.items()}
+    assert all((small / link).is_file() for each in links.values() for link in each)
+    _, pdf, figure = (small / link for link in links["Figure 9"])
+    assert pdf.read_bytes().startswith(b"%PDF")
+    assert f"{{figures/{pdf.name}}}\n\\caption{{vomm: leverage of number of" in figure.read_text()
+    assert "\\label{fig:vomm-order-leverage-of-length}" in figure.read_text()
+    table = (small / links["Table 6"][-1]).read_text()
+    assert "\\caption{lut: summary of fit}\n\\label{tab:lut-window-fit}" in table
 
 
 def test_lut_is_regressed_on_the_days_alone_and_vomm_on_every_log(small):
@@ -55,10 +84,25 @@ def test_verdicts_are_computed(small):
     assert found["Percepts in a day"] == "not tested"
 
 
-@pytest.mark.parametrize(("kind", "claim"), [("begin", "rise"), ("end", "fall")])
-def test_a_change_is_judged_in_the_words_that_it_is_given_in(small, kind, claim):
-    rows = rows_of(small / "tables" / "findings.csv")
-    [row] = (each for each in rows if each["Finding"].endswith(f"that {kind} {claim}"))
+@pytest.mark.parametrize(("after", "verdict"), [(0.763, "does not hold"), (0.85, "holds")])
+def test_a_rise_that_is_sure_but_slight_is_not_steep(after, verdict):
+    def lut(window):
+        scores = [(after + day / 1000 if window else 0.74) for day in range(3)]
+        return Stub(scores)
+
+    assert judged(thesis_findings._beginnings_rise, SimpleNamespace(lut=lut)) == verdict
+
+
+@pytest.mark.parametrize(("states", "verdict"), [(30, "does not hold"), (50, "holds")])
+def test_about_half_is_not_seven_tenths(monkeypatch, states, verdict):
+    monkeypatch.setattr(onasi_findings, "model", lambda *_, **__: Stub([states]))
+    evidence = SimpleNamespace(online=None, improved=Stub([100]))
+    assert judged(onasi_findings._merging_shrinks, evidence) == verdict
+
+
+def test_a_change_is_judged_in_the_words_that_it_is_given_in(small):
+    rows, claim = rows_of(small / "tables" / "findings.csv"), "fall"
+    [row] = (each for each in rows if each["Finding"].endswith("that end fall"))
     word, size, margin = re.fullmatch(r"a (\w+) of (\S+) ± (\S+)", row["Ours"]).groups()
     assert f"score {claim}s" in row["Holds if"]
     assert (row["Verdict"] == "holds") == (word == claim and float(size) > float(margin))
@@ -72,7 +116,7 @@ def test_the_recorded_command_repeats_the_study_to_the_byte(small, tmp_path):
 
 def test_the_report_leads_with_the_hybrid_and_gives_its_lead_by_kind(tmp_path):
     report = reported(tmp_path, days=2, duration="5m", sizes="none")
-    lead, by_kind, *_ = report.sections[0].blocks
+    lead, _, by_kind, *_ = report.sections[0].blocks
     assert lead.startswith("<b><code>hybrid</code>")
     assert "On the world's percepts alone" in lead
     assert "serial numbers dropped" in by_kind
@@ -89,7 +133,7 @@ def test_the_brawlers_days_are_reported_apart_from_the_thesis(tmp_path):
     runs = [row for row in rows_of(tmp_path / "brawler/runs.csv") if row["model"] == "lut"]
     assert [row["file"] for row in runs] == [f"logs/brawler-{s}.jsonl.gz" for s in (1001, 1002)]
     lut = sum(float(row["average_probability"]) for row in runs) / 2
-    assert re.search(rf"lut</code> from \S+ to <b>{lut:.2f}", report.sections[0].blocks[2])
+    assert re.search(rf"lut</code> from \S+ to <b>{lut:.2f}", report.sections[0].blocks[3])
     assert len(Thesis(Design(**design, policy="hunter"), tmp_path).recipes) == 2
 
 
@@ -149,6 +193,12 @@ def test_the_onasi_study_repeats_the_paper(tmp_path):
     assert "not tested" not in found.values()
     paper, ours, _ = rows_of(tmp_path / "tables" / "onasi-t-test.csv")
     assert (paper["t"], ours["Degrees of freedom"]) == ("26.6", "19")
+    ratio = float(ours["Mean difference, points"]) / float(ours["Standard deviation"])
+    assert float(ours["t"]) == pytest.approx(ratio * 20**0.5)  # as the paper has it
+    assert float(ours["Allowing for overlap"]) == pytest.approx(
+        stats.t.sf(ratio / (1 / 20 + 1 / 19) ** 0.5, 19)
+    )
+    assert "That gain comes from splitting" in found
     assert len(rows_of(tmp_path / "hunter" / "runs.csv")) == 9
     assert "Too few runs" not in (tmp_path / "report.html").read_text("utf-8")
 

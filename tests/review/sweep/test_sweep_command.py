@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.review.sweeping import REPEATER, rows_of, walks
+from tests.review.sweeping import REPEATER, contents, rows_of, walks
 from tests.support import installed, run
 
 TROUBLE = """
@@ -111,6 +111,13 @@ def test_mistakes_are_refused_before_any_run(folder, words, message):
     done = run("review", "sweep", "0.jsonl", *words.split(), "--out=out", cwd=folder, check=False)
     assert message in done.stderr
     assert not (folder / "out" / "runs.csv").exists()
+
+
+def test_when_every_run_fails_no_earlier_report_is_left_to_mislead(folder):
+    run("review", "sweep", "0.jsonl", "--model=ipam", "--out=out", "--workers=1", cwd=folder)
+    assert (folder / "out" / "figures" / "headline.pdf").exists()
+    run("review", "sweep", "absent.jsonl", "--model=ipam", "--out=out", cwd=folder, check=False)
+    assert {name.partition("/")[0] for name in contents(folder / "out")} == {"summaries"}
 
 
 def test_a_sweep_of_one_episode_leaves_no_scores_of_an_earlier_sweeps_cases(tmp_path):
