@@ -16,6 +16,7 @@ BENCHMARKS = {
     "calgary": "The baselines on the Calgary corpus",
     "thesis_models": "Speed of vomm and lut",
     "baselines": "Speed of the baselines",
+    "replay": "The replay page",
     "study": "The study",
     "sources": "Reading other formats",
     "python_api": "The Python interface",

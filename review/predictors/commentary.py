@@ -53,17 +53,17 @@ def commentate(
     advance: Callable[[int], object],
 ) -> Commentary:
     """Score and learn a stream from nothing. `advance` hears of each step once."""
-    walk = _Walk(build(), stream, advance)
+    walk = _Walk(build(), stream)
     if isinstance(walk.model, StopsItself):
-        return _in_one_pass(walk, walk.model, onlooker)
-    return _in_two_passes(walk, build(), onlooker)
+        return _in_one_pass(walk, walk.model, onlooker, advance)
+    return _in_two_passes(walk, *_scored(build(), stream, advance), onlooker)
 
 
 class _Walk:
     """A model's way through a stream, at any point of which it can be asked for a forecast."""
 
-    def __init__(self, model: Predictor, stream: Stream, advance: Callable[[int], object]) -> None:
-        self.model, self.stream, self.advance = model, stream, advance
+    def __init__(self, model: Predictor, stream: Stream) -> None:
+        self.model, self.stream = model, stream
         self.steps = model._interned(stream)
         self.at = self._timed = 0
 
@@ -87,7 +87,9 @@ class _Walk:
         onlooker.look(row, model)
 
 
-def _in_one_pass(walk: _Walk, model: StopsItself, onlooker: Onlooker | None) -> Commentary:
+def _in_one_pass(
+    walk: _Walk, model: StopsItself, onlooker: Onlooker | None, advance: Callable[[int], object]
+) -> Commentary:
     stream, row, paused = walk.stream, 0, False
     outcomes = np.zeros((len(stream), 1), OUTCOME)
     column, favourites = outcomes[:, 0], []
@@ -101,16 +103,23 @@ def _in_one_pass(walk: _Walk, model: StopsItself, onlooker: Onlooker | None) -> 
         favourites += model.favourites(_missed(column[first:row]))
         if paused and onlooker and onlooker.consider(row, column):
             walk.show(onlooker, row)
-        walk.advance(taken)
+        advance(taken)
     missed = _missed(column)
     novel = walk.model._settle_novel(stream, walk.steps, outcomes, True)
     return Commentary(column, novel, missed, favourites, walk.model)
 
 
-def _in_two_passes(walk: _Walk, scout: Predictor, onlooker: Onlooker | None) -> Commentary:
-    scout.never_forecast()
-    outcomes, novel = scout.replay(walk.stream, advance=walk.advance)
-    column = outcomes[:, 0]
+def _scored(
+    model: Predictor, stream: Stream, advance: Callable[[int], object]
+) -> tuple[Outcomes, Mask]:
+    model.never_forecast()
+    outcomes, novel = model.replay(stream, advance=advance)
+    return outcomes[:, 0], novel
+
+
+def _in_two_passes(
+    walk: _Walk, column: Outcomes, novel: Mask, onlooker: Onlooker | None
+) -> Commentary:
     missed, favourites = _missed(column), []
     if onlooker:
         for row, given in zip(missed.tolist(), column["probability"][missed].tolist(), strict=True):
@@ -122,7 +131,8 @@ def _in_two_passes(walk: _Walk, scout: Predictor, onlooker: Onlooker | None) -> 
         favourites.append(next(iter(walk.model.predict(1)), None))
         if onlooker and row in picked:
             walk.show(onlooker, row)
-    return Commentary(column, novel, missed, favourites, scout)
+    walk.learn_until(len(walk.steps))
+    return Commentary(column, novel, missed, favourites, walk.model)
 
 
 def _missed(outcomes: Outcomes) -> Indices:

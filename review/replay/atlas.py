@@ -5,13 +5,14 @@ axis. Least squares then makes every way as near to one step along its axis as t
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from review.replay.journey import Journey
+from review.replay.journey import Journey, Way
 
 MAX_PLACES = 600
 AXES = (((0, -1), "↑", "↓"), ((1, 0), "→", "←"), ((0.5, -0.5), "↗", "↙"), ((-0.5, -0.5), "↖", "↘"))
@@ -19,6 +20,7 @@ ROUNDS = 30
 SLACK = 1e-4  # the weight of a move that no command explains; it only holds the map together
 Points = NDArray[np.float64]
 Pair = tuple[int, int]
+Offset = tuple[float, float]
 
 
 class Atlas(NamedTuple):
@@ -30,7 +32,7 @@ class Atlas(NamedTuple):
 
 def draw_atlas(journey: Journey) -> Atlas:
     roads = defaultdict[Pair, list[str]](list)
-    known: dict[Pair, tuple[float, float]] = {}
+    known: dict[Pair, Offset] = {}
     directions, compass = _directions(journey)
     for origin, label, place in journey.ways:
         pair, sign = ((origin, place), 1) if origin < place else ((place, origin), -1)
@@ -42,36 +44,39 @@ def draw_atlas(journey: Journey) -> Atlas:
     return Atlas(journey.names, _snapped(points), dict(roads), compass)
 
 
-def _directions(journey: Journey) -> tuple[dict[str, tuple[float, float]], dict[str, str]]:
-    labels = defaultdict[Pair, list[str]](list)
-    for origin, label, place in journey.ways:
-        labels[origin, place].append(label)
-    undoings = Counter(
-        (there, back)
-        for origin, there, place in journey.ways
-        for back in labels.get((place, origin), ())
-        if there != back
-    )
-    pairs: list[tuple[str, str]] = []
-    uses = Counter(label for _, label, _ in journey.ways)
-    for (there, back), count in undoings.most_common():
-        taken = any(label in pair for pair in pairs for label in (there, back))
-        if not taken and 2 * count > min(uses[there], uses[back]):
-            pairs.append((there, back))
-    # Any orientation would do. The log's first mention of a direction is drawn upwards.
-    first = {label: index for index, label in enumerate(journey.commands)}.__getitem__
-    ordered = [sorted(pair, key=first) for pair in pairs[: len(AXES)]]
-    ordered[:2] = sorted(ordered[:2], key=lambda pair: first(pair[0]))
-    directions, compass = {}, {}
-    for (there, back), ((x, y), *arrows) in zip(ordered, AXES, strict=False):
+def _directions(journey: Journey) -> tuple[dict[str, Offset], dict[str, str]]:
+    """The two commonest pairs get the main axes. The first that the log mentions points up."""
+    uses, mention = Counter(label for _, label, _ in journey.ways), journey.commands.index
+    pairs = [sorted(pair, key=mention) for pair in _opposites(journey.ways, uses)]
+    pairs.sort(key=lambda pair: (-uses[pair[0]] - uses[pair[1]], mention(pair[0])))
+    pairs[:2] = sorted(pairs[:2], key=lambda pair: mention(pair[0]))
+    directions, compass = dict[str, Offset](), dict[str, str]()
+    for (there, back), ((x, y), arrow, arrow_back) in zip(pairs, AXES, strict=False):
         directions |= {there: (x, y), back: (-x, -y)}
-        compass |= dict(zip((there, back), arrows, strict=True))
+        compass |= {there: arrow, back: arrow_back}
     return directions, compass
 
 
-def _solved(
-    size: int, weights: dict[Pair, float], known: dict[Pair, tuple[float, float]]
-) -> Points:
+def _opposites(ways: list[Way], uses: Counter[str]) -> Iterator[tuple[str, str]]:
+    labels = defaultdict[Pair, list[str]](list)
+    for origin, label, place in ways:
+        labels[origin, place].append(label)
+    undoings = Counter(
+        (there, back)
+        for origin, there, place in ways
+        for back in labels.get((place, origin), ())
+        if there != back
+    )
+    # Where counts are few, two uses of one verb are the better guess.
+    verbs = {pair: len({label.partition(" ")[0] for label in pair}) for pair in undoings}
+    taken: set[str] = set()
+    for pair in sorted(undoings, key=lambda pair: (-undoings[pair], verbs[pair])):
+        if taken.isdisjoint(pair) and 3 * undoings[pair] >= min(uses[label] for label in pair):
+            taken.update(pair)
+            yield pair
+
+
+def _solved(size: int, weights: dict[Pair, float], known: dict[Pair, Offset]) -> Points:
     """A way with no direction keeps the one that it has, and is only drawn to length 1."""
     tails, heads = np.array(list(weights)).T
     weight = np.array(list(weights.values()))
@@ -99,7 +104,7 @@ def _snapped(points: Points) -> list[list[float]]:
     reach = 2 + int(np.sqrt(len(points)))
     x, y = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
     spots = np.concatenate([np.c_[x, y], np.c_[x, y] + 0.5])
-    taken: dict[tuple[float, float], None] = {}
+    taken: dict[Offset, None] = {}
     for point in points:
         near = spots + np.round(point)
         nearest_first = (

@@ -39,7 +39,7 @@ def pack_detail(
     while True:
         kept = _kept(size, log.stream.positions[list(links)], room)
         packed = _packed(log, accounts, kept, lasting, places)
-        if (excess := len(msgspec.json.encode(packed)) / MAX_BYTES) <= 1:
+        if (excess := len(msgspec.json.encode(packed)) / MAX_BYTES) <= 1 or not room:
             return Detail(packed, kept[log.stream.positions])
         room = int(0.9 * room / excess)
 
@@ -77,7 +77,7 @@ def _lasting(log: Log) -> Indices:
 def _carried(kept: Mask, lasting: Indices) -> Iterator[Indices]:
     """For each stretch that is kept, yield the steps before it whose sensations are still open."""
     still, latest = np.zeros(0, np.intp), 0
-    for start in 1 + np.flatnonzero(kept[1:] & ~kept[:-1]):
+    for start in (1 + np.flatnonzero(kept[1:] & ~kept[:-1])).tolist():
         still = np.append(still, latest + np.flatnonzero(lasting[latest:start]))
         still, latest = still[still + lasting[still] >= start][-MOST_CARRIED:], start
         yield still
@@ -130,6 +130,7 @@ def _packed(
         outcomes = account.run.outcomes
         confidence = _coded(outcomes["confidence"][account.missed])
         columns[f"given{index}"] = _column(by_step(_coded(outcomes["probability"])))
+        columns[f"ties{index}"] = _column(by_step(np.minimum(outcomes["ties"], 2)))
         columns[f"favourite{index}"] = _column(numbers[favourites_by_step])
         columns[f"confidence{index}"] = _column(by_step(confidence, account.missed))
     texts = {
@@ -140,7 +141,6 @@ def _packed(
     return {
         "total": len(log),
         "clock": log.clock,
-        "closed": stream.closed_size is not None,
         "size": len(steps),
         "columns": columns,
         "texts": _deflated(msgspec.json.encode(texts)),

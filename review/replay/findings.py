@@ -10,12 +10,13 @@ from review.foresight.rules import learn_rules
 from review.replay.accounts import Account
 from review.replay.log import Log, shown
 
-MOST_RULES, MAX_RULE_TEXT = 250, 1000
+MOST_RULES = 250
 MOST_EPISODES = 100
 
 
 class LinkedRule(NamedTuple):
-    text: str
+    clauses: list[str]
+    record: str  # its chance and support
     section: str | None  # its heading, if it is among the most useful
     certain: bool
     first: int | None  # the row of the attempt that first bore it out
@@ -37,7 +38,8 @@ def linked_rules(log: Log) -> list[LinkedRule]:
         return []
     return [
         LinkedRule(
-            shown(str(rule), MAX_RULE_TEXT),
+            [*map(shown, rule.clauses())],
+            rule.record,
             rule.section and shown(rule.section),
             rule.chance == 1,
             *(None if step is None else log.row_at(step) for step in (rule.first, rule.exception)),

@@ -16,7 +16,7 @@ class Learning(NamedTuple):
     final: float  # its accuracy over the second half
     base_rate: float  # that of always guessing the commonest percept there, known in hindsight
     has_skill: bool  # the first is clearly above the second
-    learned_by: int | None  # how many percepts it took, unless that is more than half of them
+    learned_by: int | None  # how many percepts it took, unless that is over a third of them
 
 
 def judge_learning(credit: NDArray[np.float64], symbols: NDArray[np.int32]) -> Learning | None:
@@ -26,7 +26,7 @@ def judge_learning(credit: NDArray[np.float64], symbols: NDArray[np.int32]) -> L
 
     >>> symbols = np.arange(1000, dtype=np.int32) % 10
     >>> judge_learning(1.0 * (np.arange(1000) >= 100), symbols)
-    Learning(final=1.0, base_rate=0.1, has_skill=True, learned_by=156)
+    Learning(final=1.0, base_rate=0.1, has_skill=True, learned_by=157)
     """
     if len(credit) < LEAST_PERCEPTS:
         return None
@@ -45,5 +45,5 @@ def judge_learning(credit: NDArray[np.float64], symbols: NDArray[np.int32]) -> L
     level = base_rate + MOST * (max(final, accuracy[-1]) - base_rate)
     relapsed = accuracy < level - ERRORS * np.sqrt(level * (1 - level) / sizes)
     holds = ~np.logical_or.accumulate(relapsed[::-1])[::-1]
-    learned = stops[holds & (accuracy >= level) & (stops <= half)]
+    learned = stops[holds & (accuracy >= level) & (3 * stops <= len(credit))]
     return Learning(final, base_rate, True, int(learned[0]) if len(learned) else None)

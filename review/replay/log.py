@@ -118,9 +118,9 @@ class Log:
         return counted(row, self.noun)
 
 
-def shown(text: str, longest: int = MAX_TEXT) -> str:
+def shown(text: str) -> str:
     """Spell out what a page would obey or hide, and cut what it has no room for."""
-    return printable(text if len(text) <= longest else f"{text[:longest]}…")
+    return printable(text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…")
 
 
 def counted(count: int, noun: str) -> str:

@@ -26,7 +26,7 @@ BEFORE, AFTER = 5, 2  # percepts of context
 
 
 class Lookout:
-    """Keeps the greatest surprises so far: one for each name, and one for each instant.
+    """Keeps the greatest surprises so far: one for each name, and none in the wake of another.
 
     A sensation that changes along with something else is only a consequence, and is passed over.
     A forecast must be made before the model learns what came. So it picks as the replay goes, from
@@ -78,7 +78,7 @@ class Lookout:
     def _repeats(self, row: int, other: int) -> bool:
         log, symbols = self.log, self.log.stream.symbols
         same_name = log.words[symbols[row]][1] == log.words[symbols[other]][1]
-        return same_name or bool(log.instants[row] == log.instants[other])
+        return same_name or row - other <= AFTER or bool(log.instants[row] == log.instants[other])
 
 
 def _horizon(log: Log) -> int | None:
@@ -93,7 +93,7 @@ def _horizon(log: Log) -> int | None:
 class Foreseen(NamedTuple):
     text: str
     chance: float
-    came: bool  # within the horizon
+    came: str  # within the horizon: yes or no, or later for the surprise itself
 
 
 class Moment(NamedTuple):
@@ -119,8 +119,9 @@ def key_moments(lookout: Lookout, learned_at: int) -> Iterator[Moment]:
 
 def _foreseen(log: Log, forecast: Forecast, row: int, stop: int) -> list[Foreseen]:
     """Return the likeliest events, or other percepts if there are none, and the surprise itself."""
-    came = {log.words[symbol] for symbol in log.stream.symbols[row:stop].tolist()}
+    surprise = log.words[log.stream.symbols[row]]
+    came = {surprise: "later"} | {log.words[it]: "yes" for it in log.stream.symbols[row:stop]}
     chances = {words_of(percept): chance for percept, chance, _ in forecast.likeliest()}
     likeliest = [words for words in chances if words[0] == "E"] or list(chances)
-    listed = dict.fromkeys([*likeliest[:MOST_FORESEEN], log.words[log.stream.symbols[row]]])
-    return [Foreseen(log.said(words), chances.get(words, 0), words in came) for words in listed]
+    listed = dict.fromkeys([*likeliest[:MOST_FORESEEN], surprise])
+    return [Foreseen(log.said(it), chances.get(it, 0), came.get(it, "no")) for it in listed]

@@ -52,7 +52,7 @@ def replay_page(
         log=log,
         title=shown(Path(stream.source).name),
         notices=[*map(shown, notices)],
-        story=tell(log, accounts),
+        story=tell(log, accounts, journey),
         accounts=accounts,
         guide=guide,
         colours=[*PALETTE[1 : lead + 1], PALETTE[0], *PALETTE[lead + 1 :]],

@@ -6,15 +6,16 @@ import numpy as np
 
 from review.core.stream import Indices
 from review.replay.accounts import Account
+from review.replay.journey import Journey
 from review.replay.learning import LEAST_PERCEPTS
 from review.replay.log import Log, counted, in_words, percent, shown
 
 QUOTE = "\0"  # sets a log's own words apart in a sentence; `shown` leaves none in them
 
 
-def tell(log: Log, accounts: Sequence[Account]) -> list[str]:
+def tell(log: Log, accounts: Sequence[Account], journey: Journey | None) -> list[str]:
     """Return the paragraphs."""
-    paragraphs = [*_extent(log), *_frequencies(log)], _foresight(log, accounts)
+    paragraphs = [*_extent(log), *_frequencies(log), *_travels(journey)], _foresight(log, accounts)
     return [" ".join(sentences) for sentences in paragraphs]
 
 
@@ -74,11 +75,20 @@ def _extremes(groups: Indices, names: Sequence[str]) -> str:
     return f"most often {named(counts.max())}, and least often {named(counts.min())}"
 
 
+def _travels(journey: Journey | None) -> Iterator[str]:
+    if journey:
+        visits = _extremes(np.array(journey.visits), journey.names)
+        yield f"There were {len(journey.names):,} places visited: {visits}."
+
+
 def _foresight(log: Log, accounts: Sequence[Account]) -> Iterator[str]:
     best, *others = sorted(accounts, key=lambda account: -account.scores["accuracy"])
     name, learning = _quoted(best.name), best.learning
     rest = [f"{percent(each.scores['accuracy'])} for {_quoted(each.name)}" for each in others]
     against = " and ".join(filter(None, (", ".join(rest[:-1]), *rest[-1:])))
+    if not best.scores["accuracy"]:
+        yield f"No model foresaw any of {log.subject} with its first guess."
+        return
     yield (
         f"Starting from nothing, {name} foresaw {percent(best.scores['accuracy'])} of "
         f"{log.subject} with its first guess{', against ' * bool(rest)}{against}."
@@ -93,6 +103,6 @@ def _foresight(log: Log, accounts: Sequence[Account]) -> Iterator[str]:
     if not learning.has_skill:
         yield "So there is no clear sign that it learned anything more."
     elif best.learned_at is None:
-        yield "Its accuracy had not settled by halfway."
+        yield "Its accuracy did not settle within the first third, so it may have more to learn."
     else:
         yield f"It had learned most of that after {log.span_before(best.learned_at)}."

@@ -2,7 +2,9 @@
 
 const query = byId("query");
 const marks = new Map(); // each one's lane, by its query
-const keyMoments = [...timeline.querySelectorAll(".pin")].map((pin) => numbered(Number(pin.hash.slice(4))));
+const keyMoments = [...timeline.querySelectorAll(".pin")].map((pin) =>
+  numbered(Number(pin.hash.slice(4))),
+);
 const showMap = steps.place ? startMap(go) : () => {};
 let now = numbered(1);
 let search = { text: "", matches: [], lane: null };
@@ -21,7 +23,10 @@ function go(index) {
 /** Browsers limit how often an address may change. */
 function remember() {
   clearTimeout(saving);
-  const state = new URLSearchParams([["at", steps.number[now]], ...[...marks.keys()].map((text) => ["mark", text])]);
+  const state = new URLSearchParams([
+    ["at", steps.number[now]],
+    ...[...marks.keys()].map((text) => ["mark", text]),
+  ]);
   history.replaceState(null, "", `#${state}`);
 }
 
@@ -37,6 +42,10 @@ function followAddress() {
   if (!(Number(state.get("at")) > 0)) return;
   pause();
   go(numbered(Number(state.get("at"))));
+  reveal();
+}
+
+function reveal() {
   const { top, bottom } = byId("around").getBoundingClientRect();
   if (top < 0 || bottom > innerHeight) byId("stage").scrollIntoView();
 }
@@ -48,7 +57,11 @@ function pause() {
 }
 
 function playOrPause() {
-  if (playing) return pause(), moveTo(now);
+  if (playing) {
+    pause();
+    remember();
+    return;
+  }
   let [before, due] = [performance.now(), 1];
   const frame = (time) => {
     // After a spell in a hidden tab, it goes on from where it was.
@@ -69,7 +82,8 @@ function playOrPause() {
 function stride(direction) {
   const byTime = noun === "percept" && data.clock !== "none";
   const apart = (one, other) =>
-    steps.episode[one] !== steps.episode[other] || (byTime && steps.millis[one] !== steps.millis[other]);
+    steps.episode[one] !== steps.episode[other] ||
+    (byTime && steps.millis[one] !== steps.millis[other]);
   const begins = (index) => seek(index, -1) === undefined || apart(index, seek(index, -1));
   moveTo(seek(now, direction, begins));
 }
@@ -84,7 +98,10 @@ function hop(indices, direction) {
 function showCount() {
   const { text, matches } = search;
   const place = countBelow(matches, now);
-  const found = matches[place] === now ? `${grouped(place + 1)} of ${grouped(matches.length)}` : `${grouped(matches.length)} found`;
+  const found =
+    matches[place] === now
+      ? `${grouped(place + 1)} of ${grouped(matches.length)}`
+      : `${grouped(matches.length)} found`;
   byId("matches").value = text && found;
 }
 
@@ -110,22 +127,36 @@ function addMark(text) {
   const [name, remove] = lane.querySelectorAll("button");
   lane.classList.add("marked");
   name.append(element("bdi", "", text), ` · ${grouped(matches.length)}`);
-  name.addEventListener("click", () => (lookFor(text), hop(matches, 1)));
-  remove.addEventListener("click", () => (marks.delete(text), lane.remove(), remember()));
+  name.addEventListener("click", () => {
+    lookFor(text);
+    hop(matches, 1);
+  });
+  remove.addEventListener("click", () => {
+    marks.delete(text);
+    lane.remove();
+    remember();
+  });
   marks.set(text, lane);
   byId("lanes").append(lane);
 }
 
-const nextMatch = (direction) => (refreshSearch(), hop(search.matches, direction));
+const nextMatch = (direction) => hop(search.matches, direction);
 const KEYS = {
   ArrowRight: ({ shiftKey }) => (shiftKey ? stride(1) : moveTo(seek(now, 1))),
   ArrowLeft: ({ shiftKey }) => (shiftKey ? stride(-1) : moveTo(seek(now, -1))),
   " ": playOrPause,
-  "/": () => (query.focus(), query.select()),
+  "/": () => {
+    query.focus();
+    query.select();
+  },
   n: () => nextMatch(1),
   p: () => nextMatch(-1),
   "]": () => hop(keyMoments, 1),
   "[": () => hop(keyMoments, -1),
+};
+const SEARCH_KEYS = {
+  Enter: ({ shiftKey }) => nextMatch(shiftKey ? -1 : 1),
+  Escape: ({ target }) => target.blur(),
 };
 const CLICKS = {
   start: () => moveTo(numbered(1)),
@@ -133,34 +164,46 @@ const CLICKS = {
   forward: () => moveTo(seek(now, 1)),
   play: playOrPause,
   earlier: () => nextMatch(-1),
-  around: ({ target }) => target.closest("[data-index]") && moveTo(Number(target.closest("[data-index]").dataset.index)),
-  mark: () => (addMark(query.value.trim()), search.lane?.remove(), remember()),
+  later: () => nextMatch(1),
+  around: ({ target }) =>
+    target.closest("[data-index]") && moveTo(Number(target.closest("[data-index]").dataset.index)),
+  mark: () => {
+    addMark(search.text);
+    search.lane?.remove();
+    remember();
+  },
 };
+
+/** Space works a control that has the focus, and scrolls a page whose steps are out of sight. */
+function spaceIsTaken(target) {
+  const { top, bottom } = byId("stage").getBoundingClientRect();
+  return target.matches("button, summary") || bottom < 0 || top > innerHeight;
+}
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Escape") query.blur();
-  // Elsewhere on the page, and on a control, keys keep their usual meaning.
-  const { top, bottom } = byId("stage").getBoundingClientRect();
-  const taken = target.matches("input, select") || (key === " " && target.matches("button:focus-visible, summary"));
-  if (!KEYS[key] || taken || event.ctrlKey || event.metaKey || event.altKey || bottom < 0 || top > innerHeight) return;
+  const typing = target.matches("input, select");
+  const action = (typing ? SEARCH_KEYS : KEYS)[key];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (key === " " && spaceIsTaken(target)) return;
   event.preventDefault();
-  KEYS[key](event);
+  action(event);
+  reveal();
 });
 for (const [id, action] of Object.entries(CLICKS)) byId(id).addEventListener("click", action);
 query.addEventListener("input", refreshSearch);
-byId("search").addEventListener("submit", (event) => {
-  event.preventDefault();
-  nextMatch(1);
-});
-addEventListener("click", ({ target }) => {
+addEventListener("click", ({ target, detail }) => {
+  if (detail) target.closest("button")?.blur(); // by the mouse, so Space should still play
   const link = target.closest('a[href^="#at="]');
-  if (link?.dataset.find) lookFor(link.dataset.find);
-  clearTimeout(link && saving);
-  if (link?.hash === location.hash) followAddress();
+  if (!link) return;
+  clearTimeout(saving);
+  if (link.dataset.find) lookFor(link.dataset.find);
+  if (link.hash === location.hash) followAddress();
 });
 addEventListener("hashchange", followAddress);
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
+addEventListener("beforeprint", () =>
+  document.querySelectorAll("details").forEach((each) => (each.open = true)),
+);
 
 startTimeline(moveTo);
 byId("unready").remove();

@@ -9,7 +9,9 @@ function startMap(go) {
   const [map, zoom] = [byId("map"), byId("zoom")];
   const places = [...map.querySelectorAll("g")]; // in the order of first arrival
   const points = places.map((place) => place.transform.baseVal[0].matrix).map(({ e, f }) => [e, f]);
-  const [width, height] = [0, 1].map((axis) => Math.max(...points.map((point) => point[axis])) + 2 * MARGIN[axis]);
+  const [width, height] = [0, 1].map(
+    (axis) => Math.max(...points.map((point) => point[axis])) + 2 * MARGIN[axis],
+  );
   const arrivals = [];
   const reached = []; // how many places had been seen by each arrival
   steps.place.forEach((place, i) => {
@@ -21,7 +23,9 @@ function startMap(go) {
   let now = 0;
 
   function frame([x, y]) {
-    const [across, down] = following ? [VIEW_WIDTH, VIEW_HEIGHT] : [Math.max(width, 400), Math.max(height, 150)];
+    const [across, down] = following
+      ? [VIEW_WIDTH, VIEW_HEIGHT]
+      : [Math.max(width, 400), Math.max(height, 150)];
     if (!following) [x, y] = [width / 2 - MARGIN[0], height / 2 - MARGIN[1]];
     map.setAttribute("viewBox", `${x - across / 2} ${y - down / 2} ${across} ${down}`);
     zoom.textContent = following ? "Show all" : "Follow";
@@ -42,7 +46,9 @@ function startMap(go) {
 
   places.forEach((place, i) =>
     place.addEventListener("click", () => {
-      const visits = arrivals.filter((at) => steps.place[at] === i + 1 && steps.role[at] === PERCEPT);
+      const visits = arrivals.filter(
+        (at) => steps.place[at] === i + 1 && steps.role[at] === PERCEPT,
+      );
       go(visits.find((at) => at > now) ?? visits[0]);
     }),
   );

@@ -3,7 +3,8 @@
 /** Split as a shell would. */
 function shellWords(text) {
   const words = text.match(/(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/g) ?? [];
-  const bare = (_, double, single, escaped) => double?.replace(/\\(["\\])/g, "$1") ?? single ?? escaped;
+  const bare = (_, double, single, escaped) =>
+    double?.replace(/\\(["\\])/g, "$1") ?? single ?? escaped;
   return words.map((word) => word.replace(/"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)/g, bare));
 }
 
@@ -16,53 +17,71 @@ function fits(parts, word) {
     if (found < 0) return false;
     at = found + part.length;
   }
-  return at <= word.length - parts.at(-1).length && word.startsWith(parts[0]) && word.endsWith(parts.at(-1));
+  return (
+    at <= word.length - parts.at(-1).length &&
+    word.startsWith(parts[0]) &&
+    word.endsWith(parts.at(-1))
+  );
 }
 
-/** Return a test of a percept, given its episode's player. */
-function testFor(query) {
-  if (!/^[AE+*-]\s+\S/.test(query)) {
-    const wanted = query.toLowerCase().replace(/\s+/g, " ");
-    return (percept, player) =>
-      texts.percepts[percept].replaceAll("\t", " ").toLowerCase()
-        .includes(query.includes("SELF") && player ? wanted.replaceAll("self", player.toLowerCase()) : wanted);
-  }
+/** Each test takes a percept's number, and its episode's player. */
+function patternTest(query) {
   const pattern = shellWords(query);
   const parts = pattern.map((word) => word.split("*"));
   return (percept, player) => {
     const words = wordsOf(percept);
-    const agrees = (word, i) => (i > 1 && word === "SELF" ? words[i] === player : fits(parts[i], words[i]));
+    const agrees = (word, i) =>
+      i > 1 && word === "SELF" ? words[i] === player : fits(parts[i], words[i]);
     return words.length >= pattern.length && pattern.every(agrees);
   };
 }
 
-/** Return the first percept of each case that has this name, with or without the word "case". */
-function casesNamed(query) {
+function textTest(query) {
+  const wanted = query.toLowerCase().replace(/\s+/g, " ");
+  const kind = noun === "event" ? 2 : 0; // characters that are not shown
+  return (percept) =>
+    texts.percepts[percept].slice(kind).replaceAll("\t", " ").toLowerCase().includes(wanted);
+}
+
+/** Return the indices of the matches, in order. Each distinct percept is tested once a player. */
+function passing(test) {
+  const { role, percept, episode } = steps;
+  const testedFor = new Array(texts.percepts.length).fill(null);
+  const verdicts = new Uint8Array(texts.percepts.length);
   const found = [];
-  for (let i = 0; texts.cases && i < data.size; i++) {
-    const name = steps.role[i] === BEGIN && texts.cases[steps.episode[i]];
-    if (name && (name === query || `case ${name}` === query)) found.push(seek(i, 1));
+  for (let i = 0, player = null; i < data.size; i++) {
+    if (episode[i] !== episode[i - 1]) player = texts.players[episode[i]];
+    if (role[i] === BEGIN || role[i] === CARRIED) continue;
+    if (testedFor[percept[i]] !== player) {
+      testedFor[percept[i]] = player;
+      verdicts[percept[i]] = test(percept[i], player);
+    }
+    if (!verdicts[percept[i]]) continue;
+    // A sensation on the side follows the event that it came with.
+    const index = role[i] === PERCEPT ? i : seek(i, -1);
+    if (index !== undefined && index !== found.at(-1)) found.push(index);
   }
   return found;
 }
 
-/** Return the indices of the matches, in order. Each distinct percept is tested once a player. */
+/** Return the first percept of each case that has this name, with or without the word "case". */
+function casesNamed(query) {
+  const names = Object.entries(texts.cases ?? {});
+  const named = names.filter(([, name]) => name === query || `case ${name}` === query);
+  return named.map(([episode]) => seek(countBelow(steps.episode, Number(episode)) - 1, 1));
+}
+
+/** Take the first reading of a query that finds anything. */
 function find(query) {
-  if (!query) return [];
-  const cases = casesNamed(query);
-  if (cases.length) return cases;
-  const test = testFor(query);
-  const testedFor = new Array(texts.percepts.length).fill(null);
-  const verdicts = new Uint8Array(texts.percepts.length);
-  const found = [];
-  for (let i = 0; i < data.size; i++) {
-    const [percept, player] = [steps.percept[i], texts.players[steps.episode[i]]];
-    if (steps.role[i] === BEGIN || steps.role[i] === CARRIED) continue;
-    if (testedFor[percept] !== player) [testedFor[percept], verdicts[percept]] = [player, test(percept, player)];
-    if (!verdicts[percept]) continue;
-    // A sensation on the side follows the event that it came with.
-    const index = steps.role[i] === PERCEPT ? i : seek(i, -1);
-    if (index !== undefined && index !== found.at(-1)) found.push(index);
+  const readings = [
+    () => casesNamed(query),
+    () => (/^[AE+*-]\s/.test(query) ? passing(patternTest(query)) : []),
+    () => passing(textTest(query)),
+    () => (/\*|SELF/.test(query) ? passing(patternTest(`* ${query}`)) : []),
+  ];
+  for (const reading of query ? readings : []) {
+    const found = reading();
+    if (found.length) return found;
   }
-  return found;
+  return [];
 }

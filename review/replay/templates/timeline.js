@@ -3,6 +3,7 @@
 const LANE_BINS = 500;
 const SNAP = 4; // pixels from a match within which a click in its lane goes to it
 const timeline = byId("timeline");
+const laneMatches = new WeakMap();
 const shareOf = (index) => (steps.number[index] - 0.5) / data.total;
 
 function showCursor(index) {
@@ -16,11 +17,13 @@ function laneFor(matches) {
   const counts = new Array(LANE_BINS).fill(0);
   for (const index of matches) counts[Math.floor(LANE_BINS * shareOf(index))]++;
   const most = Math.max(...counts);
-  const strokes = counts.map((count, bin) => (count ? `M${bin + 0.5} 1v${-0.35 - (0.65 * count) / most}` : ""));
+  const strokes = counts.map((count, bin) =>
+    count ? `M${bin + 0.5} 1v${-0.35 - (0.65 * count) / most}` : "",
+  );
   const lane = byId("lane").content.firstElementChild.cloneNode(true);
   lane.querySelector("svg").setAttribute("viewBox", `0 0 ${LANE_BINS} 1`);
   lane.querySelector("path").setAttribute("d", strokes.join(""));
-  lane.matches_ = matches;
+  laneMatches.set(lane, matches);
   return lane;
 }
 
@@ -28,10 +31,12 @@ function pointedAt(event) {
   const { left, width } = timeline.getBoundingClientRect();
   const share = Math.min(1, Math.max(0, (event.clientX - left) / width));
   const index = numbered(Math.ceil(share * data.total));
-  const matches = event.target.closest(".lane")?.matches_ ?? [];
+  const matches = laneMatches.get(event.target.closest(".lane")) ?? [];
   const next = countBelow(matches, index);
   const distance = (match) => Math.abs(shareOf(match) - share) * width;
-  const [nearest] = matches.slice(Math.max(0, next - 1), next + 1).sort((a, b) => distance(a) - distance(b));
+  const [nearest] = matches
+    .slice(Math.max(0, next - 1), next + 1)
+    .sort((a, b) => distance(a) - distance(b));
   return nearest !== undefined && distance(nearest) <= SNAP ? nearest : index;
 }
 

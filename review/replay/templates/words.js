@@ -1,6 +1,7 @@
 // How numbers, times and percepts are spelled. A log's text only ever becomes a text node.
 
 const { noun, episode: episodeNoun } = byId("replay").dataset;
+const hasEpisodes = texts.cases !== null || steps.episode.at(-1) > 0;
 const grouping = new Intl.NumberFormat("en");
 const grouped = (number) => grouping.format(number);
 
@@ -33,9 +34,8 @@ function episodeName(index) {
 }
 
 function whereIs(index) {
-  const several = texts.cases || steps.episode.at(-1) > 0;
   const spot = steps.line ? `line ${grouped(steps.line[index])}` : timeOf(index);
-  return [several && episodeName(index), spot].filter(Boolean).join(", ");
+  return [hasEpisodes && episodeName(index), spot].filter(Boolean).join(", ");
 }
 
 /** Set each word apart, so that one which runs from right to left moves no other. */

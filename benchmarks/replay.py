@@ -1,0 +1,52 @@
+"""The replay page of a day: what it costs to make, to open and to use."""
+
+import shutil
+import time
+from collections.abc import Iterator
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, show, simulated, yardstick
+
+# Each returns milliseconds, with the layout that follows. The last steps cost most.
+STEPS = """() => {
+    const began = performance.now();
+    for (let i = 0; i < 200; i++) {
+        const press = new KeyboardEvent("keydown", {key: "ArrowLeft", bubbles: true});
+        document.body.dispatchEvent(press);
+        document.body.offsetHeight;
+    }
+    return (performance.now() - began) / 200;
+}"""
+SEARCH = """() => {
+    const [began, query] = [performance.now(), document.getElementById("query")];
+    query.value = "E * SELF";
+    query.dispatchEvent(new Event("input"));
+    document.body.offsetHeight;
+    return performance.now() - began;
+}"""
+
+
+def rows() -> Iterator[Row]:
+    out = SCRATCH / "replay.html"
+    cost("review", "replay", simulated("--duration", "1h", "--seed", 1), "--out", out)  # compiles
+    for policy in "random", "brawler":
+        log = simulated("--duration", "24h", "--seed", REPORTED_SEED, "--policy", policy)
+        made, scored = cost("review", "replay", log, "--out", out), cost("review", "run", log)
+        day = f"A day of `{policy}`"
+        yield Row(f"{day}: making its page", made.cpu / yardstick(), "yardsticks", at_most=3)
+        yield Row(f"{day}: `review run` alone", scored.cpu / yardstick(), "yardsticks")
+        yield Row(f"{day}: memory", made.megabytes, "MB")
+        yield Row(f"{day}: the page's size", out.stat().st_size / 1e6, "MB", at_most=10)
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            began = time.perf_counter()
+            page.goto(f"{out.as_uri()}#at=1000000")
+            page.wait_for_selector("#stage.ready")
+            yield Row(f"{day}: opening it", time.perf_counter() - began, "s", at_most=2)
+            yield Row(f"{day}: a step", page.evaluate(STEPS), "ms", at_most=16)
+            yield Row(f"{day}: a search", page.evaluate(SEARCH), "ms")
+
+
+if __name__ == "__main__":
+    show(rows())

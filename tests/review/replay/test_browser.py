@@ -1,0 +1,239 @@
+import csv
+import json
+import re
+from random import Random
+
+import pytest
+from playwright.sync_api import expect
+
+from mudserver.percepts import Percept, read_log
+from mudserver.percepts.pattern import Pattern
+from review.commands.replay import replay
+from review.core.options import Reading
+from review.replay import detail
+from review.replay.log import percent
+from tests.support import run, write_log
+
+MOMENT = """number => {
+    location.hash = `at=${number}`;
+    dispatchEvent(new Event("hashchange"));
+    const texts = (query) => [...document.querySelectorAll(query)].map((it) => it.textContent);
+    return {
+        came: texts("#around .current .percept")[0],
+        expected: [2, 3, 4].map((column) => texts(`#expected td:nth-child(${column})`)),
+        open: [...document.querySelectorAll("#open li > span")].map(
+            (it) => `${it.parentNode.firstChild.textContent} ${it.textContent}`),
+        place: texts("#map .here title")[0],
+    };
+}"""
+
+
+@pytest.fixture(scope="module")
+def reviewed(hour):
+    """Return the page, with the scores and traces that `review run` gives."""
+    replay(hour, out=(page := hour.with_suffix(".html")))
+    done = run("review", "run", hour, "--json", "--trace", "--out", hour.parent)
+    files = [next(hour.parent.glob(f"*_{name}*.trace.jsonl")) for name in ("vomm", "lut", "hybrid")]
+    traces = [[*map(json.loads, file.read_text().splitlines())] for file in files]
+    return page, json.loads(done.stdout)["runs"], traces
+
+
+def number(page):
+    return int(page.get_attribute("#timeline", "aria-valuenow"))
+
+
+def is_shown_as(share, text):
+    """The page stores a probability to within 0.07%, and then rounds it."""
+    nearby = {percent(min(1, share * factor)) for factor in (0.9993, 0.9997, 1, 1.0003, 1.0007)}
+    return text in nearby or (text == "new" and share == 0)
+
+
+def check_moment(page, traces, at):
+    shown, last = page.evaluate(MOMENT, at), traces[-1]
+    assert shown["came"] == last[at - 1]["came"]
+    assert sorted(shown["open"]) == sorted(last[at]["sensations"])
+    places = [it.split()[1] for it in last[at]["sensations"] if it.startswith("place ")]
+    assert not places or [shown["place"]] == places
+    for trace, guess, confidence, given in zip(traces, *shown["expected"], strict=True):
+        line = trace[at - 1]
+        assert is_shown_as(line["probability"], given)
+        if line["predicted"]:
+            top = line["predicted"][0][1]
+            likeliest = [text for text, chance in line["predicted"] if chance == top]
+            assert is_shown_as(top, confidence)
+            assert guess.removesuffix(" (tied)") in likeliest or len(likeliest) == 10
+        else:
+            assert guess == "no guess"
+
+
+def test_the_numbers_are_those_of_a_run(reviewed, visit):
+    path, runs, traces = reviewed
+    page = visit(path)
+    for row, scores in zip(page.locator("#scores tbody tr").all(), runs, strict=True):
+        world = scores["by_origin"]["world"]
+        assert row.locator("td").all_inner_texts()[:4] == [
+            scores["model"],
+            f"{world['accuracy']:.1%}",
+            f"{world['average_probability']:.1%}",
+            "inf" if world["bits"] is None else f"{world['bits']:.3f}",
+        ]
+    assert f"{runs[0]['percepts']:,} percepts, over 60 minutes" in page.inner_text("#story")
+    for at in [1, 2, *Random(0).sample(range(1, len(traces[0])), 80)]:
+        check_moment(page, traces, at)
+
+
+def test_stepping_and_playing(reviewed, visit):
+    path, _, (trace, *_) = reviewed
+    page = visit(path, "#at=500")
+    for key, at in ("ArrowRight", 501), ("ArrowRight", 502), ("ArrowLeft", 501):
+        page.keyboard.press(key)
+        assert number(page) == at
+        assert page.text_content("#around .current .percept") == trace[at - 1]["came"]
+    page.keyboard.press("Shift+ArrowRight")
+    assert number(page) == 1 + next(i for i, it in enumerate(trace) if it["t"] > trace[500]["t"])
+    paused = number(page)
+    page.keyboard.press("Space")
+    expect(page.locator("#timeline")).not_to_have_attribute("aria-valuenow", str(paused))
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_text("Play")
+    expect(page).to_have_url(re.compile(f"#at={number(page)}$"))
+    page.click("#start")
+    page.keyboard.press("ArrowLeft")
+    assert number(page) == 1
+
+
+def test_searching_and_marking(reviewed, hour, visit):
+    page, percepts = visit(reviewed[0], "#at=1"), list(read_log(hour))[1:]
+    for text in "E hit SELF gob*n*", '* "go" * north', "- carrying", "E nothing", "E die SELF":
+        pattern = Pattern(text, "spock86")
+        found = [at for at, percept in enumerate(percepts, 1) if pattern.matches(percept)]
+        page.fill("#query", text)
+        assert page.text_content("#matches") == f"{len(found):,} found"
+    for at in found[:2]:
+        page.keyboard.press("Enter")
+        assert number(page) == at
+    page.click("#mark")
+    for key, at in ("p", found[0]), ("p", found[-1]), ("n", found[0]):
+        page.keyboard.press(key)
+        assert number(page) == at
+    page.fill("#query", "SPAWN sw")
+    assert f"{sum('spawn sw' in str(it) for it in percepts)} found" == page.text_content("#matches")
+
+    shared = visit(reviewed[0], "#" + page.url.partition("#")[2])
+    expect(shared.locator(".marked")).to_contain_text(f"E die SELF · {len(found)}")
+    lane = shared.locator(".marked svg")
+    across = lane.bounding_box()["width"] * found[1] / len(percepts)
+    lane.click(position={"x": across + 1, "y": 5})
+    assert number(shared) == found[1]
+
+
+def test_jumping(reviewed, visit):
+    path, _, (*_, trace) = reviewed
+    page = visit(path)
+    page.click(".plot")
+    assert number(page) == pytest.approx(len(trace) / 2, rel=0.01)
+    page.locator("#map g", has_text="Library").click()
+    assert page.text_content("#around .current .percept") == "+ place Library2"
+
+    moment = page.locator(".moment").nth(2)
+    moment.locator("h3 a").click()
+    expect(page.locator("#around .current .percept")).to_have_text(
+        moment.inner_text().split("\n")[1]
+    )
+    expect(page.locator("#around")).to_be_in_viewport()
+    assert moment.locator("b").inner_text() == percent(trace[number(page) - 1]["probability"])
+    page.keyboard.press("]")
+    assert f"#at={number(page)}" == page.locator(".pins a").nth(3).get_attribute("href")
+
+    rule = page.locator(".rules tr", has_text="then miss SELF").first
+    for link, borne_out in zip(rule.locator("a").all(), (True, False), strict=True):
+        link.click()
+        expect(page.locator("#timeline")).to_have_attribute(
+            "aria-valuenow", link.get_attribute("href")[4:]
+        )
+        attempt, result = (line["came"] for line in trace[number(page) - 1 :][:2])
+        assert attempt.startswith("A strike spock86")
+        assert result.startswith("E miss") == borne_out
+
+
+def test_a_long_log_keeps_its_findings(reviewed, hour, visit, tmp_path, monkeypatch):
+    whole, _, traces = reviewed
+    monkeypatch.setattr(detail, "MAX_BYTES", 50_000)
+    replay(hour, out=(path := tmp_path / "cut.html"))
+    page, full = visit(path), visit(whole)
+    kept = re.search(r"only ([\d,]+) of its", page.inner_text("#replay .notice"))[1]
+    assert int(kept.replace(",", "")) < len(traces[0]) / 2
+    for part in "#story", "#moments", "#rules", ".plot svg":
+        assert page.inner_html(part) == full.inner_html(part)
+    links = page.eval_on_selector_all('a[href^="#at="]', "all => all.map((it) => it.hash)")
+    for link in links[:8] + links[-20:]:
+        check_moment(page, traces, int(link[4:]))
+
+
+def test_cases_are_ranked_as_a_run_scores_them(visit, tmp_path):
+    rows = [
+        (f"c{case}", activity, f"2024-03-{1 + case % 28:02} 1{hour}:00", f"desk{case % 2}")
+        for case in range(200)
+        for hour, activity in enumerate(
+            ["Open", "Pay up", "Check", "Close"]
+            if case == 150
+            else ["Open", "Check", "Pay up", "Close"]
+        )
+    ]
+    with (log := tmp_path / "claims.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("case", "activity", "time", "desk"), *rows])
+    replay(log, out=(path := tmp_path / "claims.html"), reading=Reading(features=("desk",)))
+    run("review", "run", log, "--model=hybrid", "--features=desk", "--out", tmp_path)
+    scored = csv.DictReader(next(tmp_path.glob("*.episodes.csv")).read_text().splitlines())
+    worst = max(scored, key=lambda row: float(row["bits"] or 0))
+
+    page = visit(path)
+    top = page.locator("#episodes tbody tr").first
+    case, bits, *_, line = top.locator("td").all_inner_texts()
+    assert case == worst["case"] == "c150"
+    assert (bits, line) == (f"{float(worst['bits']):.2f}", f"line {worst['surprise_line']}")
+    top.locator("a").last.click()
+    expect(page.locator("#where")).to_contain_text(f"case c150, {line}")
+    assert page.inner_text("#around .current time") == rows[int(line[5:]) - 2][2] + ":00"
+    assert page.inner_text("#open") == "desk desk0"
+    page.fill("#query", "c7")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#where bdi") == "case c7, line 30"
+    text = page.inner_text("body")
+    assert "800 events in 200 cases, from 2024-03-01 to 2024-03-28" in text
+    assert not re.search(r"game|player|world|percept|episode|command|\bE ", text, re.IGNORECASE)
+
+
+def test_text_stays_text(visit, tmp_path):
+    hostile = [
+        "</script><script>alert(1)</script>",
+        '"><img src=x onerror=alert(1)><!--',
+        "{{ 7 * 7 }}&amp;",
+        "a\x00\x1b[2J\n\tb\u202egnp\u2028",
+        "x" * 100_000,
+    ]
+    me, random, here = "<i>me</i>", Random(0), hostile[0]
+    percepts = [Percept(0, "+", "<u>", (here,)), Percept(0, "+", "sees", (here,))]
+    for t in range(1, 150):
+        there = random.choice([it for it in hostile[: 4 + (t % 20 == 0)] if it != here])
+        percepts.append(Percept(t, "A", hostile[1], (me, there)))
+        percepts.append(Percept(t, "E", hostile[3 if t < 80 or t == 140 else 0], (there,)))
+        for kind, place in ("-", here), ("+", there):
+            percepts += [Percept(t, kind, name, (place,)) for name in ("<u>", "sees")]
+        here = there
+    log = write_log(tmp_path / "<b>&.jsonl", percepts, percepts[:8], player=me)
+    replay(log, out=(path := tmp_path / "page.html"), model=["hybrid"])
+
+    page = visit(path, "#at=1&mark=<img src=x onerror=alert(1)>", width=390)
+    assert page.text_content("#around .current .percept") == f"+ <u> {hostile[0]}"
+    assert page.inner_text("h1") == log.name
+    for part in "#map g", ".moment", "#firsts a", ".rules a", "#episodes a", ".marked":
+        assert page.locator(part).count()
+    for text, shown in ("\\x1b", r"a\x00\x1b[2J\n\tb\u202egnp\u2028"), ("xxx", "x" * 400 + "…"):
+        page.fill("#query", text)
+        page.keyboard.press("Enter")
+        assert shown in page.text_content("#around .current")
+    assert page.locator("script").count() == 2
+    assert not page.locator("img, u, h1 b, code i").count()
+    assert not re.search("[\x00\x1b\u202e\u2028]", page.content())
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -1,0 +1,126 @@
+"""What the page says, on logs whose truth is known."""
+
+import html
+import re
+from random import Random
+
+import numpy as np
+import pytest
+
+from mudserver.percepts import MICROS, Header
+from review.core.options import Reading
+from review.core.stream import Stream
+from review.predictors.commentary import commentate
+from review.predictors.specs import parse_specs
+from review.predictors.timing import Request
+from review.replay.atlas import draw_atlas
+from review.replay.journey import find_journey
+from review.replay.log import Log
+from review.replay.moments import FUTURES, LONGEST_FUTURE, Lookout
+from review.replay.page import replay_page
+from review.sources import read_stream
+from tests.support import percept, run
+
+
+def sections(entries, *models):
+    specs = parse_specs(models or ["hybrid"])
+    page = replay_page(Stream.of(entries), specs, [], lambda steps: None)
+    found = re.findall(r'<section id="(\w+)"(.*?)</section>', page, re.DOTALL)
+    return {name: " ".join(html.unescape(re.sub("<.*?>", "", it)).split()) for name, it in found}
+
+
+def events(names):
+    return [percept(f"E {name}", t) for t, name in enumerate(names)]
+
+
+@pytest.mark.parametrize("weights", [[1] * 8, [20, 1, 1, 1], [1]])
+def test_nothing_is_learned_from_noise(weights):
+    noise = Random(1).choices("abcdefgh"[: len(weights)], weights, k=3000)
+    page = sections(events(noise), "vomm", "hybrid")
+    assert page["story"].count("no clear sign") == 3
+    assert "settled" not in page["story"] + page["moments"]
+    assert "Nothing stands out" in page["moments"] or "may be mere chance" in page["moments"]
+    assert "firsts" not in page
+
+
+def test_it_says_when_learning_came():
+    noise = Random(1).choices("abcdef", k=1200)
+    story = sections(events([*noise, *"abcdef" * 1500]), "hybrid")["story"]
+    minutes = int(re.search(r"learned most of that after (\d+) minutes", story)[1])
+    assert 20 < minutes < 40
+    story = sections(events([*noise, *"abcdef" * 200]))["story"]
+    assert "did not settle" in story
+
+
+def test_three_percepts():
+    story = sections(events("aab"))["story"]
+    assert "3 events, over 2 seconds" in story
+    assert "most often a (twice), and least often b (once)" in story
+    assert "too short to tell" in story
+    assert "No model foresaw any" in sections([Header(1, "me"), percept("A wait me")])["story"]
+
+
+@pytest.mark.parametrize("model", ["hybrid", "vomm:order=2", "ppm"])
+def test_key_moments_are_the_planted_ones_without_repeats(model):
+    names = [*"abcdef" * 500]
+    for at, name in (21, "a"), (1503, "b"), (2103, "b"), (2700, "e"):
+        names[at] = name
+    moments = sections(events(names), model)["moments"]
+    assert "once its learning had settled" in moments
+    assert "b At 0:25:03" in moments
+    assert "e At 0:45:00" in moments
+    assert moments.count("b At") == 1 and "0:00:21" not in moments
+
+
+def test_a_late_start_is_listed():
+    random = Random(2)
+    names = [
+        f"hit rat{t}" if t < 1200 or random.random() < 0.8 else f"win cup{t}" for t in range(2000)
+    ]
+    first = next(t for t, name in enumerate(names) if "win" in name)
+    assert f"0:20:{first - 1200:02} win cup*" in sections(events(names), "vomm")["firsts"]
+
+
+@pytest.mark.parametrize("model", ["hybrid", "vomm", "ctw"])
+def test_pausing_changes_no_score_and_gives_no_hindsight(hour, model):
+    stream = read_stream(hour, Reading())[:5000]
+    (spec,) = parse_specs([model])
+    lookout = Lookout(Log(stream), forecasting=model != "ctw")
+    told = commentate(spec.build, stream, lookout, lambda steps: None)
+    outcomes, novel = spec.build().replay(stream)
+    assert told.outcomes.tobytes() == outcomes.tobytes() and (told.novel == novel).all()
+    assert len(lookout.picked) > 3
+    if lookout.horizon:
+        row, blind = min(lookout.picked), spec.build()
+        blind._interned(stream)  # a symbol's number sways the draws
+        blind.replay(stream[: stream.positions[row]])
+        request = Request(lookout.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, blind.player)
+        times = [it.t for future in lookout.forecasts[row].futures for it in future]
+        assert times == (blind.sample(request).micros / MICROS).tolist()
+
+
+def atlas_of(path):
+    journey = find_journey(Log(read_stream(path, Reading())))
+    return journey and (journey, draw_atlas(journey))
+
+
+def test_the_map_keeps_directions_whatever_they_are_called(hour, tmp_path):
+    journey, atlas = atlas_of(hour)
+    points = np.array(atlas.points)
+    offsets = {}
+    for origin, label, place in journey.ways:
+        offsets.setdefault(label, set()).add(tuple(points[place] - points[origin]))
+    assert (offsets["go north"], offsets["go west"]) == ({(0, -1)}, {(-1, 0)})
+    assert len({*map(tuple, points)}) == len(atlas.names) > 15
+
+    text = hour.read_text()
+    for word in "north", "south", "east", "west", "go", "place", "location":
+        text = text.replace(f'"{word}"', f'"{word[::-1]}"')
+    (renamed := tmp_path / "renamed.jsonl").write_text(text)
+    assert atlas_of(renamed)[1].points == atlas.points
+
+
+def test_scenery_is_not_taken_for_a_place(tmp_path):
+    log = tmp_path / "caves.jsonl"
+    run("wanderer", "simulate", "--world=wumpus", "--games=200", "--seed=1", "--out", log)
+    assert atlas_of(log) is None
