@@ -48,6 +48,8 @@ def account_of(
 ) -> Account:
     stream = log.stream
     outcomes, novel, missed, favourites, model = commentate(spec.build, stream, lookout, advance)
+    if lookout:
+        lookout.settle(len(log), outcomes)  # even if nothing has surprised it
     run = Run(
         file=stream.source,
         test=None,

@@ -45,7 +45,7 @@ class Lookout:
 
     def consider(self, row: int, outcomes: Outcomes) -> bool:
         given, _, confidence, _ = outcomes.item(row)
-        self._settle(row, outcomes)
+        self.settle(row, outcomes)
         if row < self.start or not self._eligible[row] or confidence < ODDS * given:
             return False
         repeats = [other for other in self.picked if self._repeats(row, other)]
@@ -66,7 +66,8 @@ class Lookout:
             self.forecasts = {it: self.forecasts[it] for it in self.forecasts if it in self.picked}
             self.forecasts[row] = Forecast(model.sample(request), model.micros, model.player, [])
 
-    def _settle(self, row: int, outcomes: Outcomes) -> None:
+    def settle(self, row: int, outcomes: Outcomes) -> None:
+        """Bring `start` forward, if learning had settled by a checkpoint before this row."""
         world = self.log.world
         while self._checkpoints and world[self._checkpoints[0]] <= row:
             count = self._checkpoints.pop(0)

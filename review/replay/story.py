@@ -54,8 +54,8 @@ def _frequencies(log: Log) -> Iterator[str]:
         there = "There was" if len(events) == 1 else "There were"
         yield f"{there} {counted(len(events), 'event')}: {_extremes(events, names)}."
     elif not len(commands):
-        distinct = counted(len(np.unique(groups)), "name")
-        yield f"{'They have' if len(log) > 1 else 'It has'} {distinct}: {_extremes(groups, names)}."
+        have = f"{log.noun}s have" if len(log) > 1 else f"{log.noun} has"
+        yield f"The {have} {counted(len(np.unique(groups)), 'name')}: {_extremes(groups, names)}."
 
 
 def _extremes(groups: Indices, names: Sequence[str]) -> str:
@@ -103,6 +103,6 @@ def _foresight(log: Log, accounts: Sequence[Account]) -> Iterator[str]:
     if not learning.has_skill:
         yield "So there is no clear sign that it learned anything more."
     elif best.learned_at is None:
-        yield "Its accuracy did not settle within the first third, so it may have more to learn."
+        yield "Its accuracy did not settle within the first third of the log."
     else:
         yield f"It had learned most of that after {log.span_before(best.learned_at)}."

@@ -1,7 +1,7 @@
 // The player on the map, with its latest moves. A large map follows it.
 
 const TRAIL = 6; // places
-const [VIEW_WIDTH, VIEW_HEIGHT] = [640, 500];
+const VIEW = [560, 500];
 const MARGIN = [50, 20];
 
 /** Return the function that shows a moment. `go` moves to another. */
@@ -9,7 +9,7 @@ function startMap(go) {
   const [map, zoom] = [byId("map"), byId("zoom")];
   const places = [...map.querySelectorAll("g")]; // in the order of first arrival
   const points = places.map((place) => place.transform.baseVal[0].matrix).map(({ e, f }) => [e, f]);
-  const [width, height] = [0, 1].map(
+  const size = [0, 1].map(
     (axis) => Math.max(...points.map((point) => point[axis])) + 2 * MARGIN[axis],
   );
   const arrivals = [];
@@ -19,15 +19,17 @@ function startMap(go) {
     arrivals.push(i);
     reached.push(Math.max(place, reached.at(-1) ?? 0));
   });
-  let following = width > 1.2 * VIEW_WIDTH || height > 1.2 * VIEW_HEIGHT;
+  let following = size.some((length, axis) => length > 1.3 * VIEW[axis]);
   let now = 0;
 
-  function frame([x, y]) {
-    const [across, down] = following
-      ? [VIEW_WIDTH, VIEW_HEIGHT]
-      : [Math.max(width, 400), Math.max(height, 150)];
-    if (!following) [x, y] = [width / 2 - MARGIN[0], height / 2 - MARGIN[1]];
-    map.setAttribute("viewBox", `${x - across / 2} ${y - down / 2} ${across} ${down}`);
+  function frame(centre) {
+    const view = following ? VIEW : [Math.max(size[0], 400), Math.max(size[1], 150)];
+    const corner = view.map((length, axis) => {
+      const spare = size[axis] - length;
+      const wanted = centre[axis] + MARGIN[axis] - length / 2;
+      return (spare < 0 ? spare / 2 : Math.min(spare, Math.max(0, wanted))) - MARGIN[axis];
+    });
+    map.setAttribute("viewBox", [...corner, ...view].join(" "));
     zoom.textContent = following ? "Show all" : "Follow";
   }
 

@@ -47,7 +47,7 @@ def test_it_says_when_learning_came():
     noise = Random(1).choices("abcdef", k=1200)
     story = sections(events([*noise, *"abcdef" * 1500]), "hybrid")["story"]
     minutes = int(re.search(r"learned most of that after (\d+) minutes", story)[1])
-    assert 20 < minutes < 40
+    assert 18 < minutes < 23
     story = sections(events([*noise, *"abcdef" * 200]))["story"]
     assert "did not settle" in story
 
@@ -124,3 +124,22 @@ def test_scenery_is_not_taken_for_a_place(tmp_path):
     log = tmp_path / "caves.jsonl"
     run("wanderer", "simulate", "--world=wumpus", "--games=200", "--seed=1", "--out", log)
     assert atlas_of(log) is None
+
+
+def test_commands_that_name_goals_give_no_directions():
+    random, here = Random(0), 0
+    entries = [Header(1, "me"), percept("+ in r0"), percept("+ sees r0")]
+    for t in range(1, 600):
+        there = (here + random.choice((1, -1))) % 10
+        changes = [
+            f"{kind} {name} r{it}"
+            for kind, it in zip("-+", (here, there), strict=True)
+            for name in ("in", "sees")
+        ]
+        entries += [percept(text, t) for text in (f"A walk me r{there}", *changes)]
+        here = there
+    atlas = draw_atlas(find_journey(Log(Stream.of(entries))))
+    points = np.array(atlas.points)
+    radii = np.hypot(*(points - points.mean(axis=0)).T)
+    assert not atlas.compass and len(atlas.roads) == 10
+    assert radii.max() < 1.5 * radii.min()
