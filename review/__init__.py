@@ -29,13 +29,16 @@ if TYPE_CHECKING:
         score_episodes,
         score_percepts,
     )
+    from review.foresight.rules import Rule, rules
 else:
+    # These need no numba, which `review.api` loads.
+    _HOMES = {"Rule": "review.foresight.rules", "rules": "review.foresight.rules"}
 
     def __getattr__(name):
         # Resolved on first use, so that `review --help` need not load numpy and numba.
         if name not in __all__:
             raise AttributeError(f"module 'review' has no attribute {name!r}")
-        return getattr(import_module("review.api"), name)
+        return getattr(import_module(_HOMES.get(name, "review.api")), name)
 
     def __dir__():
         return __all__
@@ -46,6 +49,7 @@ __all__ = [
     "Header",
     "Percept",
     "Predictor",
+    "Rule",
     "Stream",
     "UserError",
     "check",
@@ -53,6 +57,7 @@ __all__ = [
     "load",
     "predictor",
     "read",
+    "rules",
     "save",
     "score",
     "score_episodes",

@@ -1,6 +1,6 @@
 """The Python interface, which the package `review` exports."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -12,7 +12,7 @@ import numpy as np
 from mudserver.common.errors import UserError
 from mudserver.percepts import KINDS, MICROS, Header, Percept
 from review.core.options import Protocol, Reading
-from review.core.stream import BARE_HEADER, BEGIN, PERCEPT, Stream
+from review.core.stream import BEGIN, PERCEPT, Stream
 from review.evaluation import checks
 from review.evaluation.plan import Leg, plan
 from review.evaluation.run import run_all
@@ -23,6 +23,7 @@ from review.predictors.plugin import Plugin, Predicts
 from review.predictors.saved import hold_to_view, load, name_of, save, spec_text
 from review.predictors.specs import MODELS, Spec, model_class, only_spec, parse_specs
 from review.sources import read_stream
+from review.sources.data import Data, stream_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -45,8 +46,6 @@ __all__ = [
     "score_percepts",
 ]
 
-# A file's name, a stream, lists of symbols, or any symbols, where a `Header` begins an episode.
-Data: TypeAlias = str | PathLike[str] | Stream | Iterable[Hashable | Iterable[Hashable]]
 # A spec, a class to start afresh, or an instance, which goes on from what it has learned.
 Model: TypeAlias = str | Callable[[], Predicts] | Predicts
 
@@ -150,7 +149,7 @@ def forecast_cases(
     import pandas as pd
 
     _refuse_unknown(options, _READING)
-    done, running = (_stream(data, _reading(options)) for data in (finished, open))
+    done, running = (stream_of(data, _reading(options)) for data in (finished, open))
     learned = only_spec(_specs([model], Protocol())).build()
     learned.replay(cases.as_finished(done), scoring=False)
     return pd.DataFrame(cases.forecast_cases(learned, running, samples, seed)[0])
@@ -202,35 +201,8 @@ def _plan(data: Data, options: dict[str, Any]) -> tuple[Protocol, list[list[Leg]
     _refuse_unknown(options, [*_PROTOCOL, *_READING])
     reading, test = _reading(options), options.get("test")
     protocol = Protocol(**{name: options[name] for name in _PROTOCOL if name in options})
-    held_out = None if test is None else _stream(test, reading)
-    return protocol, plan(_stream(data, reading), protocol, held_out)
-
-
-def _stream(data: Data, reading: Reading) -> Stream:
-    if isinstance(data, str | PathLike):
-        return read_stream(data, reading)
-    if hasattr(data, "columns"):  # whose iteration would give the columns' names
-        raise UserError("give one column of a DataFrame, or save it as CSV to have cases and times")
-    if isinstance(data, Stream):
-        return data
-    stream = Stream.of(_entries(data))
-    if any(isinstance(symbol, Stream) for symbol in stream.alphabet):
-        raise UserError("give one stream; train, folds and by_episode choose among its episodes")
-    return stream
-
-
-def _entries(data: Iterable[Any]) -> Iterator[Hashable]:
-    """Take each list or array as an episode. A tuple is hashable, and so is one symbol."""
-    for item in data:
-        if (
-            type(item).__hash__ is None
-            and hasattr(item, "__getitem__")
-            and not isinstance(item, dict)
-        ):
-            yield BARE_HEADER
-            yield from item.tolist() if isinstance(item, np.ndarray) else item
-        else:
-            yield item
+    held_out = None if test is None else stream_of(test, reading)
+    return protocol, plan(stream_of(data, reading), protocol, held_out)
 
 
 def _reading(options: dict[str, Any]) -> Reading:

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from mudserver.common.errors import UserError, printable
+from mudserver.common.errors import printable
 from review.commands.shared import Flag
-from review.core.options import Reading
 
 
 def rules(
@@ -29,12 +28,10 @@ def rules(
     """
     from rich.console import Console
 
-    from review.foresight.rules import learn_rules, most_useful, page
-    from review.sources import read_stream
+    from review.foresight.rules import most_useful, page
+    from review.foresight.rules import rules as learn
 
-    if not files:
-        raise UserError("give a log to learn from")
-    learned = learn_rules([read_stream(file, Reading()) for file in files])
+    learned = learn(*files)
     chosen = [rule for rule in learned if about is None or rule.mentions(about)]
     if json:
         plain = [rule.as_json() for rule in chosen if rule.is_plain]

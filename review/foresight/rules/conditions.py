@@ -1,8 +1,10 @@
 """Finds the conditions under which an effect comes, and makes each earn its place."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice, takewhile
+from functools import reduce
+from itertools import chain, islice
 from math import inf, log2
+from operator import or_
 
 import numpy as np
 
@@ -15,9 +17,9 @@ Hints = Collection[tuple[Feature, bool]]
 
 MAX_RULES = 12  # for one effect
 MAX_KINDS = 16  # that are tried as the first of two conditions which matter only together
-# A condition must multiply the effect's odds strongly, or else fairly and remove a share of the doubt.
+# A condition must multiply the effect's odds strongly, or else fairly and remove some of the doubt.
 STRONG_ODDS, LEAST_ODDS, LEAST_SHARE = 8.0, 2.0, 0.05
-HINT_BITS = 1.0
+HINT_BITS, LUCK_BITS = 1.0, 4.0
 
 
 class Search:
@@ -45,14 +47,25 @@ class Search:
             and (holds := wanted.get((it.relation.name, it.args))) is not None
         }
 
-    def cover(self, examples: int, positives: int, hints: Hints = ()) -> Iterator[Conditions]:
-        """Yield conditions until they cover the positives. Hinted ones come cheap."""
+    def cover(self, examples: int, positives: int, hints: Hints = ()) -> list[Conditions]:
+        """Return conditions that cover the positives. Hinted ones come cheap."""
+        found = list(self._cover(examples, positives, hints, 0))
+        met = [meeting(self.columns, examples, conditions) for conditions in found]
+        # Where chance plays a part, a small rule may be a run of luck.
+        exact = reduce(or_, met, 0) == positives & examples
+        if not exact and any(found) and min((it & positives).bit_count() for it in met) < 100:
+            return list(self._cover(examples, positives, hints, LUCK_BITS))
+        return found
+
+    def _cover(
+        self, examples: int, positives: int, hints: Hints, surcharge: float
+    ) -> Iterator[Conditions]:
         left = examples
         exceptions: Conditions = {}
         for _ in range(MAX_RULES):
             if not positives & left:
                 return
-            found = self._best(left, positives, self._prices(left, hints))
+            found = self._best(left, positives, self._prices(left, hints, surcharge))
             conditions = found or exceptions
             met = meeting(self.columns, examples, conditions)
             # A rule is judged on all that it meets, and must not owe its chance to those before it.
@@ -77,8 +90,8 @@ class Search:
         met = meeting(self.columns, wider, mine)
         return mine if evidence(*counts(met, positives), *counts(wider, positives)) > 2 else None
 
-    def _prices(self, examples: int, hints: Hints) -> Price[Feature]:
-        margin = log2(examples.bit_count()) / 2
+    def _prices(self, examples: int, hints: Hints, surcharge: float) -> Price[Feature]:
+        margin = log2(examples.bit_count()) / 2 + surcharge
 
         def price(feature: Feature, holds: bool) -> float:
             if not (holds or feature.deniable):
@@ -110,7 +123,8 @@ class Search:
             whole = counts(wider, positives)
             rivals = [(feature, holds)] + [
                 (rival, True)
-                for rival in takewhile(lambda it: it.level < feature.level, self.columns)  # noqa: B023
+                for rival in self.columns
+                if rival.level < feature.level + (not holds or bool(feature.absent))
             ]
             profits = [
                 evidence(*counts(meeting(self.columns, wider, {f: value}), positives), *whole)
@@ -133,7 +147,8 @@ class Search:
     def _kinds(self, examples: int, positives: int) -> Iterator[Feature]:
         for feature, column in self.columns.items():
             args = feature.same or (feature.holds.args if feature.holds else ())
-            about = not feature.needs and set(args) & set(self.frame.on.variables)
+            variables = {arg for arg in args if arg < 0}
+            about = len(variables) == 1 and variables <= set(self.frame.on.variables)
             if about and (column & examples & positives).bit_count() > 4 and examples & ~column:
                 yield feature
 
@@ -158,7 +173,7 @@ class Search:
         return saved / self._streakiness((met, wider & ~met), positives)
 
     def _streakiness(self, parts: tuple[int, int], positives: int) -> float:
-        """Return how many examples are worth one, where a hidden cause makes outcomes come in runs."""
+        """Return how many examples are worth one, where a hidden cause brings outcomes in runs."""
         came = mask_of(positives, len(self.frame.rows))
         expected = changes = 1.0
         for part in parts:

@@ -1,4 +1,4 @@
-"""A rule while it is being learned: conditions over a frame's features, and effects in its terms."""
+"""A rule while it is learned: conditions over a frame's features, and effects in its terms."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from review.foresight.covering import meeting
 from review.foresight.rules.conditions import Conditions, likely
 from review.foresight.rules.frame import Frame
-from review.foresight.rules.matching import Literal, Rows
+from review.foresight.rules.matching import Literal, Rows, is_among
 
 APART = 10**9  # moves a variable clear of all others
 SURE = 0.95
@@ -70,8 +70,12 @@ class Draft:
         return likely(self.met, self.came)
 
     @property
+    def chance(self) -> float:
+        return self.hits.bit_count() / max(self.met.bit_count(), 1)
+
+    @property
     def sure(self) -> bool:
-        return self.hits.bit_count() >= SURE * self.met.bit_count()
+        return self.chance >= SURE
 
     @property
     def has_event(self) -> bool:
@@ -85,6 +89,21 @@ class Draft:
     def thing(self) -> Literal | None:
         """The first of its effects that has a new thing, which gives that thing's kind."""
         return next((effect for effect in self.then if self.frame.free(effect)), None)
+
+    @property
+    def peculiar(self) -> bool:
+        """Whether an effect bears on an argument, or comes far more often than with other verbs."""
+        on = self.frame.on
+        mine, others = on.relation.start, self.frame.history.size - len(on.relation.start)
+        for effect in self.then:
+            named = {arg for it in (effect, *self.frame.needs_of(effect.args)) for arg in it.args}
+            if named & set(on.variables):
+                return True
+            came = effect.relation.start[effect.fitting()]
+            with_mine = int(is_among(came, mine).sum())
+            if with_mine * others > 4 * len(mine) * (len(came) - with_mine + 1):
+                return True
+        return False
 
     def written(self) -> tuple[Context, list[Literal]]:
         """Return its context and effects, with the words that conditions fix put in place."""
@@ -115,7 +134,8 @@ class Draft:
 
     def _implied(self) -> dict[int, int]:
         """Tie a term to what a condition says of the same sensation, which has only one match."""
-        frame, same = self.frame, {}
+        frame = self.frame
+        same: dict[int, int] = {}
         asked = [
             f.holds for f, holds in self.conditions.items() if f.holds and holds and f.at_least == 1
         ]

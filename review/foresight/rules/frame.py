@@ -1,7 +1,7 @@
 """A verb's examples, with the terms that a rule can speak of and the features that it can test.
 
 A term is the player, an argument, or the one word that a sensation ties to other terms, as
-`at SELF ?room` does. With a column for each, learning is propositional (Lavrač and Džeroski's DINUS).
+`at SELF ?room` does. With a column for each, conditions can be learned as from a plain table.
 """
 
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,9 @@ from review.core.stream import Indices, Mask
 from review.foresight.rules.history import PLAYER, History, Relation
 from review.foresight.rules.matching import NOTHING, Literal, Rows, bits, mask_of
 
+FIRST_VARIABLE = -1_000_000  # those above it stand for arguments, by position
 MAX_LIFTS = 200  # ways to write one relation's sensations around one term
+CONSTANT_AFTER = 12
 MAX_CONSTANTS = 24  # that are tried at one position of a relation
 SMALL_PRINT = 2  # the level from which a feature is dropped if an earlier one has the same column
 
@@ -36,7 +38,9 @@ class Feature:
     def shape(self) -> tuple[object, ...]:
         """What it shares with the same test of another verb's terms."""
         literals = (*self.needs, self.holds) if self.holds else ()
-        return tuple((it.relation, *(max(arg, -1) for arg in it.args)) for it in literals)
+        return tuple(
+            (it.relation, *(max(arg, FIRST_VARIABLE) for arg in it.args)) for it in literals
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +58,10 @@ class Frame:
     on: Literal
     rows: Rows  # with a column for each term; the player's is under the word PLAYER
     needs: dict[int, tuple[Literal, ...]]  # the literals that bind each term
-    variables: Iterator[int] = field(default_factory=lambda: count(-1000, -1))
+    variables: Iterator[int] = field(default_factory=lambda: count(FIRST_VARIABLE, -1))
     columns: dict[Feature, int] = field(default_factory=dict)
     anchors: tuple[Literal, ...] = ()  # where a row is one of several for its attempt
+    central: tuple[Literal, ...] = ()  # those of `needs` that name what the effects are about
 
     def __post_init__(self) -> None:
         self.all = (1 << len(self.rows)) - 1
@@ -94,12 +99,14 @@ class Frame:
             self.columns[feature] = column
 
     def add_literal(self, literal: Literal, matches: Indices, at_least: int = 1) -> None:
-        """Add the features that a sensation is open, and that it is not, from its matches in each row."""
+        """Add features for a sensation's being open, and not, from its matches in each row."""
         needs = self.needs_of(literal.args)
         constants = sum(arg > PLAYER for arg in literal.args)
         apart = not any(arg < 0 and arg in self.needs for arg in literal.args)
-        vague = matches.max() > 1 or (apart and PLAYER not in literal.args and self.free(literal))
-        level = len(needs) - len(self.anchors) * (set(self.anchors) <= set(needs))
+        vague = self.free(literal) and (
+            matches.max() > 1 or constants or (apart and PLAYER not in literal.args)
+        )
+        level = sum(need not in self.central for need in needs)
         level += bool(constants) + apart + bool(vague) + 2 * (at_least > 1)
         column, defined = bits(matches >= at_least), self.defined(literal.args)
         feature = Feature(level, needs, literal, at_least=at_least, deniable=defined == self.all)
@@ -116,6 +123,12 @@ class Frame:
             self.rows.words[variable] = self.words_of(match, variable)
             self.needs[variable] = needs
         return free
+
+    def make_central(self, literal: Literal) -> None:
+        """Note that a term's literal names what effects are about, so is cheap as a condition."""
+        self.central += (literal,)
+        needs = tuple(need for need in self.needs_of(literal.args) if need != literal)
+        self.add(Feature(0, needs, literal), self.defined(literal.args))
 
     def free(self, literal: Literal) -> list[int]:
         return [arg for arg in literal.variables if arg not in self.needs]
@@ -178,7 +191,10 @@ class Frame:
             rows, origin = rows[kept], origin[kept]
         anchors = (*self.needs_of(anchor.args), anchor)
         needs = self.needs | dict.fromkeys(self.free(anchor), anchors)
-        return replace(self, rows=rows, needs=needs, columns={}, anchors=anchors), origin
+        central = self.central + anchors
+        return replace(
+            self, rows=rows, needs=needs, columns={}, anchors=anchors, central=central
+        ), origin
 
     def inherit(self, parent: "Frame", origin: Indices) -> None:
         packed = np.packbits(parent.matrix[origin].T, axis=1, bitorder="little")
@@ -191,6 +207,11 @@ class Frame:
         for row, column in zip(matrix, self.columns.values(), strict=True):
             row[:] = mask_of(column, len(self.rows))
         return np.ascontiguousarray(matrix.T)
+
+
+def is_constant(words: Indices) -> bool:
+    """Say whether a word has come so often, and no other, that no term need explain it."""
+    return len(words) >= CONSTANT_AFTER and bool((words == words[0]).all())
 
 
 def sample(numbers: Indices, share: float) -> Mask:

@@ -1,4 +1,4 @@
-"""Logs as tables: the attempts, numbered in order, with what was open before each and came after."""
+"""Logs as tables: the attempts in order, with what was open before each and what came after."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from review.foresight.rules.rule import SELF
 
 PLAYER = 0  # the number of the word SELF
 PERIODS = 16  # into which the attempts are divided, to see which words last
+MAX_VERBS = 500
 MAX_PAIRS = 2_000_000  # of an attempt and an open sensation
 Symbol = tuple[str, str, tuple[int, ...]]
 
@@ -32,6 +33,10 @@ class Relation:
     @property
     def arity(self) -> int:
         return int(self.words.shape[1])
+
+    @property
+    def until(self) -> Indices:
+        return self.start + 1 if self.stop is None else self.stop
 
     @property
     def key(self) -> tuple[str, int]:
@@ -75,8 +80,15 @@ class History:
         follows = (self._done > 0) & (episode[latest] == episode) & (symbol > 0) & ~is_attempt
         at_once = follows & (steps["micros"][latest] == steps["micros"])
         own = np.concatenate([s.own | (not s.has_player) for s in streams])
-        self.own = own[self.steps]
+        # The player's commands, but for those that a header says do not act on the world.
+        verbs = {verb for stream in streams for it in stream.headers for verb in it.verbs}
+        acting = np.array([not verbs or each[1] in verbs for each in self._symbols])
+        self.commands = (own & acting[symbol])[self.steps]
         self.attempts = [relation for relation, _ in self._instants(is_attempt)]
+        if len(self.attempts) > MAX_VERBS:
+            raise UserError(
+                f"{len(self.attempts):,} different verbs are past the limit of {MAX_VERBS:,}"
+            )
         self.effects = [relation for relation, _ in self._instants(at_once)]
         self.changing = np.zeros(self.size, np.bool_)  # whether each began or ended a sensation
         self.changing[self._done[at_once & (kinds != "E")] - 1] = True
@@ -86,7 +98,7 @@ class History:
         self.first_steps = len(streams[0].steps)
         self.sensations = list(self._intervals(kinds, episode))
         self.lasting = self._lasting()
-        held = sum(int((it.stop - it.start).sum()) for it in self.sensations)  # type: ignore[operator]
+        held = sum(int((it.until - it.start).sum()) for it in self.sensations)
         # How many attempts to take at a time, so that memory does not grow with what is open.
         self.batch = max(MAX_PAIRS // max(held // self.size, 50), 500)
         self._commonest: dict[tuple[Relation, int], list[int]] = {}
@@ -119,7 +131,7 @@ class History:
         return np.bincount(np.concatenate(slots), minlength=len(self.words))
 
     def is_new(self, words: Indices, attempts: Indices) -> Mask:
-        """Say which words are things that no open sensation named, and that have just come to be."""
+        """Say which words are things that have just come to be, which no open sensation named."""
         starts, reach = self._presence
         before = words * (self.size + 1)
         until = reach[np.searchsorted(starts, before + attempts, side="right") - 1] - before
@@ -132,7 +144,7 @@ class History:
         """Each word's ranges laid end to end: their sorted starts, and the furthest stop so far."""
         ranges = [np.full((2, 1), -1)]
         for relation in self.sensations:
-            bounds = np.array([relation.start, relation.stop])
+            bounds = np.array([relation.start, relation.until])
             ranges += [column * (self.size + 1) + bounds for column in relation.words.T]
         starts, stops = np.concatenate(ranges, axis=1)
         order = np.argsort(starts)
@@ -150,7 +162,7 @@ class History:
         mentions = np.zeros(len(self.words), np.intp)
         relations = [*self.attempts, *self.effects, *self.sensations]
         for relation in relations:
-            last = relation.start if relation.stop is None else relation.stop - 1
+            last = relation.until - 1
             for column in relation.words.T:
                 np.add.at(seen, (column, relation.start * PERIODS // self.size), np.int32(1))
                 np.add.at(seen, (column, last * PERIODS // self.size + 1), np.int32(-1))
@@ -225,8 +237,10 @@ def _numbered(
     for index in np.argsort(first).tolist():
         player, letter = divmod(int(pairs[index]), len(stream.alphabet))
         if isinstance(percept := stream.alphabet[letter], Percept):
-            named = (None if word == players[player] else word for word in percept.args)
-            args = tuple([words.setdefault(word, len(words)) for word in named])
+            me = players[player]
+            args = tuple(
+                [PLAYER if w == me else words.setdefault(w, len(words)) for w in percept.args]
+            )
             numbers[index] = symbols.setdefault((percept.kind, percept.name, args), len(symbols))
     numbered = np.zeros(len(read), np.intp)
     numbered[steps] = numbers[pair_at]

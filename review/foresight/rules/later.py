@@ -8,29 +8,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from math import ceil, floor, log10
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mudserver.percepts import MICROS
 from review.core.stream import Indices
+from review.foresight.covering import evidence
 from review.foresight.rules.conditions import Conditions, Search
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.frame import Frame
-from review.foresight.rules.history import Relation
-from review.foresight.rules.matching import NOTHING, Literal, Rows, bits
+from review.foresight.rules.history import PLAYER, History, Relation
+from review.foresight.rules.matching import NOTHING, Literal, Rows, bits, is_among
+from review.foresight.rules.selection import merged
 from review.foresight.rules.templates import FEW, Occurrences
 
 LEAST_TIMES = 5
 MAX_REPEATS = 1.3  # after one attempt: more is a process that goes on, and not its outcome
-MAX_COVERED = 0.4  # of the log's time, by the waits after attempts
+LEAST_LIFT, LEAST_BITS = 2, 16  # by which attempts must beat arbitrary moments
+LEAST_GAIN = 0.15
 IN_TIME = 0.95  # the share of delays that a rule allows for
-
-
-class Sequel(NamedTuple):
-    template: Literal
-    delays: NDArray[np.float64]  # in microseconds
 
 
 def later_drafts(search: Search, attempts: Rows, suggested: list[Conditions]) -> list[Draft]:
@@ -41,74 +37,81 @@ def later_drafts(search: Search, attempts: Rows, suggested: list[Conditions]) ->
     frame = search.frame
     drafts: list[Draft] = []
     for kinds in ("E", "+-"):
-        for relation in frame.history.percepts:
-            if relation.kind in kinds:
-                for sequel in _sequels(frame, attempts, relation):
-                    drafts += _drafts(search, sequel, suggested)
+        for relation, (_, unasked) in frame.history.percepts.items():
+            if relation.kind in kinds and unasked.sum() >= LEAST_TIMES:
+                for (_, args), within in _sequels(frame, attempts, relation):
+                    # Its new thing need not be that of another effect.
+                    soon = Literal(frame.history.soon(relation, within), args)
+                    soon = frame.renewed(soon)
+                    if _is_foretold(frame, attempts, soon):
+                        found = _drafts(search, soon, suggested)
+                        drafts += [replace(draft, within=within) for draft in found]
         if drafts:
             break
-    return drafts
+    return merged(drafts)
 
 
-def _sequels(frame: Frame, attempts: Rows, relation: Relation) -> Iterator[Sequel]:
+def _sequels(frame: Frame, attempts: Rows, relation: Relation) -> Iterator[tuple[Literal, float]]:
+    """Yield what tends to come once after an attempt, with the seconds that it takes."""
     history = frame.history
     times, unasked = history.percepts[relation]
-    ties: list[tuple[int | None, int]] = [(None, 0)]
-    ties += [
-        (variable, at)
+    ties = [
+        (variable, attempts.words[variable], relation.words[:, at])
         for variable in frame.on.variables
         for at, slot in enumerate(relation.slots)
         if frame.may_be(variable, slot)
     ]
-    for variable, at in ties if unasked.sum() >= LEAST_TIMES else []:
-        mine = attempts.words[variable] if variable else np.zeros(len(attempts), np.intp)
-        its = relation.words[:, at] if variable else np.zeros(len(times), np.intp)
-        entries = np.flatnonzero(unasked & np.isin(its, mine, kind="table"))
-        causes = _latest(frame, mine * history.size + attempts.attempts, its, relation, entries)
+    sampled = is_among(attempts.attempts, frame.rows.attempts).mean()
+    untied = PLAYER, np.zeros(len(attempts), np.intp), np.zeros(len(times), np.intp)
+    for variable, mine, its in [*ties, untied]:
+        entries = np.flatnonzero(unasked)
+        keys = mine * history.size + attempts.attempts
+        causes = _latest(history, keys, its[entries], relation.start[entries])
         rows = np.searchsorted(frame.rows.attempts, causes) % len(frame.rows)
         kept = (frame.rows.attempts[rows] == causes) & (times[entries] > history.times[causes])
         if kept.sum() < LEAST_TIMES:
             continue
         found = Occurrences(frame, relation, rows[kept], entries[kept])
         for template, fits in islice(found.templates(np.ones(len(found), np.bool_)), FEW):
-            about = set(template.args) & set(frame.on.variables)
-            if (variable in about) if variable else not about:
-                delays = times[found.entries[fits]] - history.times[causes[kept][fits]]
-                once = LEAST_TIMES <= len(delays) <= MAX_REPEATS * len(np.unique(found.rows[fits]))
-                like = template.fitting()
+            delays = times[found.entries[fits]] - history.times[causes[kept][fits]]
+            like, about = template.fitting(), set(template.args) & set(frame.on.variables)
+            tied = variable in about if variable else not about
+            # It must account for most of what is like it, and for more where no word ties them.
+            all_like = (like & unasked & (its != PLAYER if variable else True)).sum()
+            tied &= bool(len(delays) > (0.5 if variable else 0.7) * all_like * sampled)
+            once = LEAST_TIMES <= len(delays) <= MAX_REPEATS * len(np.unique(found.rows[fits]))
+            if tied and once:
+                low, middle, high, longest = np.quantile(delays, [0.25, 0.5, 0.75, IN_TIME])
                 # What commands also bring about at once counts only if it keeps time.
-                low, middle, high = np.quantile(delays, [0.25, 0.5, 0.75])
-                own_accord = unasked[like].mean() > (0.5 if high - low < middle / 2 else 0.9)
-                once &= bool(variable) or len(delays) > 0.7 * (like & unasked).sum()
-                if once and own_accord and _covered(frame, attempts, mine, 2 * high) < MAX_COVERED:
-                    yield Sequel(template, delays)
+                timed = high - low < middle / 2
+                mine_too = variable or (relation.kind == "E" and PLAYER in template.args)
+                if unasked[like].mean() > (0.5 if timed else 0.9) and (
+                    mine_too or high - low < middle / 10
+                ):
+                    yield template, _rounded_up(longest / MICROS)
 
 
-def _latest(
-    frame: Frame, attempts: Indices, words: Indices, relation: Relation, entries: Indices
-) -> Indices:
-    """Return the latest attempt of its episode with each entry's word. Attempts come as keys."""
-    history, before = frame.history, relation.start[entries]
-    keys = np.sort(np.append(attempts, NOTHING))
-    base = words[entries] * history.size
+def _latest(history: History, keys: Indices, words: Indices, before: Indices) -> Indices:
+    """Return the latest attempt of the same episode with each word. A key is a word and attempt."""
+    keys = np.sort(np.append(keys, NOTHING))
+    base = words * history.size
     latest = keys[np.searchsorted(keys, base + before, side="right") - 1] - base
     return np.where(latest >= history.episode_start[before], latest, NOTHING)
 
 
-def _covered(frame: Frame, attempts: Rows, words: Indices, wait: float) -> float:
-    """Return the share of the time that lies within a wait after an attempt with a given word."""
-    times = frame.history.times
-    order = np.argsort(words, kind="stable")
-    gaps = np.diff(times[attempts.attempts[order]], append=np.inf)
-    gaps[:-1][np.diff(words[order]) != 0] = np.inf
-    covered = np.bincount(words[order], np.minimum(gaps, wait))
-    return float(covered[words].mean() / max(times[-1] - times[0], 1))
+def _is_foretold(frame: Frame, attempts: Rows, soon: Literal) -> bool:
+    """Say whether it comes far more often after the attempts than after arbitrary moments."""
+    rows = frame.rows[is_among(frame.rows.attempts, attempts.attempts)]
+    moments = np.arange(len(rows)) * 1_000_003 % frame.history.size
+    order = np.argsort(moments)
+    control = Rows(moments[order], rows[order].words)
+    hits, anyway = int(rows.holds(soon).sum()), int(control.holds(soon).sum())
+    saved = evidence(hits, len(rows), hits + anyway, 2 * len(rows))
+    return hits > LEAST_LIFT * anyway and saved > (LEAST_BITS if anyway else LEAST_BITS / 2)
 
 
-def _drafts(search: Search, sequel: Sequel, suggested: list[Conditions]) -> list[Draft]:
-    frame, (percepts, args) = search.frame, sequel.template
-    within = _rounded_up(np.quantile(sequel.delays, IN_TIME) / MICROS)
-    template = Literal(frame.history.soon(percepts, within), args)
+def _drafts(search: Search, template: Literal, suggested: list[Conditions]) -> list[Draft]:
+    frame, args = search.frame, template.args
     examples = frame.defined(args)
     positives = bits(frame.rows.holds(template)) & examples
     drafts = []
@@ -117,9 +120,14 @@ def _drafts(search: Search, sequel: Sequel, suggested: list[Conditions]) -> list
             drafts.append(Draft.of(frame, mine, template, positives))
     for conditions in search.cover(examples, positives):
         draft = Draft.of(frame, conditions, template, positives)
+        # Much happens in between, so a condition stays only if it plainly raises the chance.
+        for feature in reversed(conditions):
+            fewer = {it: holds for it, holds in draft.conditions.items() if it is not feature}
+            wider = Draft.of(frame, fewer, template, positives)
+            draft = wider if wider.chance > draft.chance - LEAST_GAIN else draft
         if draft.likely and all(other.met != draft.met for other in drafts):
             drafts.append(draft)
-    return [replace(draft, within=within) for draft in drafts]
+    return drafts
 
 
 def _rounded_up(seconds: float) -> float:

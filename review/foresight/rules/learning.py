@@ -1,8 +1,11 @@
-"""From streams to rules: each verb is learned from a sample, and each rule counted on everything."""
+"""From logs to rules: each verb is learned from a sample, and each rule counted on everything."""
 
 from collections.abc import Iterator, Sequence
+
 import numpy as np
 
+from mudserver.common.errors import UserError
+from review.core.options import Reading
 from review.core.stream import Mask, Stream
 from review.foresight.rules.conditions import Conditions, Search
 from review.foresight.rules.drafts import Draft
@@ -16,8 +19,20 @@ from review.foresight.rules.rule import Rule
 from review.foresight.rules.selection import selected
 from review.foresight.rules.verb import Verb
 from review.foresight.rules.writing import rules_of
+from review.sources.data import Data, stream_of
 
 FEW_OTHERS = 300  # attempts of a narrower pattern, which show a wider one what to leave out
+
+
+def rules(*data: Data, about: str | None = None) -> list[Rule]:
+    """Learn what attempts lead to, from logs' names, streams or lists of percepts.
+
+    Return the rules, the most useful first, or only those that have the word `about`.
+    """
+    if not data:
+        raise UserError("give a log to learn from")
+    learned = learn_rules([stream_of(each, Reading()) for each in data])
+    return [rule for rule in learned if about is None or rule.mentions(about)]
 
 
 def learn_rules(streams: Sequence[Stream]) -> list[Rule]:
@@ -50,7 +65,8 @@ def _learn(history: History, on: Literal, own: Mask, suggested: list[Conditions]
 
 
 def _commands(history: History, on: Literal, own: Mask) -> Mask:
-    return own & history.own[attempts_like(on).attempts]
+    commands: Mask = own & history.commands[attempts_like(on).attempts]
+    return commands
 
 
 def _patterns(history: History) -> Iterator[tuple[Literal, Mask]]:

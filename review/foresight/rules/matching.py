@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ class Literal(NamedTuple):
         return [arg for arg in self.args if arg < 0]
 
     def fitting(self, entries: Indices | slice = slice(None)) -> Mask:
-        """Say which of its relation's entries have its constants, and repeat a word where it does."""
+        """Say which entries have its constants, and repeat a word where it does."""
         words = self.relation.words
         fits = np.ones(len(self.relation.start[entries]), np.bool_)
         for at, arg in enumerate(self.args):
@@ -55,13 +56,15 @@ class Rows:
         relation, args = literal
         bound = [at for at, arg in enumerate(args) if arg < 0 and arg in self.words]
         if relation.stop is None:
-            low = np.searchsorted(relation.start, self.attempts)
-            rows, entries = _ranges(low, np.searchsorted(relation.start, self.attempts, "right"))
+            if len(self) < len(relation.start):  # search for the fewer among the more
+                rows, entries = _equal(self.attempts, relation.start)
+            else:
+                entries, rows = _equal(relation.start, self.attempts)
             fits = literal.fitting(entries)
         else:
             # Among rows sorted by their bound words and then by attempt, an entry picks a range.
             order, keys = self._sorted_by(tuple(args[at] for at in bound))
-            entries = np.flatnonzero(literal.fitting())
+            entries = np.flatnonzero(literal.fitting() & self._relevant(relation))
             key = _key(relation.words[:, at][entries] for at in bound)
             low = np.searchsorted(keys, key + relation.start[entries])
             which, rows = _ranges(low, np.searchsorted(keys, key + relation.stop[entries]))
@@ -100,6 +103,19 @@ class Rows:
             origin = origin[came_from]
         return self.marked(origin)
 
+    def _relevant(self, relation: Relation) -> Mask:
+        """Say which entries hold for any of these attempts. It spares most of the searching."""
+        first, last = (
+            self._before.take(it, mode="clip") for it in (relation.start, relation.until)
+        )
+        relevant: Mask = first < last
+        return relevant
+
+    @cached_property
+    def _before(self) -> Indices:
+        """For each attempt, how many rows come before it."""
+        return np.cumsum(np.bincount(self.attempts + 1, minlength=1))
+
     def _sorted_by(self, variables: tuple[int, ...]) -> tuple[Indices, Indices]:
         if variables not in self._sorted:
             keys = _key(self.words[variable] for variable in variables) + self.attempts
@@ -135,6 +151,11 @@ def _key(columns: Iterable[Indices]) -> Indices:
     for column in columns:
         key = (key * MULTIPLIER + column) & KEY_MASK
     return key << ATTEMPT_BITS
+
+
+def _equal(few: Indices, many: Indices) -> tuple[Indices, Indices]:
+    """Return each pair of places at which two sorted arrays are equal."""
+    return _ranges(np.searchsorted(many, few), np.searchsorted(many, few, side="right"))
 
 
 def _ranges(low: Indices, high: Indices) -> tuple[Indices, Indices]:

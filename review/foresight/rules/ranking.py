@@ -53,7 +53,7 @@ def sections(
     A minor pattern mostly matches attempts that a narrower one has too.
     """
     outline = _Outline(drafts)
-    for draft in sorted(drafts, key=lambda it: (not it.given, -it.hits.bit_count())):
+    for draft in sorted(drafts, key=lambda it: (not it.given, not it.likely, -it.hits.bit_count())):
         section = None if minor else outline.place(draft)
         worth: tuple[float, ...] = (draft.hits.bit_count(),)
         if section == DOES:  # a verb's rules stay together
@@ -92,22 +92,18 @@ class _Outline:
             return LEADS if self.reliable else None
         if draft.within is not None:
             return LATER
-        if draft.thing:
-            known = any(it.thing == draft.thing for it in self.placed[APPEARS])
-            return None if known or not (draft.likely or told) else APPEARS
-        if self._fails(draft):
+        if (draft.likely or draft.peculiar) and self._fails(draft):
             return FAILS
-        if (
-            draft.conditions
-            and draft.likely
-            and 2 * all_hits * size < hits * all_size
-            and hits < all_hits
-        ):
-            known = any(
-                it.conditions.items() <= draft.conditions.items() for it in self.placed[DIFFERENCE]
-            )
-            return DIFFERENCE if told and not known else None
-        wanted = (told and 2 * hits > all_hits) or (draft.sure and not self.has_table)
+        main_rule = draft.changes and hits == all_hits
+        lifted = draft.likely and 2 * all_hits * size < hits * all_size and not main_rule
+        if draft.conditions and lifted and told and not draft.given:
+            shown = (it.conditions.items() for it in self.placed[DIFFERENCE])
+            return None if any(it <= draft.conditions.items() for it in shown) else DIFFERENCE
+        if draft.thing:
+            shown_too = any(it.thing == draft.thing for its in self.placed.values() for it in its)
+            return APPEARS if (draft.likely or told) and not shown_too else None
+        main = told and 2 * hits > all_hits and (draft.likely or draft.peculiar)
+        wanted = main or (draft.sure and not self.has_table)
         return DOES if wanted and len(self.placed[DOES]) < MAX_BY_VERB else None
 
     def _fails(self, draft: Draft) -> bool:

@@ -24,7 +24,7 @@ class Count(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A rule's place in a table, such as a map: the words before, the arguments, and those after."""
+    """A rule's place in a table, such as a map."""
 
     old: Words
     arguments: Words

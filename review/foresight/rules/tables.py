@@ -69,8 +69,8 @@ def _agreement(found: Occurrences, key: list[int], values: Indices) -> tuple[flo
     """Return how often a key that comes again has its last value, and how often one comes again."""
     keys = np.array([found.frame.rows.words[term][found.rows] for term in key])
     order = np.lexsort(keys)
-    again = ~np.diff(keys[:, order]).any(axis=0)
-    agree = ~np.diff(values[order], axis=0).any(axis=1)
+    again = np.count_nonzero(np.diff(keys[:, order]), axis=0) == 0
+    agree = np.count_nonzero(np.diff(values[order], axis=0), axis=1) == 0
     return float(agree[again].mean()) if again.any() else 1.0, int(again.sum())
 
 
@@ -99,7 +99,7 @@ def _guarded(search: Search, entries: list[Draft]) -> Iterator[Draft]:
     if not likely(came, reduce(or_, (meeting(search.columns, came, it) for it in guards), 0)):
         return
     hints = {condition for guard in guards for condition in guard.items()}
-    learned = [list(search.cover(entry.met, entry.hits, hints)) or [{}] for entry in entries]
+    learned = [search.cover(entry.met, entry.hits, hints) or [{}] for entry in entries]
     # What a third of the entries are seen to need, the others are taken to need too.
     needed = Counter(condition for found in learned for condition in found[0].items())
     shared = dict(it for it, times in needed.items() if 3 * times >= len(entries) > 3)

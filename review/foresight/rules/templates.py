@@ -8,13 +8,13 @@ from operator import or_
 import numpy as np
 
 from review.core.stream import Indices, Mask
-from review.foresight.rules.frame import Frame
+from review.foresight.rules.frame import FIRST_VARIABLE, Frame, is_constant
 from review.foresight.rules.history import PLAYER, Relation
-from review.foresight.rules.matching import Literal, bits, mask_of
+from review.foresight.rules.matching import Literal, bits, is_among, mask_of
 
 MAX_TEMPLATES = 40  # for one verb and relation
 MAX_TRIES = 400  # in the search for one template
-NEW = -999  # the variable for a new thing
+NEW = FIRST_VARIABLE + 1  # the variable for a new thing
 FEW, NEARLY_ALL = 3, 0.97
 
 
@@ -45,7 +45,13 @@ class Occurrences:
     def new(self) -> list[Mask]:
         frame = self.frame
         new = [frame.history.is_new(words, frame.rows.attempts[self.rows]) for words in self.words]
-        for at in range(len(new)):
+        # A lasting word that takes another's place is a new value, and not a new thing.
+        replacing = np.zeros(len(self), np.bool_)
+        for ended in frame.history.effects:
+            if ended.kind == "-" and ended.key == self.relation.key:
+                replacing = is_among(frame.rows.attempts[self.rows], ended.start)
+        for at, words in enumerate(self.words):
+            new[at] &= ~(replacing & frame.history.lasting[words])
             for variable in frame.on.variables:
                 new[at] &= ~self.fit(at, variable)
         return new
@@ -123,6 +129,8 @@ class Occurrences:
         lasting = frame.history.lasting[words]
         commonest = words[lasting][np.argsort(-sizes[lasting], kind="stable")[:3]].tolist()
         near = [it for it in self._terms[at] if len(frame.needs[it[0]]) <= len(frame.anchors) + 1]
+        if self.relation.kind != "-" and is_constant(self.words[at][fits]):
+            near = [it for it in near if not frame.needs[it[0]]]
         constants = [(word, self.fit(at, word)) for word in commonest if word != PLAYER]
         new = [] if NEW in args else [(NEW, self.new[at])]
         return [*near, *constants, *self._terms[at][len(near) :], *new]

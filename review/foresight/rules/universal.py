@@ -9,53 +9,49 @@ from review.core.stream import Indices, Mask
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.features import frame_for_each
-from review.foresight.rules.frame import Frame
-from review.foresight.rules.history import Relation
+from review.foresight.rules.frame import CONSTANT_AFTER, Frame
+from review.foresight.rules.history import PLAYER, Relation
 from review.foresight.rules.matching import Literal, Rows
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 
 SAMPLE = 200  # effects from which an anchor is chosen
 MOST = 0.9  # of which it must name the thing
-CONVINCING = 20  # effects on just one lasting thing, before that is taken for a constant
 
 
-def for_each(effect: Occurrences, left: Mask) -> tuple[list[Draft], Mask]:
-    """Return rules that fire for each match of a sensation, and the occurrences that they explain."""
+def anchor_for(effect: Occurrences, left: Mask) -> Literal | None:
+    """Return a sensation that has a match for each thing affected, unless one template will do."""
     left = left & ~effect.any_new
-    nothing: tuple[list[Draft], Mask] = [], np.zeros_like(left)
     if not left.any():
-        return nothing
-    template, fits = next(effect.templates(left), (None, nothing[1]))
-    is_plain = template and max(template.args, default=0) <= 0
-    if fits.sum() == left.sum() and (
-        is_plain or effect.relation.kind != "-" or fits.sum() > CONVINCING
-    ):
-        return nothing
+        return None
+    for template, fits in islice(effect.templates(left), 1):
+        # That only one thing has ended so far is no reason to think that only it can.
+        doubtful = effect.relation.kind == "-" and max(template.args, default=PLAYER) > PLAYER
+        if fits.sum() == left.sum() and (not doubtful or fits.sum() >= CONSTANT_AFTER):
+            return None
     some = effect[np.flatnonzero(left)[:: 1 + left.sum() // SAMPLE]]
-    anchor = min(_anchors(some), key=lambda it: it[0], default=(0, None))[1]
-    if not anchor:
-        return nothing
+    return min(_anchors(some), key=lambda it: it[0], default=(0, None))[1]
+
+
+def for_each(effect: Occurrences, anchor: Literal, left: Mask) -> list[Draft]:
+    """Return rules that fire for each match of an anchor, and mark what they explain."""
     search = Search(frame_for_each(effect.frame, anchor))
     found = Occurrences.of(search.frame, effect.relation)
     own = [term for term in search.frame.needs if term not in effect.frame.needs]
-    unexplained = np.isin(found.entries, effect.entries[left])
+    unexplained = np.isin(found.entries, effect.entries[left & ~effect.any_new])
     named = np.any([found.fit(at, term) for at in range(len(found.words)) for term in own], axis=0)
     drafts = []
     for template, _ in islice(found.templates(unexplained & named, first=own), FEW):
         fits = found.fitting(template)
-        if (
-            (fits & unexplained).any()
-            and NEW not in template.args
-            and set(own) & set(template.args)
-        ):
+        if (fits & unexplained).any() and NEW not in template.args and {*own} & {*template.args}:
             positives, fresh = found.examples(fits), found.examples(fits & unexplained)
             examples = search.frame.defined(template.args) & ~(positives ^ fresh)
             unexplained &= ~np.isin(found.entries, found.entries[fits])
             for conditions in search.cover(examples, fresh, search.hints(template)):
                 drafts.append(Draft.of(search.frame, conditions, template, positives))
     if effect.relation.kind == "+" and not any(draft.likely for draft in drafts):
-        return nothing
-    return drafts, left & ~np.isin(effect.entries, found.entries[unexplained])
+        return []
+    left &= effect.any_new | np.isin(effect.entries, found.entries[unexplained])
+    return drafts
 
 
 def _anchors(some: Occurrences) -> Iterator[tuple[float, Literal]]:

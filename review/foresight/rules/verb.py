@@ -13,8 +13,10 @@ from review.foresight.rules.drafts import Draft
 from review.foresight.rules.history import PLAYER
 from review.foresight.rules.matching import Literal
 from review.foresight.rules.templates import FEW, NEARLY_ALL, NEW, Occurrences
-from review.foresight.rules.universal import for_each
+from review.foresight.rules.universal import anchor_for, for_each
 
+MAX_EFFECTS = 200  # relations that are explained for one verb
+MAX_LOOKS = 10_000  # at a relation of sensations, for all of a verb's effects on several things
 SURE_BITS = 16  # of evidence, for an effect that only sometimes comes to belong to a table's entry
 LEAST_CHANCE = 0.25  # and to be worth a rule there
 
@@ -25,7 +27,9 @@ class Verb:
     def __init__(self, search: Search, explained: Mask) -> None:
         self.frame, self.search = search.frame, search
         found = (Occurrences.of(self.frame, relation) for relation in self.frame.history.effects)
-        self.effects = sorted(filter(len, found), key=len, reverse=True)
+        # Past the limit, keep those that come most with this verb and least with others.
+        ranked = sorted(filter(len, found), key=lambda it: -(len(it) ** 2) / len(it.relation.start))
+        self.effects = sorted(ranked[:MAX_EFFECTS], key=len, reverse=True)
         self.left = {effect: ~explained[effect.rows] for effect in self.effects}
         self.entries: list[Draft] = []
         self.drafts: dict[Literal, list[Draft]] = {}
@@ -40,13 +44,15 @@ class Verb:
         for effect in self.effects:
             for template, fits in self._plain(effect):
                 self._explain(effect, template, fits)
-        for ended, _ in self.ends:
-            self._tabulate(ended)
+        for ended, rows in self.ends:
+            self._tabulate(ended, rows)
         universal = []
-        for effect in self.effects:
-            drafts, explained = for_each(effect, self.left[effect])
-            universal += drafts
-            self.left[effect] &= ~explained
+        affordable = MAX_LOOKS // max(len(self.frame.history.sensations), 1)
+        anchored = (
+            (it, anchor) for it in self.effects if (anchor := anchor_for(it, self.left[it]))
+        )
+        for effect, anchor in islice(anchored, affordable):
+            universal += for_each(effect, anchor, self.left[effect])
         # A new thing is known best by its kind, which is the shortest sensation of it.
         for effect in sorted(self.effects, key=lambda it: it.relation.arity * it.any_new.any()):
             for template, fits in effect.templates(self.left[effect]):
@@ -64,12 +70,29 @@ class Verb:
         enough = plain and sum(fits.sum() for _, fits in plain) >= NEARLY_ALL * left.sum()
         return plain if enough and next(effect.templates(left))[0] == plain[0][0] else []
 
-    def _tabulate(self, ended: Literal) -> None:
+    def _tabulate(self, ended: Literal, rows: int) -> None:
         for effect in self.effects:
-            begins = effect.relation.kind == "+" and effect.relation.key == ended.relation.key
-            if begins and (entries := tables.table(self.search, ended, effect, self.left[effect])):
+            if effect.relation.kind != "+" or effect.relation.key != ended.relation.key:
+                continue
+            if entries := tables.table(
+                self.search, ended, effect, self.left[effect] & effect.among(rows)
+            ):
                 self.entries += entries
+                self._take_back(reduce(or_, (entry.came for entry in entries)))
                 tables.fill(entries, self.left)
+
+    def _take_back(self, tabulated: int) -> None:
+        """Leave to a table the effects that come only with it, and that are long to explain."""
+        for effect in self.effects:
+            for template, drafts in list(self.drafts.items()):
+                lengthy = sum(len(draft.conditions) for draft in drafts) > 3 or drafts[1:]
+                if (
+                    template.relation is effect.relation
+                    and lengthy
+                    and not drafts[0].came & ~tabulated
+                ):
+                    self.left[effect] |= effect.fitting(template)
+                    del self.drafts[template]
 
     def _explain(self, effect: Occurrences, template: Literal, fresh: Mask) -> None:
         """Draft the rules for a template, of whose occurrences some are not yet explained."""
@@ -94,10 +117,11 @@ class Verb:
     def _conditions(self, template: Literal, examples: int, positives: int) -> Iterator[Conditions]:
         # An effect that comes just when another does has the same conditions.
         for drafts in self.drafts.values():
-            same = reduce(or_, (draft.hits for draft in drafts), 0) == positives
-            if same and not any(draft.met & ~examples or draft.given for draft in drafts):
-                yield from (draft.conditions for draft in drafts)
-                return
+            if reduce(or_, (draft.hits for draft in drafts), 0) == positives:
+                copies = [Draft.of(self.frame, it.conditions, template, positives) for it in drafts]
+                if all(copy.met == it.met for copy, it in zip(copies, drafts, strict=True)):
+                    yield from (draft.conditions for draft in drafts)
+                    return
         if all(arg >= PLAYER or arg == NEW for arg in template.args):
             left = examples
             for entry in self.entries:

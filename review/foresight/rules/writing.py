@@ -42,7 +42,7 @@ def _counted(
 ) -> Rule:
     rows = attempts_like(context.on)
     attempts, outcomes = [], []
-    for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // history.batch):
+    for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // (10 * history.batch)):
         fired = context.firings(rows[part])
         attempts.append(fired.attempts)
         outcomes.append(fired.hold_together(then))
