@@ -11,7 +11,7 @@ from review.replay.accounts import Account
 from review.replay.log import Log, shown
 
 MOST_RULES = 250
-MOST_EPISODES = 100
+MOST_EPISODES, MOST_EARLY = 100, 5
 
 
 class LinkedRule(NamedTuple):
@@ -28,6 +28,7 @@ class RankedEpisode(NamedTuple):
     worst: int  # that of its least likely percept
     percepts: int
     bits: str
+    early: bool  # it came while the model was still learning, and may be quite ordinary
 
 
 def linked_rules(log: Log) -> list[LinkedRule]:
@@ -54,8 +55,10 @@ def ranked_episodes(log: Log, guide: Account) -> Iterator[RankedEpisode]:
         return
     columns, given = guide.run.episodes(), guide.run.probability
     firsts, bits = log.episodes.searchsorted(columns["episode"]), columns["bits"]
-    for index in np.lexsort((columns["average_probability"], -bits))[:MOST_EPISODES]:
+    early = firsts < (guide.learned_at or 0)
+    order = np.lexsort((columns["average_probability"], -bits))
+    for index in [*order[~early[order]][:MOST_EPISODES], *order[early[order]][:MOST_EARLY]]:
         first, size = int(firsts[index]), int(columns["percepts"][index])
         worst = first + int(given[first : first + size].argmin())
         spelled = "-" if np.isnan(bits[index]) else f"{bits[index]:.2f}"
-        yield RankedEpisode(first, worst, size, spelled)
+        yield RankedEpisode(first, worst, size, spelled, bool(early[index]))

@@ -185,7 +185,7 @@ def test_cases_are_ranked_as_a_run_scores_them(visit, tmp_path):
     replay(log, out=(path := tmp_path / "claims.html"), reading=Reading(features=("desk",)))
     run("review", "run", log, "--model=hybrid", "--features=desk", "--out", tmp_path)
     scored = csv.DictReader(next(tmp_path.glob("*.episodes.csv")).read_text().splitlines())
-    worst = max(scored, key=lambda row: float(row["bits"] or 0))
+    worst = max(list(scored)[20:], key=lambda row: float(row["bits"]))
 
     page = visit(path)
     top = page.locator("#episodes tbody tr").first
