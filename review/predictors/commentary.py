@@ -5,7 +5,7 @@ quick enough to go through a stream twice: once to find the places, and once to 
 one can stop itself.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -23,6 +23,10 @@ class Onlooker(Protocol):
 
     @property
     def picked(self) -> Iterable[int]: ...
+
+    @property
+    def newcomers(self) -> Sequence[int]:
+        """Rows that it has picked beforehand, in order."""
 
     def consider(self, row: int, outcomes: Outcomes) -> bool:
         """Say whether it picks this one. Later outcomes may not be there yet."""
@@ -93,9 +97,13 @@ def _in_one_pass(
     stream, row, paused = walk.stream, 0, False
     outcomes = np.zeros((len(stream), 1), OUTCOME)
     column, favourites = outcomes[:, 0], []
+    stops = [*stream.positions[list(onlooker.newcomers if onlooker else ())], len(walk.steps)]
     while walk.at < len(walk.steps):
+        if onlooker and walk.at == stops[0]:
+            walk.show(onlooker, row)
+            del stops[0]
         # The step at which it paused is taken alone, or it would pause there again.
-        block = walk.next_block(walk.at + (1 if paused else BLOCK))
+        block = walk.next_block(walk.at + 1 if paused else stops[0])
         floor = onlooker.floor if onlooker and not paused else 0
         taken = model.run_to_surprise(block, outcomes[row:], floor)
         walk.at, paused = walk.at + taken, taken < len(block)
@@ -125,7 +133,7 @@ def _in_two_passes(
         for row, given in zip(missed.tolist(), column["probability"][missed].tolist(), strict=True):
             if given < onlooker.floor and not novel[row]:
                 onlooker.consider(row, column)
-    picked = set(onlooker.picked if onlooker else ())
+    picked = {*onlooker.picked, *onlooker.newcomers} if onlooker else set()
     for row, step in zip(missed.tolist(), walk.stream.positions[missed].tolist(), strict=True):
         walk.learn_until(step)
         favourites.append(next(iter(walk.model.predict(1)), None))

@@ -7,6 +7,7 @@ import numpy as np
 
 from mudserver.percepts import MICROS
 from mudserver.percepts.pattern import words_of
+from review.core.stream import Indices, first_occurrences
 from review.evaluation.scores import credit
 from review.foresight.forecast import Forecast
 from review.predictors.base import Outcomes, Predictor
@@ -15,6 +16,7 @@ from review.replay.learning import judge_learning
 from review.replay.log import Log
 
 MOST_MOMENTS = 8
+MOST_NEWCOMERS = 3  # of those; no probability can rank names that had never come
 UNLIKELY = 0.05  # a surprise got less than this
 ODDS = 5  # and the favourite at least this many times more
 CHECKPOINTS = (16, 8, 4)  # has learning settled after a 16th of the log, or an 8th, or a quarter?
@@ -41,6 +43,10 @@ class Lookout:
         self.start = int(log.world[len(log.world) // 2])
         self._eligible = np.isin(log.kinds, ("A", "E")) | (np.diff(log.instants, prepend=-1) > 0)
         self._eligible &= np.isin(np.arange(len(log)), log.world, kind="table")
+        names, distinct = log.grouped(lambda words: words[1:2])
+        firsts = first_occurrences(names.astype(np.int32), len(distinct))
+        firsts = firsts[self._eligible[firsts] & (firsts > 0)]
+        self.newcomers: list[int] = firsts[-MOST_NEWCOMERS:].tolist()
         self._checkpoints = [len(log.world) // part for part in CHECKPOINTS]
 
     def consider(self, row: int, outcomes: Outcomes) -> bool:
@@ -63,7 +69,8 @@ class Lookout:
         begins_episode = log.episodes[row] != log.episodes[row - 1]
         if self.horizon and not begins_episode and model.delays_learned:
             request = Request(self.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, model.player)
-            self.forecasts = {it: self.forecasts[it] for it in self.forecasts if it in self.picked}
+            wanted = self.forecasts.keys() & {*self.picked, *self.newcomers}
+            self.forecasts = {each: self.forecasts[each] for each in wanted}
             self.forecasts[row] = Forecast(model.sample(request), model.micros, model.player, [])
 
     def settle(self, row: int, outcomes: Outcomes) -> None:
@@ -76,10 +83,20 @@ class Lookout:
             if learning and learning.learned_by and SETTLED * learning.learned_by <= count:
                 self.start, self._checkpoints = int(world[count]), []
 
+    def chosen(self, learned_at: int, missed: Indices) -> list[int]:
+        """Return the key moments in order, with none from before learning turned out to settle."""
+        rows: list[int] = []
+        for row in (*self.newcomers, *self.picked):
+            is_surprise = row >= max(self.start, learned_at) and row in missed
+            if is_surprise and not any(self._repeats(row, other) for other in rows):
+                rows.append(row)
+        return sorted(rows[:MOST_MOMENTS])
+
     def _repeats(self, row: int, other: int) -> bool:
         log, symbols = self.log, self.log.stream.symbols
         same_name = log.words[symbols[row]][1] == log.words[symbols[other]][1]
-        return same_name or row - other <= AFTER or bool(log.instants[row] == log.instants[other])
+        at_once = bool(log.instants[row] == log.instants[other])
+        return same_name or at_once or abs(row - other) <= AFTER
 
 
 def _horizon(log: Log) -> int | None:
@@ -104,10 +121,9 @@ class Moment(NamedTuple):
     cut: int  # futures that stopped short of the horizon
 
 
-def key_moments(lookout: Lookout, learned_at: int) -> Iterator[Moment]:
-    """Yield them in the log's order, without any from before learning turned out to settle."""
+def key_moments(lookout: Lookout, learned_at: int, missed: Indices) -> Iterator[Moment]:
     log = lookout.log
-    for row in sorted(row for row in lookout.picked if row >= learned_at):
+    for row in lookout.chosen(learned_at, missed):
         first, stop = log.episodes.searchsorted([log.episodes[row], log.episodes[row] + 1])
         context = range(max(first, row - BEFORE), min(stop, row + AFTER + 1))
         forecast, foreseen = lookout.forecasts.get(row), []

@@ -37,8 +37,8 @@ def replay_page(
         for index, spec in enumerate(specs)
     ]
     guide = accounts[lead]
-    moments, firsts = list(key_moments(lookout, guide.learned_at or 0)), find_firsts(log)
-    rules, ranked = linked_rules(log), list(ranked_episodes(log, guide))
+    moments = list(key_moments(lookout, guide.learned_at or 0, guide.missed))
+    firsts, rules, ranked = find_firsts(log), linked_rules(log), list(ranked_episodes(log, guide))
     journey = find_journey(log)
     atlas = draw_atlas(journey) if journey and len(journey.names) <= MAX_PLACES else None
 

@@ -37,7 +37,7 @@ def _extent(log: Log) -> Iterator[str]:
     yield f"The log holds {count}."
     if episodes > 2:
         stops = np.cumsum(sizes := sizes[sizes > 0])
-        median = f"The median {log.episode_noun} has {np.median(sizes):,g} of them"
+        median = f"The median {log.episode_noun} has {np.median(sizes):,.10g} of them"
         length = float(np.median(log.elapsed[stops - 1] - log.elapsed[stops - sizes]))
         timed = log.clock != "none" and length >= 0.1
         yield f"{median}, and the median length is {in_words(length)}." if timed else f"{median}."

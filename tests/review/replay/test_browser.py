@@ -135,7 +135,8 @@ def test_jumping(reviewed, visit):
     page.locator("#map g", has_text="Library").click()
     assert page.text_content("#around .current .percept") == "+ place Library2"
 
-    moment = page.locator(".moment").nth(2)
+    moment = page.locator(".moment", has_text="it gave this").first
+    pin = int(moment.locator(".pin").inner_text())
     moment.locator("h3 a").click()
     expect(page.locator("#around .current .percept")).to_have_text(
         moment.inner_text().split("\n")[1]
@@ -143,7 +144,7 @@ def test_jumping(reviewed, visit):
     expect(page.locator("#around")).to_be_in_viewport()
     assert moment.locator("b").inner_text() == percent(trace[number(page) - 1]["probability"])
     page.keyboard.press("]")
-    assert f"#at={number(page)}" == page.locator(".pins a").nth(3).get_attribute("href")
+    assert f"#at={number(page)}" == page.locator(".pins a").nth(pin).get_attribute("href")
 
     rule = page.locator(".rules tr", has_text="then miss SELF").first
     for link, borne_out in zip(rule.locator("a").all(), (True, False), strict=True):

@@ -63,12 +63,13 @@ def test_three_percepts():
 @pytest.mark.parametrize("model", ["hybrid", "vomm:order=2", "ppm"])
 def test_key_moments_are_the_planted_ones_without_repeats(model):
     names = [*"abcdef" * 500]
-    for at, name in (21, "a"), (1503, "b"), (2103, "b"), (2700, "e"):
+    for at, name in (21, "a"), (1503, "b"), (2103, "b"), (2700, "e"), (2800, "z"):
         names[at] = name
     moments = sections(events(names), model)["moments"]
     assert "once its learning had settled" in moments
     assert "b At 0:25:03" in moments
     assert "e At 0:45:00" in moments
+    assert re.search(r"z At 0:46:40 this name came for the first time[^@]*z0%yes", moments)
     assert moments.count("b At") == 1 and "0:00:21" not in moments
 
 
