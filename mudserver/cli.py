@@ -36,6 +36,7 @@ def serve(
     data: Path | None = None,
     record: Path | None = None,
     web_port: Annotated[int | None, _PORT] = None,
+    web_origin: Annotated[list[str] | None, Parameter(negative=())] = None,
     tls_port: Annotated[int | None, _PORT] = None,
     tls_cert: Path | None = None,
     tls_key: Path | None = None,
@@ -63,6 +64,8 @@ def serve(
         Write a percept log of each visit into this folder.
     web_port
         Serve the browser client on this port: over HTTPS, given a certificate.
+    web_origin
+        Where a reverse proxy serves that page, such as https://mud.example. May be repeated.
     tls_port
         Serve telnet over TLS on this port.
     tls_cert
@@ -79,7 +82,7 @@ def serve(
         raise UserError(f"--speed must be from {SLOWEST} to {FASTEST}")
     loaded = load_world(world, settings or ())
     game = loaded.new_game(secrets.randbelow(1_000_000) if seed is None else seed)
-    ports = server.Ports(host, port, web_port, tls_port, tls_cert, tls_key)
+    ports = server.Ports(host, port, web_port, tls_port, tls_cert, tls_key, tuple(web_origin or ()))
     server.configure_logging()
     asyncio.run(server.serve(game, ports, speed=speed, limits=limit, data=data, record=record))
 

@@ -41,10 +41,18 @@ class Vitals(NamedTuple):
     condition: str  # a few words for the prompt, or none
 
 
+class Exit(NamedTuple):
+    direction: str
+    bearing: str  # as mappers have it: n, e, s, w, u or d
+    beyond: int  # the number of the place that it leads to
+    locked: bool = False
+
+
 class Place(NamedTuple):
     id: str
+    number: int  # the same in every game of a world
     title: str
-    exits: tuple[str, ...]
+    exits: tuple[Exit, ...]
 
 
 class Observer(Protocol):
@@ -86,6 +94,10 @@ class Game(ABC):
         """Return the commands that could succeed now."""
 
     @abstractmethod
+    def shortcuts(self, player: str) -> list[str]:
+        """Return the few commands that deserve a button now."""
+
+    @abstractmethod
     def verbs(self) -> dict[str, str]:
         """Return the help on each verb, whose first line is its summary."""
 
@@ -105,6 +117,11 @@ class Game(ABC):
     @abstractmethod
     def progress(self, player: str) -> Progress:
         """Return what a registered character keeps between visits, for `join`."""
+
+    @property
+    def title(self) -> str:
+        name = self._header.world or ""
+        return name[:1].upper() + name[1:]
 
     def newcomer(self, name: str) -> str:
         """Return the identifier of a player about to join, who must not be playing already."""

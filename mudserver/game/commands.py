@@ -59,16 +59,24 @@ class Verbs(Generic[Rule]):
     def __init__(self) -> None:
         self._verbs: dict[str, Verb] = {}
         self._words: dict[str, tuple[str, Rule, str]] = {}
+        self._particles: dict[str, dict[str, str]] = {}  # "put", "down" and the verb that they mean
 
     def verb(self, usage: str, *aliases: str, acts: bool = False) -> Callable[[Rule], Rule]:
-        """Register a rule under the first word of `usage`. An alias `n=north` brings its object."""
+        """Register a rule under the first word of `usage`.
+
+        An alias `n=north` brings its object. In one like `put down`, the object may come between.
+        """
 
         def register(rule: Rule) -> Rule:
             name = usage.split()[0]
             words = {word: rest for word, _, rest in (alias.partition("=") for alias in aliases)}
             self._verbs[name] = Verb(name, usage, tuple(words), cleandoc(rule.__doc__ or ""), acts)
             for word, rest in {name: "", **words}.items():
-                self._words[word] = (name, rule, rest)
+                first, _, particle = word.partition(" ")
+                if particle:
+                    self._particles.setdefault(first, {})[particle] = name
+                else:
+                    self._words[word] = (name, rule, rest)
             return rule
 
         return register
@@ -76,6 +84,12 @@ class Verbs(Generic[Rule]):
     def parse(self, text: str) -> tuple[str, Rule, str]:
         """Return the verb's name, its rule and the rest of the line, or raise a Refusal."""
         word, *rest = text.split(maxsplit=1) or [""]
+        if rest and (particles := self._particles.get(word.lower())):
+            words = rest[0].lower().split()
+            for end in 0, -1:
+                if meant := particles.get(words[end]):
+                    del words[end]
+                    return meant, self._words[meant][1], " ".join(words)
         name, rule, implied = self._words.get(word) or self._complete(word.lower())
         return name, rule, implied or (rest[0].rstrip() if rest else "")
 

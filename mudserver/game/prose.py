@@ -1,9 +1,15 @@
 """What a player reads. Style travels beside the text, so that no text can carry markup."""
 
+import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-Style = Literal["plain", "title", "exit", "thing", "danger", "good", "speech", "hint"]
+Style = Literal[
+    "plain", "title", "exit", "thing", "danger", "good", "speech", "hint", "command", "you"
+]
 Span = tuple[Style, str]
+
+_COMMAND = re.compile("`([^`]+)`")
 
 
 class Line(NamedTuple):
@@ -12,6 +18,7 @@ class Line(NamedTuple):
     spans: tuple[Span, ...]
     wraps: bool = True
     indent: int = 0  # of the rows after the first, when wrapped
+    mapped: bool = False  # a row of the map, which a client that always shows the map can skip
 
     def __str__(self) -> str:
         return "".join(text for _, text in self.spans)
@@ -19,3 +26,17 @@ class Line(NamedTuple):
 
 def line(text: str, style: Style = "plain", *, wraps: bool = True) -> Line:
     return Line(((style, text),), wraps)
+
+
+@lru_cache(maxsize=2048)
+def with_commands_styled(paragraph: Line) -> Line:
+    """Set commands off by style instead of by backticks. What players say stays as it is.
+
+    >>> with_commands_styled(line("Type `help`.")).spans
+    (('plain', 'Type '), ('command', 'help'), ('plain', '.'))
+    """
+    spans: list[Span] = []
+    for style, text in paragraph.spans:
+        pieces = [text] if style == "speech" else _COMMAND.split(text)
+        spans += [("command" if place % 2 else style, each) for place, each in enumerate(pieces)]
+    return paragraph._replace(spans=tuple(spans))

@@ -31,6 +31,8 @@ CREATE TABLE progress (
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
+# The first release had no such table and ignores it, so the version stands.
+_NAMES = "CREATE TABLE IF NOT EXISTS names (player TEXT PRIMARY KEY, name TEXT NOT NULL)"
 
 
 class Characters:
@@ -70,6 +72,7 @@ class Characters:
         self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         if version == 0:
             self._db.executescript(_SCHEMA)
+        self._db.execute(_NAMES)
         self._checkpoint()
 
     def _checkpoint(self) -> None:
@@ -95,13 +98,22 @@ class Characters:
     def __contains__(self, player: str) -> bool:
         return self._password_hash(player) is not None
 
-    async def set_password(self, player: str, password: str) -> None:
+    async def register(self, player: str, name: str, password: str) -> None:
         hashed = await asyncio.wrap_future(
             self._hashing.submit(self._hasher.hash, _normal(password))
         )
         with self._db:
             self._db.execute("REPLACE INTO characters VALUES (?, ?)", (player, hashed))
+            self._db.execute("REPLACE INTO names VALUES (?, ?)", (player, name))
         self._checkpoint()
+
+    def spelling(self, player: str, typed: str) -> str:
+        """Return a name as it was registered. One that has no spelling yet takes this one."""
+        if row := self._db.execute("SELECT name FROM names WHERE player = ?", (player,)).fetchone():
+            return str(row[0])
+        with suppress(sqlite3.Error), self._db:
+            self._db.execute("INSERT INTO names VALUES (?, ?)", (player, typed))
+        return typed
 
     async def has_password(self, player: str, password: str) -> bool:
         hashed = self._password_hash(player) or ""

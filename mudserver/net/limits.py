@@ -31,6 +31,8 @@ class Limits:
         Time to log in.
     answer_seconds
         Time for a guest's client to show that it is there, when another asks for its name.
+    grace_seconds
+        Time for a browser to come back after a reload or a dropped connection.
     turn_seconds
         Time for which a bot's turn may keep other bots waiting.
     password_attempts
@@ -46,6 +48,7 @@ class Limits:
     address_connections: int = 100
     login_seconds: float = 120
     answer_seconds: float = 5
+    grace_seconds: float = 60
     turn_seconds: float = 60
     password_attempts: int = 5
 

@@ -31,7 +31,8 @@ class Link(ABC):
 
     colour = False
     takes_messages = False
-    draws_map = False
+    follows_room_convention = False  # it asked for GMCP's `Room` module, as mappers do
+    has_panes = False  # for a map and buttons, beside the prose
     answers_probes = False
     output_limit: int
 

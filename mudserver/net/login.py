@@ -23,23 +23,24 @@ _RECORDING = "This server records your play for research, but never your speech 
 log = structlog.get_logger()
 
 
+class _NameRefused(UserError):
+    """A person can try another."""
+
+
 async def log_in(session: Session) -> None:
     try:
-        name, player = await _ask_name(session)
-        notes = [line("Your play is now being recorded.", "hint")] if session.hub.record else []
-        if session.hub.is_registered(player):
-            await _check_password(session, player)
-            notes.insert(0, line(f"Welcome back, {name}.", "good"))
-        else:
-            await _wait_for_guest_name(session, player)
-            if session.hub.characters and not password_refusal(session.link):
-                notes.append(
-                    line("You are a guest. Type `register` to keep your progress.", "hint")
-                )
+        name, player = await _claim_name(session)
     except UserError as refusal:
         session.refuse(str(refusal))
         return
-    if holder := session.hub.playing.get(player):
+    hub = session.hub
+    notes = [line("Your play is now being recorded.", "hint")] if hub.record else []
+    if hub.characters and hub.is_registered(player):
+        name = hub.characters.spelling(player, name)
+        notes.insert(0, line(f"Welcome back, {name}.", "good"))
+    elif hub.characters and not password_refusal(session.link):
+        notes.append(line("You are a guest. Type `register` to keep your progress.", "hint"))
+    if holder := hub.playing.get(player):
         holder.refuse("Another connection has taken over your character.", "taken_over")
     session.enter(name, player, notes)
 
@@ -47,19 +48,12 @@ async def log_in(session: Session) -> None:
 async def register(session: Session) -> None:
     view, characters = session.view, session.hub.characters
     assert view and characters
-    advice = f"Choose a password of {SHORTEST_PASSWORD} or more characters. A blank line cancels."
     with _typing_hidden(session.link):
-        while password := await session.ask("Password: ", line(advice)):
-            if len(password) < SHORTEST_PASSWORD:
-                advice = f"That is under {SHORTEST_PASSWORD} characters. A blank line cancels."
-            elif password == await session.ask("Password again: "):
-                break
-            else:
-                advice = "Those differ. Try again; a blank line cancels."
+        password = await _choose_password(session)
     if not password:
         view.show(line("Nothing has changed."))
         return
-    await characters.set_password(view.player, password)
+    await characters.register(view.player, session.name, password)
     session.hub.keep(view.player)
     log.info("registered", player=view.player)
     view.show(line("You are registered: the name is yours, and your progress is kept.", "good"))
@@ -69,7 +63,20 @@ def password_refusal(link: Link) -> str | None:
     return None if link.encrypted or is_loopback(link.address) else _IN_CLEAR
 
 
-async def _ask_name(session: Session) -> tuple[str, str]:
+async def _choose_password(session: Session) -> str:
+    """Return nothing if the player cancels."""
+    advice = f"Choose a password of {SHORTEST_PASSWORD} or more characters."
+    while password := await session.ask("Password: ", line(f"{advice} A blank line cancels.")):
+        if len(password) < SHORTEST_PASSWORD:
+            advice = f"That is under {SHORTEST_PASSWORD} characters."
+        elif (again := await session.ask("Password again: ")) in (password, ""):
+            return again
+        else:
+            advice = "Those differ: try again."
+    return ""
+
+
+async def _claim_name(session: Session) -> tuple[str, str]:
     lines: list[Line] = [line("Welcome to Paperville, where agents learn to anticipate.", "title")]
     if session.hub.record:
         lines.append(line(_RECORDING, "hint"))
@@ -80,9 +87,18 @@ async def _ask_name(session: Session) -> tuple[str, str]:
         if name.lower() == "quit":
             raise UserError("Farewell.")
         try:
-            return name, player_id(name)
+            player = player_id(name)
         except UserError as mistake:
             lines = [line(str(mistake), "danger")] if name else []
+            continue
+        check = _check_password if session.hub.is_registered(player) else _wait_for_guest_name
+        try:
+            await check(session, player)
+            return name, player
+        except _NameRefused as refusal:
+            if session.typed_ahead:  # a script, whose next command would be taken for a name
+                raise
+            lines = [line(f"{refusal} Choose another.", "danger")]
     raise UserError("Too many tries at a name.")
 
 
@@ -91,10 +107,12 @@ async def _check_password(session: Session, player: str) -> None:
     assert hub.characters
     if refusal := password_refusal(link):
         raise UserError(f"That name is registered. {refusal}")
-    lines: list[Line] = []
+    lines = [line("That name is registered. If it is not yours, give a blank line.", "hint")]
     with _typing_hidden(link):
         for _ in range(PASSWORD_TRIES):
             password = await session.ask("Password: ", *lines)
+            if not password:
+                raise _NameRefused("That name is taken.")
             if password == "percepts json":  # a bot, which must not spend the owner's attempts
                 raise UserError("That name is registered: choose another.")
             if not hub.attempts.admit(link.address, player):
@@ -123,7 +141,7 @@ async def _wait_for_guest_name(session: Session, player: str) -> None:
             and not session.hub.is_registered(player)
         ):
             return
-    raise UserError("Someone is already playing under that name: choose another.")
+    raise _NameRefused("Someone is already playing under that name.")
 
 
 @contextmanager

@@ -27,7 +27,7 @@ from mudserver.net.link import Link
 from mudserver.net.session import Session
 from mudserver.net.stopping import stop_requests
 from mudserver.net.telnet import TelnetProtocol
-from mudserver.net.web import serve_web
+from mudserver.net.web import origin_of, serve_web
 
 BACKLOG = 1024
 HANDSHAKE_SECONDS = 10
@@ -44,6 +44,7 @@ class Ports:
     tls: int | None = None
     certificate: Path | None = None
     key: Path | None = None
+    origins: tuple[str, ...] = ()  # where proxies serve the page
 
 
 class Listener(Protocol):
@@ -63,7 +64,9 @@ async def serve(
     record: Path | None,
 ) -> None:
     """Serve a game until Ctrl-C or SIGTERM."""
-    tls = _tls_context(ports)
+    tls, proxies = _tls_context(ports), [origin_of(url) for url in ports.origins]
+    if proxies and ports.web is None:
+        raise UserError("--web-origin needs --web-port")
     allow_open_files(2 * limits.connections + BACKLOG)
     if record:
         record.mkdir(parents=True, exist_ok=True)
@@ -96,7 +99,7 @@ async def serve(
             secure = telnet(ports.tls, ssl=tls, ssl_handshake_timeout=HANDSHAKE_SECONDS)
             await listen("telnets", ports.tls, secure)
         if ports.web is not None:
-            web = serve_web(welcome, ports.host, ports.web, tls)
+            web = serve_web(welcome, ports.host, ports.web, tls, title=game.title, proxies=proxies)
             await listen("https" if tls else "http", ports.web, web)
         log.info("serving", world=world, seed=header.seed, speed=speed)
         # With the modules and the world set aside, full collections are short and come sooner.

@@ -13,7 +13,7 @@ from mudserver.net.lines import LineSplitter
 from mudserver.net.link import Link
 from mudserver.net.view import View
 
-# Bytes that are part of no command: telnet negotiation, padding and over-long lines.
+# Bytes that are part of no command: padding and over-long lines.
 WASTE_RATE, WASTE_BURST = 1024, 16 * 1024
 PIECE_BYTES = 4096
 FIRST_PAUSE_SECONDS = 2  # for a program to show that it takes turns, before it hurries anyone
@@ -32,7 +32,7 @@ class Session:
         self._greeting, self._interpret = greeting, interpret
         self.view: View | None = None  # once in the game
         self.closed = False
-        self.last_command = ""
+        self.name = self.last_command = ""
         limits = hub.limits
         link.output_limit = limits.output_bytes
         self._loop = asyncio.get_running_loop()
@@ -69,12 +69,19 @@ class Session:
             if len(self._waiting) > most:
                 self.refuse(f"Too many commands at once: the limit is {most:,}.", "too_many")
             wasted, self._splitter.wasted = self._splitter.wasted, 0
-            if self.closed or (wasted and not self.tolerates(wasted)):
+            if self.closed or (wasted and not self._tolerates(wasted)):
                 return
         if self._waiting:
             self.greet()
             if not self._next:
                 self._take_line()
+
+    def press(self, command: bytes) -> None:
+        """Take a button's command, unless it could pass for the answer to a question."""
+        if self._dialogue or self._waiting:
+            self._tolerates(len(command))
+        else:
+            self.receive(command)
 
     def end_input(self) -> None:
         """The client will send no more: answer what it has sent, then close."""
@@ -91,13 +98,17 @@ class Session:
             self._sign_of_life.set()
             self._sign_of_life = None
 
-    def tolerates(self, wasted_bytes: int) -> bool:
+    def _tolerates(self, wasted_bytes: int) -> bool:
         if self._waste.spend(wasted_bytes):
             limit = self.hub.limits.line_bytes
             self.refuse(f"Too much input that is no command: a line's limit is {limit:,} bytes.")
         return not self.closed
 
     # What dialogues and commands use.
+
+    @property
+    def typed_ahead(self) -> bool:
+        return any(self._waiting)
 
     def converse(self, dialogue: Dialogue) -> None:
         """Hold back commands until `dialogue`, which may `ask`, is over."""
@@ -130,6 +141,7 @@ class Session:
     def enter(self, name: str, player: str, notes: Sequence[Line]) -> None:
         self._login_timer.cancel()
         self.link.show(notes, None, ())
+        self.name = name
         self.view = self.hub.join(self, name, player)
         self.view.show(prompting=True)
         self._arriving = self._loop.call_later(FIRST_PAUSE_SECONDS, self._play_in_real_time)

@@ -11,7 +11,6 @@ import msgspec
 from telnetlib3.server_base import BaseServer
 from telnetlib3.stream_writer import TelnetWriter
 from telnetlib3.telopt import (
-    BINARY,
     CMD_EOR,
     DO,
     DONT,
@@ -29,21 +28,19 @@ from telnetlib3.telopt import (
 )
 
 from mudserver.game.prose import Line
+from mudserver.net.limits import Allowance
 from mudserver.net.link import Link, Message
+from mudserver.net.negotiation import NEVER_OURS, NEVER_OURS_BUT_ECHO, NEVER_THEIRS, Negotiator
 from mudserver.net.session import Session
 from mudserver.net.terminal import render
 
 NEGOTIATION_SECONDS = 0.1
 SUBNEGOTIATION_SECONDS = 2
 LINGER_SECONDS = 2
-COMMAND_BYTE_COST = 4  # against a session's allowance of waste: telnetlib3 takes each in Python
+# Bytes of telnet commands, which telnetlib3 takes singly. Dragging a window sends 900 a second.
+COMMAND_RATE, COMMAND_BURST = 2048, 16 * 1024
 NARROWEST, WIDEST = 20, 120  # longer rows are hard to read
 
-# Refusing all else keeps the client's own line editing and echo, and its codec out of our hands.
-_OPTIONS = {bytes([code]) for code in range(256)}
-_NEVER_OURS = _OPTIONS - {BINARY, EOR, GMCP, TM}
-_NEVER_OURS_BUT_ECHO = _NEVER_OURS - {ECHO}
-_NEVER_THEIRS = _OPTIONS - {BINARY, NAWS, TM}
 _OPEN_COMMANDS = (DO, DONT, WILL, WONT, SB)
 
 
@@ -57,9 +54,10 @@ class TelnetLink(Link):
         self._at_prompt = False
         self._logging = self._closed = False
         self._prompt_mark = b""
-        writer.always_wont, writer.always_dont = _NEVER_OURS, _NEVER_THEIRS
+        writer.always_wont, writer.always_dont = NEVER_OURS, NEVER_THEIRS
         writer.slc_simulated = False
         writer.set_ext_callback(NAWS, self._resize)
+        writer.set_ext_callback(GMCP, self._take_message)
 
     def negotiated(self) -> None:
         """Take up what the client has agreed to. One that never answers gets bare text."""
@@ -94,11 +92,11 @@ class TelnetLink(Link):
 
     def line_entered(self) -> None:
         # Enter is not echoed with a password, nor into a script's pipe.
-        if self.answers_probes and self._writer.always_wont is _NEVER_OURS:
+        if self.answers_probes and self._writer.always_wont is NEVER_OURS:
             self._at_prompt = False
 
     def hide_typing(self, hidden: bool) -> None:
-        self._writer.always_wont = _NEVER_OURS_BUT_ECHO if hidden else _NEVER_OURS
+        self._writer.always_wont = NEVER_OURS_BUT_ECHO if hidden else NEVER_OURS
         if not self._closed:
             self._writer.iac(WILL if hidden else WONT, ECHO)
 
@@ -120,6 +118,15 @@ class TelnetLink(Link):
         if not self._closed and self.is_writable():
             self.transport.write(data)
 
+    def _take_message(self, package: str, body: object) -> None:
+        package = package.lower()
+        if package == "core.ping" and self._writer.local_option.enabled(GMCP):
+            self._write(IAC + SB + GMCP + b"Core.Ping" + IAC + SE)
+        elif package.startswith("core.supports.") and isinstance(body, list):
+            named = any(str(module).lower().partition(" ")[0] == "room" for module in body)
+            if named or package.endswith(".set"):
+                self.follows_room_convention = named and not package.endswith(".remove")
+
     def _resize(self, rows: int, columns: int) -> None:
         # A row that fills the last column makes some terminals leave a blank one.
         self._width = min(max((columns or 80) - 1, NARROWEST), WIDEST)
@@ -131,7 +138,10 @@ class TelnetProtocol(BaseServer):
     writer: TelnetWriter
 
     def __init__(self, open_session: Callable[[Link], Session]) -> None:
-        super().__init__(encoding=False, connect_maxwait=NEGOTIATION_SECONDS)
+        super().__init__(
+            encoding=False, connect_maxwait=NEGOTIATION_SECONDS, writer_factory=Negotiator
+        )
+        self._allowance = Allowance(COMMAND_RATE, COMMAND_BURST)
         self._open_session = open_session
         self._unfinished: asyncio.TimerHandle | None = None
 
@@ -176,15 +186,17 @@ class TelnetProtocol(BaseServer):
                 text += data[start : position if position >= 0 else None]
                 if position < 0:
                     break
-            if not self._session.tolerates(COMMAND_BYTE_COST):
+            if self._allowance.spend():
+                limit = f"the limit is {COMMAND_RATE:,} bytes a second"
+                self._session.refuse(f"Too much input that is telnet negotiation: {limit}.")
                 return b""
             byte = data[position : position + 1]
             position += 1
-            with suppress(ValueError, struct.error):  # a malformed command is ignored
+            with suppress(ValueError, struct.error, RecursionError):  # a malformed one is ignored
                 if self.writer.feed_byte(byte):
                     text += byte
         self._watch_unfinished()
-        if self.writer.local_option or self.writer.remote_option:
+        if self._link.is_writable() and (self.writer.local_option or self.writer.remote_option):
             self._link.negotiated()
             if self._session.view:
                 self._session.view.follow_link()

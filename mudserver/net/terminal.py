@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mudserver.game.prose import Line, Style
+from mudserver.game.prose import Line, Style, with_commands_styled
 
 # Only the basic sixteen, which every client has and each theme keeps readable.
 _COLOURS: dict[Style, str] = {
@@ -15,6 +15,8 @@ _COLOURS: dict[Style, str] = {
     "good": "1;32",
     "speech": "35",
     "hint": "36",
+    "command": "1;4",
+    "you": "1;36",
 }
 # Wrapped speech is indented, so that what a player says can never begin a row.
 _SPEECH_INDENT = 2
@@ -27,6 +29,8 @@ def render(line: Line, width: int, colour: bool) -> bytes:
     >>> render(Line((("plain", "A big "), ("danger", "cave troll"))), 12, True)
     b'A big \x1b[1;31mcave\x1b[0m\r\n\x1b[1;31mtroll\x1b[0m'
     """
+    if colour:
+        line = with_commands_styled(line)
     text = str(line)
     spoken = any(style == "speech" for style, _ in line.spans)
     indent = " " * min(max(line.indent, _SPEECH_INDENT * spoken), width // 2)

@@ -11,6 +11,8 @@ from mudserver.net.link import Link, Message
 from mudserver.net.recording import Recording
 from mudserver.percepts import MICROS, Entry, Header, Percept, encode
 
+_WAY_BACK = line("A percept log follows in place of prose, until you type `percepts off`.", "hint")
+
 
 def prompt(vitals: Vitals) -> Line:
     """Return the prompt, coloured by how near death is.
@@ -18,6 +20,8 @@ def prompt(vitals: Vitals) -> Line:
     >>> print(prompt(Vitals(7, 20, "tired")), end="|")
     7/20 hp, tired > |
     """
+    if vitals.max_health == 1:  # alive or dead, with nothing between to show
+        return line(f"{vitals.condition} > ".lstrip(), wraps=False)
     share = vitals.health / vitals.max_health
     style: Style = "good" if share > 2 / 3 else "thing" if share > 1 / 3 else "danger"
     health: Span = style, f"{vitals.health}/{vitals.max_health} hp"
@@ -27,6 +31,20 @@ def prompt(vitals: Vitals) -> Line:
 
 def _beside_prose(entries: Sequence[Entry]) -> list[Line]:
     return [line(f"| {entry}", "hint") for entry in entries if isinstance(entry, Percept)]
+
+
+def _room_info(place: Place, area: str, *, conventional: bool) -> dict[str, object]:
+    """Mappers want `exits` to say where each leads. Other programs were promised a list."""
+    leads = {way.direction: way.beyond for way in place.exits}
+    return {
+        "id": place.id,
+        "num": place.number,
+        "name": place.title,
+        "area": area,
+        "exits": {way.bearing: way.beyond for way in place.exits} if conventional else list(leads),
+        "leads": leads,
+        "locked": [way.direction for way in place.exits if way.locked],
+    }
 
 
 class View:
@@ -44,9 +62,7 @@ class View:
         self._speed = speed
         self._recording = recording
         self._messaging = link.takes_messages
-        self._vitals: Vitals | None = None
-        self._place: Place | None = None
-        self._map: Sequence[Line] | None = None
+        self._sent: dict[str, object] = {}  # the latest of each package that gives a state
 
     def show(self, *lines: Line, prompting: bool = False) -> None:
         outputs, self.unsent = self.unsent, []
@@ -56,6 +72,8 @@ class View:
         if self.mode == "json":
             if entries:
                 self.link.send_log(encode(entries))
+                if self.link.has_panes:
+                    self.link.show((), self._prompt(), self._messages(entries))
             return
         prose = [output for output in outputs if isinstance(output, Line)]
         prose += lines
@@ -63,7 +81,7 @@ class View:
             prose += _beside_prose(entries)
         messages = self._messages(entries) if self._messaging else []
         if prose or prompting:
-            self.link.show(prose, self.question or prompt(self._game.vitals(self.player)), messages)
+            self.link.show(prose, self._prompt(), messages)
         elif messages:
             self.link.show((), None, messages)
 
@@ -75,7 +93,7 @@ class View:
         self.show(line(message, "danger"))
 
     def set_mode(self, mode: str) -> None:
-        self.show()
+        self.show(*([_WAY_BACK] if mode == "json" and self.link.has_panes else []))
         self.mode = mode
         self._game.set_reading(self.player, mode != "json")
         self.follow_link()
@@ -89,16 +107,21 @@ class View:
 
     def follow_link(self) -> None:
         """Start or stop messages: a quick client is in the game before it has agreed to GMCP."""
-        wanted = self.link.takes_messages and self.mode != "json"
+        wanted = self.link.takes_messages and (self.mode != "json" or self.link.has_panes)
         if wanted and not self._messaging:
             self.show()
-            self._vitals = self._place = None
+            self._sent.clear()
             self.link.show((), None, self._messages(self._opening()))
+        elif wanted and (changed := self._messages(())):
+            self.link.show((), None, changed)
         self._messaging = wanted
 
     def close(self) -> None:
         if self._recording:
             self._recording.close()
+
+    def _prompt(self) -> Line:
+        return self.question or prompt(self._game.vitals(self.player))
 
     def _opening(self) -> list[Entry]:
         return self._entries([self._game.header(self.player), *self._game.sensations(self.player)])
@@ -119,16 +142,20 @@ class View:
             ("Percept.Header" if isinstance(entry, Header) else "Percept.Event", entry)
             for entry in entries
         ]
-        if (place := self._game.place(self.player)) != self._place:
-            self._place = place
-            messages.append(
-                ("Room.Info", {"id": place.id, "name": place.title, "exits": place.exits})
-            )
-        if (vitals := self._game.vitals(self.player)) != self._vitals:
-            self._vitals = vitals
-            body = {"hp": vitals.health, "maxhp": vitals.max_health, "condition": vitals.condition}
-            messages.append(("Char.Vitals", body))
-        if self.link.draws_map and (drawn := self._game.map(self.player)) != self._map:
-            self._map = drawn
-            messages.append(("Room.Map", drawn))
+        states = self._states()
+        messages += [each for each in states.items() if each[1] != self._sent.get(each[0])]
+        self._sent = states
         return messages
+
+    def _states(self) -> dict[str, object]:
+        game, player, link = self._game, self.player, self.link
+        health, most, condition = game.vitals(player)
+        states: dict[str, object] = {
+            "Room.Info": _room_info(
+                game.place(player), game.title, conventional=link.follows_room_convention
+            ),
+            "Char.Vitals": {"hp": health, "maxhp": most, "condition": condition},
+        }
+        if link.has_panes:
+            states |= {"Room.Map": game.map(player), "Char.Shortcuts": game.shortcuts(player)}
+        return states

@@ -1,20 +1,20 @@
 """The browser client: one page, and a WebSocket into the same sessions as telnet."""
 
-import asyncio
-from collections.abc import Callable, Coroutine, Sequence
+import html
+import re
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from http import HTTPStatus
 from importlib.resources import files
 from ssl import SSLContext
-from typing import Any
 from urllib.parse import urlsplit
 
-import msgspec
 from websockets import ConnectionClosed, Request, Response
-from websockets.asyncio.server import Server, ServerConnection, broadcast, serve
+from websockets.asyncio.server import Server, ServerConnection, serve
 
-from mudserver.game.prose import Line, line
-from mudserver.net.link import Link, Message, is_loopback
+from mudserver.common.errors import UserError
+from mudserver.net.browser import ENDED, WebLink
+from mudserver.net.link import Link, is_loopback
 from mudserver.net.session import Session
 
 MAX_MESSAGE_BYTES = 64 * 1024
@@ -22,102 +22,81 @@ MAX_MESSAGE_BYTES = 64 * 1024
 _FILES = {
     "/": ("index.html", "text/html"),
     "/client.css": ("client.css", "text/css"),
-    "/client.js": ("client.js", "text/javascript"),
+    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("client", "panes", "visit")},
 }
 _POLICY = "default-src 'self'; img-src data:; form-action 'none'; frame-ancestors 'none'"
+_FORBIDDEN = "Only this server's page may connect. Behind a proxy, give mudserver --web-origin.\n"
+_ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:.]+\])(:\d+)?(/.*)?")
+_USUAL_PORTS = {("http", ":80"), ("https", ":443")}
+# A page that comes back names this subprotocol, since a proxy would log a token in the URL.
+_RESUMPTION = re.compile(r"resume\.(\w+)\.([0-9]{1,15})")  # its token, and the frames seen
 
 
-class WebLink(Link):
-    """Each frame to the page is one JSON object. Each frame from it is typed text."""
+def origin_of(url: str) -> str:
+    """Return what a browser sends as the origin of a page at this address.
 
-    colour = takes_messages = draws_map = answers_probes = True
-
-    def __init__(self, socket: ServerConnection) -> None:
-        super().__init__(socket.transport)
-        self.heard: Callable[[], None] = lambda: None
-        self._socket = socket
-        self._tasks: set[asyncio.Task[None]] = set()
-
-    def show(self, lines: Sequence[Line], prompt: Line | None, messages: Sequence[Message]) -> None:
-        self._send(lines=lines, prompt=prompt, messages=messages, colour=self.colour)
-
-    def send_log(self, data: bytes) -> None:
-        self.show([line(row, wraps=False) for row in data.decode().splitlines()], None, ())
-
-    def line_entered(self) -> None:
-        """The page keeps its prompt apart from the prose."""
-
-    def hide_typing(self, hidden: bool) -> None:
-        self._send(hidden=hidden)
-
-    def probe(self) -> None:
-        async def ping() -> None:
-            with suppress(ConnectionClosed):
-                await (await self._socket.ping())
-                self.heard()
-
-        self._start(ping())
-
-    def close(self) -> None:
-        self._start(self._socket.close())
-
-    def _send(self, **frame: object) -> None:
-        if self.is_writable():
-            broadcast([self._socket], msgspec.json.encode(frame), text=True)  # it never waits
-
-    def _start(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    >>> origin_of("https://MUD.example:443/play/")
+    'https://mud.example'
+    """
+    if not (found := _ORIGIN.fullmatch(url.lower())):
+        raise UserError(f"--web-origin is an address such as https://mud.example, not {url!r}")
+    scheme, host, port, _ = found.groups("")
+    return f"{scheme}://{host}{'' if (scheme, port) in _USUAL_PORTS else port}"
 
 
-def is_own_page(request: Request, *, local: bool) -> bool:
+def is_own_page(request: Request, *, local: bool, proxies: Collection[str] = ()) -> bool:
     """Say whether a request comes from our page, or from a program that is no browser.
 
     Another site could point its own name at 127.0.0.1, so a local server checks that name too.
+    A proxy may pass on its own name or ours.
     """
-    hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
     try:
-        return (
-            len(hosts) == 1
-            and all(urlsplit(origin).netloc.lower() == hosts[0].lower() for origin in origins)
-            and (not local or is_loopback(urlsplit(f"//{hosts[0]}").hostname or ""))
+        (host,) = request.headers.get_all("Host")
+        name = urlsplit(f"//{host}").hostname or ""
+        direct = not local or is_loopback(name)
+        return (direct or any(name == urlsplit(each).hostname for each in proxies)) and all(
+            origin in proxies or (direct and urlsplit(origin).netloc.lower() == host.lower())
+            for origin in request.headers.get_all("Origin")
         )
     except ValueError:
         return False
 
 
 async def serve_web(
-    open_session: Callable[[Link], Session], host: str, port: int, tls: SSLContext | None
+    open_session: Callable[[Link], Session],
+    host: str,
+    port: int,
+    tls: SSLContext | None,
+    *,
+    title: str,
+    proxies: Collection[str] = (),
 ) -> Server:
+    visits: dict[str, WebLink] = {}
+
     def answer(socket: ServerConnection, request: Request) -> Response | None:
-        if not is_own_page(request, local=is_loopback(host)):
-            return socket.respond(HTTPStatus.FORBIDDEN, "Only this server's page may connect.\n")
+        if not is_own_page(request, local=is_loopback(host), proxies=proxies):
+            return socket.respond(HTTPStatus.FORBIDDEN, _FORBIDDEN)
         if "Upgrade" in request.headers:
             return None
         if (path := request.path.partition("?")[0]) not in _FILES:
             return socket.respond(HTTPStatus.NOT_FOUND, "There is no such page.\n")
         name, content_type = _FILES[path]
         text = (files("mudserver.net") / "page" / name).read_text("utf-8")
-        response = socket.respond(HTTPStatus.OK, text)
+        response = socket.respond(HTTPStatus.OK, text.replace("{{title}}", html.escape(title)))
         del response.headers["Content-Type"]
         response.headers["Content-Type"] = f"{content_type}; charset=utf-8"
         response.headers["Content-Security-Policy"] = _POLICY
         return response
 
     async def play(socket: ServerConnection) -> None:
-        link = WebLink(socket)
-        session = open_session(link)
-        link.heard = session.heard
-        session.greet()
-        try:
-            while not session.closed:
-                session.receive(await socket.recv(decode=False) + b"\n")
-                await asyncio.sleep(0)  # recv does not yield while frames are waiting
-        except ConnectionClosed:
-            pass
-        finally:
-            session.close()
+        if not (resumed := _RESUMPTION.fullmatch(socket.subprotocol or "")):
+            await WebLink(socket, open_session, visits).listen(socket)
+        elif link := visits.get(resumed[1]):
+            link.resume(socket, int(resumed[2]))
+            await link.listen(socket)
+        else:
+            with suppress(ConnectionClosed):
+                await socket.send(ENDED, text=True)
 
     return await serve(
         play,
@@ -125,6 +104,7 @@ async def serve_web(
         port,
         ssl=tls,
         process_request=answer,
+        select_subprotocol=lambda _, offered: next(filter(_RESUMPTION.fullmatch, offered), None),
         compression=None,
         max_size=MAX_MESSAGE_BYTES,
         close_timeout=1,

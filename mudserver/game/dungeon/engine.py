@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from mudserver.game.base import Place, Progress, Vitals
+from mudserver.game.base import Exit, Place, Progress, Vitals
 from mudserver.game.commands import Refusal
 from mudserver.game.dungeon import character, life, quest, scenery
 from mudserver.game.dungeon.plan import DungeonPlan, Treasure, Weapon
@@ -91,6 +91,12 @@ class Dungeon(Stage):
             actions.append("rest")
         return [*actions, "look"]
 
+    def shortcuts(self, player: str) -> list[str]:
+        actor, room = self._locate(player)
+        if actor.foe:
+            return [f"flee {way}" for way in room.open_ways]
+        return [f"{'unlock' if way in room.locked else 'go'} {way}" for way in room.exits]
+
     def verbs(self) -> dict[str, str]:
         return {verb: text for verb, text in VERBS.help().items() if verb not in self._unlisted}
 
@@ -104,7 +110,12 @@ class Dungeon(Stage):
         return Vitals(actor.health, actor.max_health, ", ".join(states))
 
     def place(self, player: str) -> Place:
-        return self._locate(player)[1].place
+        room = self._locate(player)[1]
+        exits = (
+            Exit(way, way[0], self.rooms[beyond].number, way in room.locked)
+            for way, beyond in room.exits.items()
+        )
+        return Place(room.id, room.number, room.site.title, tuple(exits))
 
     def map(self, player: str) -> Sequence[Line]:
         return list(scenery.local_map(self, *self._locate(player)))

@@ -35,9 +35,6 @@ _WORDING: dict[str, tuple[Style, str, str]] = {
     "rested": ("good", "You get up, as good as new.", "{0} gets up."),
     "tired": ("danger", "You are tired. Your blows will be weaker for a while.", ""),
     "feisty": ("good", "You feel feisty again.", ""),
-    "consider easy": ("good", "You should beat {1} easily.", ""),
-    "consider even": ("plain", "A fight with {1} could go either way.", ""),
-    "consider deadly": ("danger", "As you are now, {1} would make pulp of you.", ""),
 }
 
 

@@ -50,8 +50,8 @@ def report(game: Stage, player: Player) -> Iterator[Line]:
 
 
 def scorecard(game: Stage, player: Player) -> Iterator[Line]:
-    plan = game.plan
-    yield line(f"{player.name}: {points(game, player)} points", "title")
+    plan, total = game.plan, points(game, player)
+    yield line(f"{player.name}: {total} point{'s' * (total != 1)}", "title")
     yield line(f"You have {player.health} of {player.max_health} health, and feel {player.mood}.")
     for what, done, possible in (
         ("Places seen", player.visited, plan.rooms),

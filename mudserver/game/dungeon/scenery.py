@@ -89,4 +89,4 @@ def local_map(game: Stage, player: Player, here: Room) -> Iterator[Line]:
     sheet = chart.lay_out(here.id, exits_of, lambda _, x, y: max(abs(x), abs(y)) <= MAP_REACH)
     for row in chart.draw(sheet, exits_of, label, lambda room: game.rooms[room].locked):
         before, you, after = row.partition("* you *")
-        yield Line((("plain", before), ("good", you), ("plain", after)), wraps=False)
+        yield Line((("plain", before), ("you", you), ("plain", after)), wraps=False)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from mudserver.game.base import Place
 from mudserver.game.dungeon.chart import OPPOSITE
 from mudserver.game.dungeon.plan import Key, Kind, Site, Species, Treasure, Weapon
 from mudserver.game.senses import Sensation, Senses
@@ -14,9 +13,9 @@ class Room:
     def __init__(self, site: Site, ids: dict[str, str], accepts_treasure: bool) -> None:
         self.site = site
         self.id = ids[site.id]
+        self.number = int(self.id.removeprefix(site.id))
         # Identifiers rather than rooms, or copying a large world would recurse too deeply.
         self.exits = {way: ids[site.exits[way]] for way in OPPOSITE if way in site.exits}
-        self.place = Place(self.id, site.title, tuple(self.exits))
         self.accepts_treasure = accepts_treasure
         self.items: dict[str, Item] = {}
         self.monsters: dict[str, Monster] = {}

@@ -75,6 +75,9 @@ class Cave:
         )
         return sensations
 
+    def number(self, cell: Cell) -> int:
+        return (cell[1] - 1) * self.size + cell[0]
+
     def first_wumpus(self, direction: str) -> Cell | None:
         """Return where a straight line meets a wumpus before it meets rock."""
         cell = self.at

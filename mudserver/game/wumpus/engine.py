@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 import msgspec
 
-from mudserver.game.base import Game, Place, Progress, Vitals
+from mudserver.game.base import Exit, Game, Place, Progress, Vitals
 from mudserver.game.commands import Refusal
 from mudserver.game.prose import Line, line
 from mudserver.game.senses import Senses
 from mudserver.game.wumpus import scenery
-from mudserver.game.wumpus.cave import LADDER, Cave
+from mudserver.game.wumpus.cave import LADDER, Cave, around
 from mudserver.game.wumpus.plan import SHOTS, WumpusPlan
-from mudserver.game.wumpus.verbs import VERBS, Caver, Record
+from mudserver.game.wumpus.verbs import COMPASS, VERBS, Caver, Record
 from mudserver.percepts import MICROS, Header
 
 
 class WumpusWorld(Game):
+    title = scenery.TITLE
+
     def __init__(self, plan: WumpusPlan, header: Header) -> None:
         super().__init__(msgspec.structs.replace(header, verbs=VERBS.acting()))
         self.settings = plan.settings
@@ -63,6 +65,9 @@ class WumpusWorld(Game):
             actions.append("climb")
         return [*actions, "sit"]
 
+    def shortcuts(self, player: str) -> list[str]:
+        return [action for action in self.actions(player) if action not in (*SHOTS, "sit")]
+
     def verbs(self) -> dict[str, str]:
         return VERBS.help()
 
@@ -72,8 +77,13 @@ class WumpusWorld(Game):
 
     def place(self, player: str) -> Place:
         cave = self.players[player].cave
-        x, y = cave.at
-        return Place(f"cell{(y - 1) * cave.size + x}", f"Cell {x},{y}", cave.trodden[cave.at].ways)
+        (x, y), number = cave.at, cave.number(cave.at)
+        exits = (
+            Exit(way, point[0], cave.number(around(cave.at)[way]))
+            for point, way in COMPASS.items()
+            if way in cave.trodden[cave.at].ways
+        )
+        return Place(f"cell{number}", number, f"Cell {x},{y}", tuple(exits))
 
     def map(self, player: str) -> Sequence[Line]:
         return scenery.explored(self.players[player].cave)

@@ -183,7 +183,8 @@ def look(caver: Caver, words: str) -> None:
     """Draw the grid, with the warnings last sensed in each cell."""
     caver.attempt("look")
     if caver.reads:
-        caver.output += (*scenery.view(caver.cave), scenery.KEY)
+        caver.output += [row._replace(mapped=False) for row in scenery.view(caver.cave)]
+        caver.output.append(scenery.KEY)
 
 
 @VERBS.verb("score")

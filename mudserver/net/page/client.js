@@ -1,121 +1,133 @@
-// Everything from the server is set as text, so nothing a player says can become markup.
+// Joins the connection to the panes, the buttons and the keyboard.
 
-const KEPT_ROWS = 1000;
+import { $, blocks, Chart, element, styled, Transcript } from "./panes.js";
+import { Visit } from "./visit.js";
+
+const BUTTON = "\x01"; // marks a command that the server must not take for a password
 const KIND_STYLES = { A: "title", E: "thing", "+": "good", "-": "danger" };
+const NOTICES = {
+  connecting: () => "Connecting…",
+  open: () => "",
+  retrying: () => "The connection is lost. Trying again…",
+  unreachable: () => `The server did not answer at ${new Date().toLocaleTimeString()}.`,
+  closed: () => "Disconnected.",
+  expired: () => "Disconnected.",
+};
+const EXPIRED =
+  "Your visit ended while you were away. Only what a registered character keeps is left of it.";
 
-const $ = (id) => document.getElementById(id);
 const command = $("command");
+const prose = new Transcript($("prose"));
+const percepts = new Transcript($("percepts"));
+const chart = new Chart($("map"));
+const visit = new Visit(receive, showState);
 const history = [];
 let recalled = 0;
-let socket;
+let draft = ""; // the line that was being typed before the history was called up
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
+const isSecret = () => command.type === "password";
+
+function perceptRows([name, { t, kind, name: word, args }]) {
+  if (name === "Percept.Header") return [element("p", "hint", "new episode")];
+  if (name !== "Percept.Event") return [];
+  const spans = [
+    ["hint", `${t.toFixed(1).padStart(7)} `],
+    [KIND_STYLES[kind], `${kind} `],
+    ["plain", [word, ...args].join(" ")],
+  ];
+  return [element("p", "", ...styled(spans))];
 }
 
-const styled = (spans) => spans.map(([style, text]) => element("span", style, text));
-
-function row([spans, wraps, indent = 0]) {
-  const made = element("p", !wraps ? "drawn" : indent ? "drawn hanging" : "", ...styled(spans));
-  if (indent) made.style.setProperty("--indent", `${indent}ch`);
-  return made;
-}
-
-// A pane follows new rows unless the player has scrolled back to read.
-function append(pane, rows, follow = false) {
-  follow ||= pane.scrollHeight - pane.scrollTop - pane.clientHeight < 60;
-  pane.append(...rows);
-  while (pane.childElementCount > KEPT_ROWS) pane.firstChild.remove();
-  if (follow) pane.scrollTop = pane.scrollHeight;
-}
-
-function exitButton(exit) {
-  const button = element("button", "", exit);
-  button.onclick = () => send(`go ${exit}`);
+function shortcutButton(text) {
+  const button = element("button", text.split(" ")[0], text.replace(/^go /, ""));
+  button.onclick = () => send(text, BUTTON);
   return button;
 }
 
 const packages = {
-  "Percept.Header"() {
-    append($("percepts"), [element("p", "", ...styled([["hint", "new episode"]]))]);
-  },
-  "Percept.Event"({ t, kind, name, args }) {
-    const spans = [
-      ["hint", `${t.toFixed(1).padStart(7)} `],
-      [KIND_STYLES[kind], `${kind} `],
-      ["plain", [name, ...args].join(" ")],
-    ];
-    append($("percepts"), [row([spans, false])]);
-  },
-  "Room.Info"({ name, exits }) {
-    $("place").textContent = name;
-    $("exits").replaceChildren(...exits.map(exitButton));
-  },
-  "Room.Map"(lines) {
-    $("map").replaceChildren(...lines.map(row));
-    $("map").querySelector(".good:not(:empty)")?.scrollIntoView({ block: "center", inline: "center" });
-  },
+  "Room.Info": ({ name }) => ($("place").textContent = name),
+  "Room.Map": (lines) => chart.draw(lines),
+  "Char.Shortcuts": (texts) => $("exits").replaceChildren(...texts.map(shortcutButton)),
   "Char.Vitals"({ hp, maxhp }) {
     const bands = { low: maxhp / 3, high: (2 * maxhp) / 3, optimum: maxhp };
-    Object.assign($("health"), { max: maxhp, value: hp, ...bands, hidden: false });
+    Object.assign($("health"), { max: maxhp, value: hp, ...bands, hidden: maxhp === 1 });
+    visit.keep();
   },
 };
 
 function receive(frame) {
   if ("hidden" in frame) {
+    if (isSecret() && !frame.hidden) command.value = "";
     command.type = frame.hidden ? "password" : "text";
+    enableButtons();
     return;
   }
-  for (const [name, value] of frame.messages) packages[name](value);
+  prose.append(blocks(frame.lines));
+  percepts.append(frame.messages.flatMap(perceptRows));
+  for (const [name, value] of frame.messages) packages[name]?.(value);
   if (frame.prompt) $("prompt").replaceChildren(...styled(frame.prompt[0]));
   $("prose").classList.toggle("colourless", !frame.colour);
-  append($("prose"), frame.lines.map(row));
 }
 
-function send(text) {
-  if (socket.readyState !== WebSocket.OPEN) return;
-  if (command.type !== "password") {
-    append($("prose"), [element("p", "typed", `› ${text}`)], true);
-    if (text && text !== history.at(-1)) history.push(text);
-  }
-  recalled = history.length;
-  socket.send(text);
+function enableButtons() {
+  $("exits").disabled = isSecret() || visit.state !== "open";
 }
 
-function setConnected(connected) {
-  command.hidden = !connected;
-  $("reconnect").hidden = connected;
-  (connected ? command : $("reconnect")).focus();
+// The line keeps the focus throughout, so that no key meant for a command presses anything.
+function showState(state) {
+  const over = ["unreachable", "closed", "expired"].includes(state);
+  $("notice").textContent = NOTICES[state]();
+  $("status").hidden = state === "open";
+  $("reconnect").hidden = !over;
+  enableButtons();
+  if (!over) return;
+  for (const id of ["prompt", "exits", "place", "map"]) $(id).replaceChildren();
+  $("health").hidden = true;
+  if (state !== "expired") return;
+  const justLoaded = !$("prose").childElementCount;
+  prose.append([element("p", "danger", EXPIRED)]);
+  if (justLoaded) begin();
 }
 
-function connect() {
-  socket = new WebSocket(`${location.protocol.replace("http", "ws")}//${location.host}/play`);
-  socket.onmessage = (event) => receive(JSON.parse(event.data));
-  socket.onclose = () => {
-    Object.assign(command, { value: "", type: "text" });
-    $("prompt").textContent = "Disconnected. ";
-    $("exits").replaceChildren();
-    setConnected(false);
-  };
-  setConnected(true);
+function begin() {
+  Object.assign(command, { value: "", type: "text" });
+  command.focus();
+  prose.follow();
+  visit.connect();
+}
+
+function send(text, mark = "") {
+  if (!isSecret()) prose.append([element("p", "typed", `› ${text}`)]);
+  prose.follow();
+  percepts.follow();
+  visit.send(mark + text);
 }
 
 $("entry").onsubmit = (event) => {
   event.preventDefault();
-  send(command.value);
+  if (visit.state !== "open") return;
+  const text = command.value;
+  if (text && !isSecret() && text !== history.at(-1)) history.push(text);
+  recalled = history.length;
   command.value = "";
+  send(text);
 };
 
 command.onkeydown = (event) => {
   const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-  if (!step || command.type === "password") return;
+  if (!step || isSecret() || event.isComposing) return;
   event.preventDefault();
+  if (recalled === history.length) draft = command.value;
   recalled = Math.max(0, Math.min(history.length, recalled + step));
-  command.value = history[recalled] ?? "";
+  command.value = history[recalled] ?? draft;
 };
 
+// Typing goes to the line from anywhere, and a tap on a button leaves a phone's keyboard as it is.
+document.onkeydown = ({ key, target, ctrlKey, metaKey }) => {
+  const pressesButton = key === " " && target instanceof HTMLButtonElement;
+  if (key?.length === 1 && !ctrlKey && !metaKey && !pressesButton) command.focus();
+};
+$("exits").onmousedown = (event) => event.preventDefault();
 $("prose").onclick = () => getSelection().isCollapsed && command.focus();
-$("reconnect").onclick = connect;
-connect();
+$("reconnect").onclick = begin;
+begin();

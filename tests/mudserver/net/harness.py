@@ -5,7 +5,7 @@ import json
 import re
 import socket
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 from telnetlib3.telopt import DO, GMCP, IAC, NAWS, SB, SE, WILL
 
@@ -19,7 +19,7 @@ from mudserver.net.web import serve_web
 from mudserver.percepts import LogParser
 
 PATIENCE = 20  # seconds; only a failing test waits this long
-PROMPT = r"hp[^\n]*> "
+PROMPT = r"(?:hp|arrows)[^\n]*> "
 PASSWORD = "correct horse"
 
 _SUBNEGOTIATION = re.compile(rb"\xff\xfa(.)(.*?)\xff\xf0", re.DOTALL)
@@ -87,8 +87,8 @@ class Client:
 
     def gmcp(self):
         bodies = [body for option, body in _SUBNEGOTIATION.findall(self.raw) if option == GMCP]
-        pairs = (body.decode().split(" ", 1) for body in bodies)
-        return [(package, json.loads(value)) for package, value in pairs]
+        parts = (body.decode().partition(" ") for body in bodies)
+        return [(package, json.loads(value or "null")) for package, _, value in parts]
 
     def _receive(self):
         data = self.socket.recv(1 << 16)
@@ -97,7 +97,7 @@ class Client:
 
 
 class LocalServer:
-    def __init__(self, world="paperville", *, speed=1, data=None, record=None, **limits):
+    def __init__(self, world="paperville", *settings, speed=1, data=None, record=None, **limits):
         self.pose_as = None  # an address that new connections will seem to come from
         self.errors = []
         self._clients = []
@@ -106,7 +106,7 @@ class LocalServer:
         self._loop.set_exception_handler(lambda _, context: self.errors.append(context))
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        self._run(self._start(world, speed, data, record, Limits(**limits)))
+        self._run(self._start(world, settings, speed, data, record, Limits(**limits)))
 
     def connect(self):
         self._clients.append(Client(self.port))
@@ -124,6 +124,16 @@ class LocalServer:
 
         return self._run(call())
 
+    @contextmanager
+    def frozen(self):
+        """Neither answer nor hang up, like a network that has gone silent."""
+        thawed = threading.Event()
+        self._loop.call_soon_threadsafe(thawed.wait)
+        try:
+            yield
+        finally:
+            thawed.set()
+
     def stop(self):
         if self._thread.is_alive():
             for client in self._clients:
@@ -137,18 +147,18 @@ class LocalServer:
     def _run(self, work):
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(PATIENCE)
 
-    async def _start(self, world, speed, data, record, limits):
+    async def _start(self, world, settings, speed, data, record, limits):
         characters = Characters(data, world) if data else None
         if characters:
             self._open.callback(characters.close)
-        self.game = load_world(world).new_game(1)
+        self.game = load_world(world, settings).new_game(1)
         self.hub = Hub(self.game, speed=speed, limits=limits, characters=characters, record=record)
         self._open.callback(self.hub.stop)
         telnet = await self._loop.create_server(
             lambda: TelnetProtocol(self._open_session), "127.0.0.1", 0
         )
         self._open.callback(telnet.close)
-        self._web = await serve_web(self._open_session, "127.0.0.1", 0, None)
+        self._web = await serve_web(self._open_session, "127.0.0.1", 0, None, title=self.game.title)
         self.port, self.web_port = (s.sockets[0].getsockname()[1] for s in (telnet, self._web))
 
     async def _stop(self):

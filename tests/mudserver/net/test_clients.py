@@ -104,7 +104,7 @@ def test_a_visit(start, terminal, tmp_path, name):
 
 def test_telnet_keeps_its_name_by_itself(server, terminal):
     terminal("telnet", "127.0.0.1", server.port).until("name\\?").type("ann").until("hp >")
-    assert "already playing" in server.connect().send("ann").until_closed()
+    server.connect().send("ann").until("already playing")
 
 
 def test_tintin_gets_gmcp(server, terminal, tmp_path):

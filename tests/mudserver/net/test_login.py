@@ -38,7 +38,8 @@ def test_a_live_client_keeps_its_name(server):
     stranger = server.connect().send("ANN")
     ann.until_bytes(IAC + DO + TM)
     ann.send(IAC + WONT + TM)
-    assert "already playing" in stranger.until_closed()
+    stranger.until(r"(?s)already playing.*name\? ")
+    assert "Bob: 1 point\r" in stranger.ask("bob", "score")
     assert "Exits" in ann.ask("look")
 
 
@@ -47,13 +48,20 @@ def test_a_person_at_a_bare_client_keeps_the_name_by_pressing_enter(server):
     stranger = server.connect().send("ann")
     ann.until("Press Enter")
     ann.send("")
-    assert "already playing" in stranger.until_closed()
+    stranger.until("already playing")
+
+
+def test_a_scripts_commands_are_not_taken_for_another_name(keeper):
+    keeper.player("ann")
+    keeper.pose_as = "192.0.2.1"
+    last_words = keeper.connect().send("ann", "look").until_closed()
+    assert last_words.strip() == "Someone is already playing under that name."
 
 
 def test_a_bare_client_cannot_lose_its_name_to_another_address(keeper):
     ann = keeper.player("ann")
     keeper.pose_as = "192.0.2.1"
-    assert "already playing" in keeper.connect().send("ann").until_closed()
+    keeper.connect().send("ann").until("already playing")
     assert "Press Enter" not in ann.ask()
 
 
@@ -82,6 +90,31 @@ def test_registering_explains_each_slip(keeper):
     reply = ann.ask("register", "short", PASSWORD, "different", "")
     assert all(words in reply for words in ("under 8", "differ", "Nothing has changed"))
     assert not keeper.inside(lambda: keeper.hub.is_registered("ann86"))
+
+
+def test_a_blank_second_password_cancels(keeper):
+    reply = keeper.player("ann").ask("register", PASSWORD, "")
+    assert "Nothing has changed" in reply
+    assert not keeper.inside(lambda: keeper.hub.is_registered("ann86"))
+
+
+def test_a_blank_password_goes_back_to_the_name(keeper):
+    keeper.player("ann").register()
+    stranger = keeper.connect().send("ann", "")
+    stranger.until(r"(?s)taken.*name\? ")
+    assert "Bob" in stranger.ask("bob", "score")
+
+
+def test_a_name_keeps_the_case_in_which_it_was_registered(keeper):
+    keeper.player("McCoy").register().send("quit").until_closed()
+    returned = log_in(keeper.connect(), "mCCOY")
+    assert "Welcome back, McCoy." in returned.text
+    assert "McCoy: " in returned.ask("score")
+
+
+def test_a_name_stored_with_no_spelling_keeps_the_next(tmp_path):
+    with closing(Characters(tmp_path, "a")) as store:
+        assert [store.spelling("ann86", name) for name in ("Ann", "ANN")] == ["Ann", "Ann"]
 
 
 def test_a_guest_hears_of_registering_only_where_it_can(keeper, server):

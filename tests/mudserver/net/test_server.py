@@ -6,6 +6,7 @@ import subprocess
 import urllib.request
 
 import pytest
+from websockets.sync.client import connect
 
 from benchmarks.server_process import ServerProcess
 from tests.mudserver.net.harness import Client
@@ -23,6 +24,13 @@ def test_a_signal_stops_the_server_cleanly(stop):
         assert "stopping" in ann.until_closed()
         assert "stopping" in visitor.until_closed()
         assert server.process.wait() == 0
+
+
+def test_a_proxys_page_may_connect_once_it_is_named():
+    with ServerProcess("--web-port", 0, "--web-origin", "https://MUD.example/game/") as server:
+        url = f"ws://127.0.0.1:{server.ports['http']}/play"
+        with connect(url, origin="https://mud.example", proxy=None) as socket:
+            assert "Welcome" in socket.recv() + socket.recv()
 
 
 def test_play_goes_on_when_the_log_cannot_be_written():
@@ -55,6 +63,8 @@ def test_tls_serves_telnet_and_the_page(tmp_path):
     ("options", "cause"),
     [
         ("--speed nan", "--speed must be"),
+        ("--web-port 0 --web-origin mud.example", "such as https://"),
+        ("--web-origin https://mud.example", "needs --web-port"),
         ("--tls-port 0", "needs --tls-cert"),
         ("--tls-port 0 --tls-cert missing.pem", "missing.pem"),
     ],

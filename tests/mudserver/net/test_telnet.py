@@ -3,18 +3,28 @@
 import re
 import socket
 import time
+from types import SimpleNamespace
 
 import pytest
 from telnetlib3 import telopt
 from telnetlib3.telopt import DO, DONT, ECHO, EOR, GA, GMCP, IAC, NAWS, SB, SE, SGA, TM, WILL, WONT
 
-from mudserver.net import telnet
+from mudserver.net import limits, telnet
 from mudserver.percepts import Header
+from tests.mudserver.game.dungeon.test_locks import KEEP
 from tests.mudserver.net.harness import PROMPT, Client
 
 
 def looks(text):
     return text.count("Exits:")
+
+
+def message(text):
+    return IAC + SB + GMCP + text.encode() + IAC + SE
+
+
+def rooms_sent(client):
+    return [value for package, value in client.gmcp() if package == "Room.Info"]
 
 
 def test_a_client_that_never_negotiates_gets_bare_text_with_crlf(server):
@@ -100,6 +110,36 @@ def test_other_options_are_refused(server):
     assert looks(client.enter("ann").ask("look")) == 1
 
 
+@pytest.mark.parametrize(
+    ("on", "off", "yes", "no", "option"),
+    [(DO, DONT, WILL, WONT, GMCP), (DO, DONT, WILL, WONT, EOR), (WILL, WONT, DO, DONT, NAWS)],
+)
+def test_each_change_of_an_option_is_answered_and_nothing_else(server, on, off, yes, no, option):
+    client = server.player("ann")
+    for request, answers in (on, []), (on, []), (off, [no]), (off, []), (on, [yes]), (off, [no]):
+        before = len(client.raw)
+        client.ask(IAC + request + option)
+        assert re.findall(b"\xff([\xfb-\xfe])" + option, client.raw[before:]) == answers
+
+
+def test_a_refusal_is_not_answered_and_every_unwanted_offer_is(server):
+    client = server.player("ann")
+    client.ask(IAC + DONT + GMCP, IAC + WONT + NAWS, (IAC + WILL + SGA) * 2)
+    assert IAC + WONT + GMCP not in client.raw
+    assert IAC + DONT + NAWS not in client.raw
+    assert client.raw.count(IAC + DONT + SGA) == 2
+
+
+def test_a_window_can_be_dragged_for_a_minute(server, monkeypatch):
+    now = time.monotonic()
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: now))
+    client = server.player("ann").negotiate()
+    for _ in range(60):
+        now += 1
+        client.ask((IAC + SB + NAWS + b"\0\x20\0\x0a" + IAC + SE) * 100)
+    assert "\r\na single enormous sheet" in client.ask("look")
+
+
 def test_ctrl_c_gets_the_timing_mark_that_telnet_waits_for(server):
     client = server.player("ann")
     client.ask((IAC + telopt.IP + IAC + DO + TM) * 2)
@@ -131,6 +171,8 @@ def test_colour_and_wrapping_follow_the_window(server):
         SB + IAC + SE,
         SB + NAWS + b"\1" + IAC + SE,
         SB + GMCP + b"\xc3 {" + IAC + SE,
+        pytest.param(SB + GMCP + b"Core.Hello " + b"[" * 3000 + IAC + SE, id="nested"),
+        SB + GMCP + b"Core.Supports.Set [1, null]" + IAC + SE,
         WONT + TM,
         b"\0",
     ],
@@ -161,11 +203,43 @@ def test_gmcp_carries_percepts_room_and_vitals(server):
     assert (messages[0][0], messages[0][1]["self"]) == ("Percept.Header", "ann86")
     attempts = [value for _, value in messages if value.get("kind") == "A"]
     assert [(each["name"], each["args"]) for each in attempts[:1]] == [("go", ["ann86", "north"])]
-    rooms = [value for package, value in messages if package == "Room.Info"]
+    rooms = rooms_sent(client)
     assert [room["name"] for room in rooms] == ["Paperville", "The Library"]
     assert "south" in rooms[1]["exits"]
     (vitals,) = (value for package, value in messages if package == "Char.Vitals")
     assert vitals["hp"] == vitals["maxhp"] > 0
+
+
+@pytest.mark.parametrize("ping", ["Core.Ping", "core.ping 120"])
+def test_a_ping_is_answered_once_gmcp_is_agreed(server, ping):
+    client = server.player("ann")
+    client.ask(message(ping))
+    assert not client.gmcp()
+    client.negotiate(gmcp=True).ask(message(ping))
+    assert client.raw.count(message("Core.Ping")) == 1
+
+
+@pytest.mark.parametrize(
+    ("world", "area", "way"),
+    [("paperville", "Paperville", "north"), ("wumpus", "The Wumpus World", "up")],
+)
+def test_a_mapper_learns_where_exits_lead(start, world, area, way):
+    client = start(world).connect().negotiate(gmcp=True).enter("ann")
+    client.ask(message('Core.Supports.Set ["Char 1", "Room 1"]'))
+    client.ask("n", message('Core.Supports.Add ["Comm 1"]'))
+    listed, first, second = rooms_sent(client)
+    assert listed["exits"] == list(listed["leads"])
+    assert first["exits"]["n"] == listed["leads"][way] == second["num"] != first["num"]
+    assert (second["exits"]["s"], second["area"]) == (first["num"], area)
+    client.ask(message('Core.Supports.Remove ["Room"]'))
+    assert isinstance(rooms_sent(client)[-1]["exits"], list)
+
+
+def test_gmcp_says_which_exits_are_locked(start, tmp_path):
+    (tmp_path / "keep.toml").write_text(KEEP)
+    client = start(tmp_path / "keep.toml").connect().negotiate(gmcp=True).enter("ann")
+    client.ask("east", "get all", "west", "unlock")
+    assert [room["locked"] for room in rooms_sent(client)] == [["north"], [], ["north"], []]
 
 
 def test_gmcp_agreed_late_begins_with_the_open_sensations(server):

@@ -37,3 +37,9 @@ def test_a_drawing_is_not_wrapped():
 def test_a_table_row_wraps_under_its_second_column():
     row = Line((("exit", "go   "), ("plain", "Walk to the next room.")), indent=5)
     assert render(row, 20, False) == b"go   Walk to the\r\n     next room."
+
+
+def test_colour_sets_off_a_command_in_place_of_backticks_but_not_in_speech():
+    assert render(line("Type `help`."), 40, True) == b"Type \x1b[1;4mhelp\x1b[0m."
+    assert render(line("Type `help`."), 40, False) == b"Type `help`."
+    assert b"`help`" in render(line("Type `help`.", "speech"), 40, True)

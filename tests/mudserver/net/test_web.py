@@ -1,20 +1,17 @@
 import json
-import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from websockets import InvalidStatus
+from websockets import CloseCode, InvalidStatus
 from websockets.datastructures import Headers
 from websockets.http11 import Request
 from websockets.sync.client import connect
 
+from mudserver.net.browser import REPLAY_BYTES
 from mudserver.net.web import is_own_page
-from tests.mudserver.net.harness import PASSWORD, PATIENCE
-from tests.support import program
 
 
-def socket_to(server, origin=None):
-    return connect(f"ws://127.0.0.1:{server.web_port}/play", origin=origin, proxy=None)
+def socket_to(server, origin=None, **options):
+    return connect(f"ws://127.0.0.1:{server.web_port}/play", origin=origin, proxy=None, **options)
 
 
 def prose(socket):
@@ -42,6 +39,24 @@ def test_origins(host, origin, local, allowed):
     assert is_own_page(Request("/play", headers), local=local) == allowed
 
 
+@pytest.mark.parametrize(
+    ("host", "origin", "allowed"),
+    [
+        ("mud.example", None, True),
+        ("mud.example", "https://mud.example", True),
+        ("127.0.0.1:8000", "https://mud.example", True),
+        ("localhost:8000", "http://localhost:8000", True),
+        ("mud.example", "http://mud.example", False),
+        ("mud.example", "https://elsewhere.example", False),
+        ("rebound.example", "http://rebound.example", False),
+    ],
+)
+def test_origins_behind_a_proxy(host, origin, allowed):
+    headers = Headers({"Host": host} | ({"Origin": origin} if origin else {}))
+    request = Request("/play", headers)
+    assert is_own_page(request, local=True, proxies=["https://mud.example"]) == allowed
+
+
 def test_another_sites_page_is_refused(server):
     with pytest.raises(InvalidStatus, match="403"):
         socket_to(server, "http://elsewhere.example")
@@ -54,53 +69,60 @@ def test_the_same_rules_hold_as_for_telnet(start, tmp_path):
         socket.send("ann")
         while "hp" not in socket.recv():
             pass
-        assert "already playing" in server.connect().send("ann").until_closed()
+        server.connect().send("ann").until("already playing")
         for text in "x" * 2000, "register", "say \x1b[2Jhi", "quit":
             socket.send(text)
         text = prose(socket)
     assert all(words in text for words in ("too long", "TLS", '"hi"', "Farewell"))
 
 
-def test_playing_in_a_browser(start, tmp_path):
+def enter(socket, name):
+    """Return the token with which a page can come back."""
+    token = json.loads(socket.recv())["token"]
+    socket.send(name)
+    while "hp" not in socket.recv():
+        pass
+    return token
+
+
+def test_a_button_that_crosses_a_password_prompt_is_ignored(start, tmp_path):
     server = start(data=tmp_path)
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.goto(f"http://127.0.0.1:{server.web_port}/")
-        command = page.locator("#command")
+    with socket_to(server) as socket:
+        enter(socket, "ann")
+        for text in "register", "\x01go north", "\x01go north", "", "quit":
+            socket.send(text)
+        assert "Nothing has changed" in prose(socket)
+    assert not server.inside(lambda: server.hub.is_registered("ann86"))
 
-        def answer(prompt, text):
-            expect(page.locator("#prompt")).to_contain_text(prompt)
-            command.fill(text)
-            command.press("Enter")
 
-        answer("name?", "ann")
-        answer("hp", "get sword")
-        page.get_by_role("button", name="north").click()
-        expect(page.locator("#place")).to_have_text("The Library")
-        expect(page.locator("#map")).to_contain_text("Paperville")
-        expect(page.locator("#percepts")).to_contain_text("A go ann86 north")
+def test_only_its_token_resumes_a_visit_and_the_old_socket_is_closed(server):
+    with socket_to(server) as first:
+        token = enter(first, "ann")
+        with socket_to(server, subprotocols=[f"resume.{'0' * 32}.0"]) as stranger:
+            assert list(stranger) == ['{"ended":true}']
+        with socket_to(server, subprotocols=[f"resume.{token}.0"]) as second:
+            assert list(first)[-1] == '{"ended":true}'
+            second.send("quit")
+            assert "Exits" in prose(second)
+    with socket_to(server, subprotocols=[f"resume.{token}.0"]) as late:
+        assert not prose(late)
 
-        markup = "<img src=x onerror=alert(1)>"
-        server.player("bob").ask("north", f"say {markup}")
-        expect(page.locator("#prose")).to_contain_text(markup)
 
-        answer("hp", "register")
-        expect(command).to_have_attribute("type", "password")
-        answer("Password:", PASSWORD)
-        answer("again", PASSWORD)
-        expect(page.locator("#prose")).to_contain_text("You are registered")
-        assert PASSWORD not in page.content()
-        for recalled in "register", "go north", "get sword":
-            command.press("ArrowUp")
-            expect(command).to_have_value(recalled)
+def test_a_long_absence_replays_only_so_much_and_then_the_panes(server):
+    bob = server.player("bob")
+    with socket_to(server) as first:
+        token = enter(first, "ann")
+        first.close(CloseCode.GOING_AWAY)
+    bob.ask(*[f"say {number} {'x' * 900}" for number in range(150)])
+    with socket_to(server, subprotocols=[f"resume.{token}.0"]) as second:
+        second.send("quit")
+        replayed = "".join(second)
+    assert len(replayed) < 1.1 * REPLAY_BYTES
+    assert "Room.Map" in replayed
 
-        page.set_viewport_size({"width": 360, "height": 640})
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        answer("hp", "quit")
-        page.get_by_role("button", name="Connect again").click()
-        expect(page.locator("#prompt")).to_have_text(re.compile("name"))
-        assert not problems
+
+def test_a_program_that_closes_its_socket_leaves_at_once(server):
+    bob = server.player("bob")
+    with socket_to(server) as socket:
+        enter(socket, "ann")
+    bob.until("Ann folds up")

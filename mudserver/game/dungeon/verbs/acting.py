@@ -60,7 +60,7 @@ def get(game: Stage, player: Player, room: Room, words: str) -> None:
         game.event(room, "get", player.id, item.id)
 
 
-@VERBS.verb("drop THING", acts=True)
+@VERBS.verb("drop THING", "put down", acts=True)
 def drop(game: Stage, player: Player, room: Room, words: str) -> None:
     """Put something down.
     What is dropped soon crumbles away."""
@@ -87,7 +87,7 @@ def equip(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "equip", player.id, item.id)
 
 
-@VERBS.verb("unequip", "un", "remove", acts=True)
+@VERBS.verb("unequip", "un", "remove", "put away", acts=True)
 def unequip(game: Stage, player: Player, room: Room, words: str) -> None:
     """Put your weapon away."""
     if not (weapon := player.weapon):

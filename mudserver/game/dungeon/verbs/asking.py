@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from math import ceil
 
 from mudserver.game.commands import Refusal, either
-from mudserver.game.dungeon import life, quest, scenery
+from mudserver.game.dungeon import odds, quest, scenery
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Creature, Player, Room, Thing
 from mudserver.game.dungeon.verbs.table import VERBS, find, matching, nouns
-from mudserver.game.prose import Line, line
+from mudserver.game.prose import Line, Style, line
 
 MAX_LISTED = 50
+# Up to each risk of death: the percept's word, and the prose.
+_VERDICTS: tuple[tuple[float, str, Style, str], ...] = (
+    (0.02, "easy", "good", "You should beat {} easily."),
+    (0.25, "even", "plain", "You should beat {}, but a few misses could be the end of you."),
+    (0.6, "even", "plain", "A fight with {} could go either way."),
+    (1, "deadly", "danger", "As you are now, {} would make pulp of you."),
+)
 
 
 @VERBS.verb("look", "l", "exits")
@@ -61,9 +67,13 @@ def consider(game: Stage, player: Player, room: Room, words: str) -> None:
     """Judge how a fight would go with the weapon that you wield now."""
     monster = find(words, room.monsters, "Consider what?", "You see no such monster.")[0]
     game.attempt_unseen(player, "consider", monster.id)
-    needed = ceil(monster.health / life.blow(game, player, monster)[0])
-    survived = ceil(player.health / life.blow(game, monster, player)[0])
-    verdict = "easy" if 3 * needed <= 2 * survived else "even" if needed <= survived else "deadly"
+    if player.reads or not player.foe:
+        risk = odds.risk(game, player, monster)
+        _, verdict, style, prose = next(each for each in _VERDICTS if risk <= each[0])
+        game.write(player, prose.format(scenery.the(monster)), style)
+    if player.foe:  # in a fight the percept only says who leads, so that seeds keep their logs
+        ours, theirs = odds.hits_needed(game, player, monster)
+        verdict = "easy" if 3 * ours <= 2 * theirs else "even" if ours <= theirs else "deadly"
     game.event_for([player], "consider", player.id, monster.id, verdict)
 
 

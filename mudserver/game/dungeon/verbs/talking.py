@@ -1,5 +1,7 @@
 """Speech. Percepts say who spoke; the words are in the prose alone."""
 
+import re
+
 from mudserver.common.errors import printable
 from mudserver.game.base import PLAYER_SERIAL
 from mudserver.game.commands import Refusal
@@ -29,20 +31,20 @@ def emote(game: Stage, player: Player, room: Room, words: str) -> None:
 @VERBS.verb("tell PLAYER WORDS", "whisper")
 def tell(game: Stage, player: Player, room: Room, words: str) -> None:
     """Speak to one player, by their whole name, wherever they are."""
-    name, _, speech = words.partition(" ")
-    if not speech:
+    name, *speech = re.split(r"\s*[,:]\s+|[\s,:]\s*", words, maxsplit=1)
+    if not any(speech):
         raise Refusal("no_object", "Tell whom what?")
     # Only by the whole name: its beginning may be the name of someone who has just left.
-    listener = game.players.get(name.lower().rstrip(",:") + PLAYER_SERIAL)
+    listener = game.players.get(name.lower() + PLAYER_SERIAL)
     if not listener:
         raise Refusal("not_found", "No one of that name is playing. Type `who` to see who is.")
     if listener is player:
         raise Refusal("no_object", "You knew that already.")
     game.attempt_unseen(player, "tell", listener.id)
     game.event_for([player, listener], "tell", player.id, listener.id)
-    speech = printable(speech.strip())
-    game.write(player, f'You tell {listener.name}, "{speech}"', "speech")
-    game.write(listener, f'{player.name} tells you, "{speech}"', "speech")
+    said = printable(speech[0])
+    game.write(player, f'You tell {listener.name}, "{said}"', "speech")
+    game.write(listener, f'{player.name} tells you, "{said}"', "speech")
 
 
 def _utter(game: Stage, player: Player, room: Room, verb: str, words: str) -> str:

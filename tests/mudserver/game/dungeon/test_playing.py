@@ -55,6 +55,13 @@ def ann():
         ("get sword2", "You see nothing like that"),
         ("get 2.sword", "You see nothing like that"),
         ("get sword; drop", "Drop what?"),
+        ("get sword; put down sword", "You drop the red pen sword."),
+        ("get sword; PUT the sword DOWN", "You drop the red pen sword."),
+        ("get sword; put down", "Drop what?"),
+        ("get sword; wield; put sword away", "You put the red pen sword away."),
+        ("get sword; put sword on the desk", "You carry no such treasure."),
+        ("score", "Ann: 1 point\n"),
+        ("n; score", "Ann: 2 points\n"),
         ("atack", "Did you mean attack?"),
         ("g", "Do you mean get, give or go?"),
         ("go nor", "The Library"),
@@ -81,6 +88,12 @@ def ann():
 )
 def test_commands(ann, commands, reading):
     assert reading in ann.type(commands)
+
+
+@pytest.mark.parametrize("typed", ["Bob, :) hi", "bob: :) hi", "bob,:) hi", "bob :) hi"])
+def test_a_name_may_be_set_off_from_what_is_told(ann, typed):
+    Client(ann.game, "Bob")
+    assert ann.type(f"tell {typed}") == 'You tell Bob, ":) hi"'
 
 
 def test_a_failure_names_its_cause(ann):
