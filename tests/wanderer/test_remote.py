@@ -2,7 +2,6 @@
 
 import json
 import re
-import resource
 import signal
 import socket
 import socketserver
@@ -186,7 +185,7 @@ def test_percepts_reach_the_file_while_the_bot_waits(tmp_path, stop):
         bot = start_bot(server.port, out)
         try:
             wait_for(lambda: headers_in(out))
-            assert "already playing" in server.connect().send("spock").until_closed()
+            server.connect().send("spock").until("already playing")
         finally:
             bot.send_signal(stop)
         assert "Traceback" not in bot.communicate(timeout=PATIENCE)[1]
@@ -282,6 +281,7 @@ def test_a_run_that_cannot_start_says_why_and_leaves_no_file(tmp_path, monkeypat
 
 
 def test_a_full_disk_is_a_clear_error_and_the_log_reads(tmp_path):
+    resource = pytest.importorskip("resource")
     out = tmp_path / "log.jsonl"
     with serving(speed=5000) as server:
         failed = run(
