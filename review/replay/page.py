@@ -15,11 +15,11 @@ from review.replay.accounts import account_of, choose_guide
 from review.replay.atlas import MAX_PLACES, draw_atlas
 from review.replay.detail import pack_detail
 from review.replay.findings import linked_rules, ranked_episodes
-from review.replay.firsts import find_firsts
 from review.replay.journey import find_journey
 from review.replay.log import Log, counted, in_words, percent, shown
 from review.replay.moments import FUTURES, Lookout, key_moments
 from review.replay.story import QUOTE, tell
+from review.replay.turns import find_turns
 from review.report.charts import PALETTE
 
 SCRIPTS = ("steps", "words", "search", "moment", "map", "timeline", "main")  # in one module
@@ -38,11 +38,13 @@ def replay_page(
     ]
     guide = accounts[lead]
     moments = list(key_moments(lookout, guide.learned_at or 0, guide.missed))
-    firsts, rules, ranked = find_firsts(log), linked_rules(log), list(ranked_episodes(log, guide))
+    turns, rules, ranked = find_turns(log), linked_rules(log), list(ranked_episodes(log, guide))
     journey = find_journey(log)
     atlas = draw_atlas(journey) if journey and len(journey.names) <= MAX_PLACES else None
 
-    links = [moment.row for moment in moments] + [first.row for first in firsts]
+    links = [moment.row for moment in moments] + [
+        row for turn in turns for row in (turn.first, turn.row)
+    ]
     links += [row for episode in ranked for row in (episode.first, episode.worst)]
     links += [row for rule in rules for row in (rule.first, rule.exception) if row is not None]
     detail = pack_detail(log, accounts, links, journey.places if journey and atlas else None)
@@ -52,13 +54,13 @@ def replay_page(
         log=log,
         title=shown(Path(stream.source).name),
         notices=[*map(shown, notices)],
-        story=tell(log, accounts, journey),
+        story=tell(log, accounts, journey, turns),
         accounts=accounts,
         guide=guide,
         colours=[*PALETTE[1 : lead + 1], PALETTE[0], *PALETTE[lead + 1 :]],
         lookout=lookout,
         moments=moments,
-        firsts=firsts,
+        turns=turns,
         ranked=ranked,
         rules=rules,
         journey=journey,

@@ -9,18 +9,26 @@ from review.replay.accounts import Account
 from review.replay.journey import Journey
 from review.replay.learning import LEAST_PERCEPTS
 from review.replay.log import Log, counted, in_words, percent, shown
+from review.replay.turns import Turn
 
 QUOTE = "\0"  # sets a log's own words apart in a sentence; `shown` leaves none in them
 
 
-def tell(log: Log, accounts: Sequence[Account], journey: Journey | None) -> list[str]:
+def tell(
+    log: Log, accounts: Sequence[Account], journey: Journey | None, turns: Sequence[Turn]
+) -> list[str]:
     """Return the paragraphs."""
-    paragraphs = [*_extent(log), *_frequencies(log), *_travels(journey)], _foresight(log, accounts)
+    happenings = [*_extent(log), *_frequencies(log), *_travels(journey), *_turn(log, turns)]
+    paragraphs = happenings, _foresight(log, accounts)
     return [" ".join(sentences) for sentences in paragraphs]
 
 
 def _quoted(text: str) -> str:
     return f"{QUOTE}{text}{QUOTE}"
+
+
+def _times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
 
 
 def _extent(log: Log) -> Iterator[str]:
@@ -64,7 +72,7 @@ def _extremes(groups: Indices, names: Sequence[str]) -> str:
 
     def named(count: int) -> str:
         first, *others = (_quoted(names[group]) for group in found[counts == count])
-        times = {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+        times = _times(count)
         if others:
             rest = others[0] if len(others) == 1 else f"{len(others):,} others"
             return f"{first} and {rest} ({times} each)"
@@ -79,6 +87,15 @@ def _travels(journey: Journey | None) -> Iterator[str]:
     if journey:
         visits = _extremes(np.array(journey.visits), journey.names)
         yield f"There were {len(journey.names):,} places visited: {visits}."
+
+
+def _turn(log: Log, turns: Sequence[Turn]) -> Iterator[str]:
+    for turn in turns[:1]:
+        before = f"had come {_times(turn.before)}" if turn.before else "had never come"
+        yield (
+            f"The sharpest turn was after {log.span_before(turn.row)}: {_quoted(turn.text)} "
+            f"{before}, and then it came {_times(turn.since)}."
+        )
 
 
 def _foresight(log: Log, accounts: Sequence[Account]) -> Iterator[str]:

@@ -40,7 +40,7 @@ def test_nothing_is_learned_from_noise(weights):
     assert page["story"].count("no clear sign") == 3
     assert "settled" not in page["story"] + page["moments"]
     assert "Nothing stands out" in page["moments"] or "may be mere chance" in page["moments"]
-    assert "firsts" not in page
+    assert "turns" not in page
 
 
 def test_it_says_when_learning_came():
@@ -73,13 +73,14 @@ def test_key_moments_are_the_planted_ones_without_repeats(model):
     assert moments.count("b At") == 1 and "0:00:21" not in moments
 
 
-def test_a_late_start_is_listed():
+def test_a_turning_point_is_not_the_lucky_first():
     random = Random(2)
-    names = [
-        f"hit rat{t}" if t < 1200 or random.random() < 0.8 else f"win cup{t}" for t in range(2000)
-    ]
-    first = next(t for t, name in enumerate(names) if "win" in name)
-    assert f"0:20:{first - 1200:02} win cup*" in sections(events(names), "vomm")["firsts"]
+    wins = [t == 100 or (t >= 1200 and random.random() < 0.2) for t in range(2000)]
+    names = [f"win cup{t}" if won else f"hit rat{t}" for t, won in enumerate(wins)]
+    page = sections(events(names), "vomm")
+    assert f"0:20:{wins.index(True, 101) - 1200:02} win cup* 1{sum(wins) - 1}" in page["turns"]
+    assert "rat" not in page["turns"]
+    assert "after 20 minutes: win cup* had come once" in page["story"]
 
 
 @pytest.mark.parametrize("model", ["hybrid", "vomm", "ctw"])
