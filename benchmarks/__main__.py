@@ -12,6 +12,7 @@ BENCHMARKS = {
     "process": "The hybrid on the process benchmark",
     "forecasts": "Forecasts in the dungeon",
     "cases": "Forecasts of open cases",
+    "rules": "Rules",
     "onasi": "ONASI",
     "calgary": "The baselines on the Calgary corpus",
     "thesis_models": "Speed of vomm and lut",

@@ -15,11 +15,12 @@ from review.foresight.rules.matching import Literal, mask_of
 Conditions = dict[Feature, bool]
 Hints = Collection[tuple[Feature, bool]]
 
-MAX_RULES = 12  # for one effect
+MAX_RULES = 32  # for one effect
 MAX_KINDS = 16  # that are tried as the first of two conditions which matter only together
 # A condition must multiply the effect's odds strongly, or else fairly and remove some of the doubt.
 STRONG_ODDS, LEAST_ODDS, LEAST_SHARE = 8.0, 2.0, 0.05
-HINT_BITS, LUCK_BITS = 1.0, 4.0
+HINT_BITS = 1.0  # the price of a condition that there is a prior reason to expect
+LUCK_BITS, SMALL = 4.0, 100  # the surcharge where a rule has fewer hits than that
 
 
 class Search:
@@ -27,7 +28,8 @@ class Search:
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
-        self.columns = dict(sorted(frame.columns.items(), key=lambda item: item[0].level))
+        simplest_first = sorted(frame.columns, key=lambda it: (it.level, len(it.needs)))
+        self.columns = {feature: frame.columns[feature] for feature in simplest_first}
         rivals: set[int] = set()
         self._bits: dict[int, float] = {}
         for feature, column in self.columns.items():
@@ -52,8 +54,8 @@ class Search:
         found = list(self._cover(examples, positives, hints, 0))
         met = [meeting(self.columns, examples, conditions) for conditions in found]
         # Where chance plays a part, a small rule may be a run of luck.
-        exact = reduce(or_, met, 0) == positives & examples
-        if not exact and any(found) and min((it & positives).bit_count() for it in met) < 100:
+        exact = union(met) == positives & examples
+        if not exact and any(found) and any((it & positives).bit_count() < SMALL for it in met):
             return list(self._cover(examples, positives, hints, LUCK_BITS))
         return found
 
@@ -88,7 +90,11 @@ class Search:
         *first, _ = sorted(mine, key=lambda it: it.level)
         wider = meeting(self.columns, examples, dict.fromkeys(first, True))
         met = meeting(self.columns, wider, mine)
-        return mine if evidence(*counts(met, positives), *counts(wider, positives)) > 2 else None
+        return (
+            mine
+            if evidence(*counts(met, positives), *counts(wider, positives)) > 2 * HINT_BITS
+            else None
+        )
 
     def _prices(self, examples: int, hints: Hints, surcharge: float) -> Price[Feature]:
         margin = log2(examples.bit_count()) / 2 + surcharge
@@ -97,7 +103,7 @@ class Search:
             if not (holds or feature.deniable):
                 return inf
             if (feature, holds) in hints:
-                return HINT_BITS
+                return HINT_BITS + surcharge
             return self._bits[feature.level] + margin + (not holds) / 2
 
         return price
@@ -121,11 +127,11 @@ class Search:
             others = {f: value for f, value in conditions.items() if f is not feature}
             wider = meeting(self.columns, examples, others)
             whole = counts(wider, positives)
-            rivals = [(feature, holds)] + [
-                (rival, True)
-                for rival in self.columns
-                if rival.level < feature.level + (not holds or bool(feature.absent))
-            ]
+            level = feature.level + (
+                not holds or bool(feature.absent)
+            )  # what is, beats what is not
+            simpler = (it for it in self.columns if it.level < level and it not in others)
+            rivals = [(feature, holds), *((rival, True) for rival in simpler)]
             profits = [
                 evidence(*counts(meeting(self.columns, wider, {f: value}), positives), *whole)
                 - price(f, value)
@@ -157,20 +163,16 @@ class Search:
         others = {feature: holds for feature, holds in conditions.items() if feature is not one}
         wider = meeting(self.columns, examples, others)
         met = meeting(self.columns, wider, {one: conditions[one]})
-        hits, size, other_hits, other_size = (
-            *counts(met, positives),
-            *counts(wider & ~met, positives),
-        )
-        whole = counts(wider, positives)
-        saved = evidence(hits, size, *whole)
-        odds, other_odds = hits * (other_size - other_hits), other_hits * (size - hits)
+        rest = wider & ~met
+        (hits, size), (rest_hits, rest_size) = counts(met, positives), counts(rest, positives)
+        all_hits, all_size = counts(wider, positives)
+        saved = evidence(hits, size, all_hits, all_size)
+        doubt = evidence(all_hits, all_hits, all_hits, all_size)
         # A long log proves many slight ties, through causes that it does not show.
-        telling = odds >= LEAST_ODDS * other_odds and saved >= LEAST_SHARE * evidence(
-            whole[0], whole[0], *whole
-        )
-        if not saved or not (telling or odds >= STRONG_ODDS * other_odds):
+        least = LEAST_ODDS if saved >= LEAST_SHARE * doubt else STRONG_ODDS
+        if not saved or hits * (rest_size - rest_hits) < least * rest_hits * (size - hits):
             return 0.0
-        return saved / self._streakiness((met, wider & ~met), positives)
+        return saved / self._streakiness((met, rest), positives)
 
     def _streakiness(self, parts: tuple[int, int], positives: int) -> float:
         """Return how many examples are worth one, where a hidden cause brings outcomes in runs."""
@@ -189,3 +191,7 @@ def counts(examples: int, positives: int) -> tuple[int, int]:
 
 def likely(examples: int, positives: int) -> bool:
     return 2 * (examples & positives).bit_count() > examples.bit_count()
+
+
+def union(examples: Iterable[int]) -> int:
+    return reduce(or_, examples, 0)

@@ -1,7 +1,8 @@
 """A rule while it is learned: conditions over a frame's features, and effects in its terms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -93,23 +94,34 @@ class Draft:
     @property
     def peculiar(self) -> bool:
         """Whether an effect bears on an argument, or comes far more often than with other verbs."""
-        on = self.frame.on
-        mine, others = on.relation.start, self.frame.history.size - len(on.relation.start)
+        mine = self.frame.on.relation.start
+        others = self.frame.history.size - len(mine)
         for effect in self.then:
-            named = {arg for it in (effect, *self.frame.needs_of(effect.args)) for arg in it.args}
-            if named & set(on.variables):
+            if self._bears_on_an_argument(effect):
                 return True
-            came = effect.relation.start[effect.fitting()]
+            came = effect.relation.start if self.entry else effect.relation.start[effect.fitting()]
             with_mine = int(is_among(came, mine).sum())
             if with_mine * others > 4 * len(mine) * (len(came) - with_mine + 1):
                 return True
         return False
 
+    @property
+    def is_coincidence(self) -> bool:
+        """Whether its first effect comes and goes anyway, and has come here too seldom to tell."""
+        restless, effect = self.frame.history.restless, self.then[0]
+        if effect.relation not in restless or (self.likely and self._bears_on_an_argument(effect)):
+            return False
+        anyway = min(2 * restless[effect.relation], 0.9)  # it can come only half of the time
+        saved = self.hits.bit_count() * log2(self.chance / anyway) if self.hits else 0
+        return saved < 8 + 1.5 * log2(len(restless))
+
+    def _bears_on_an_argument(self, effect: Literal) -> bool:
+        literals = effect, *self.frame.needs_of(effect.args)
+        return any(arg in self.frame.on.variables for it in literals for arg in it.args)
+
     def written(self) -> tuple[Context, list[Literal]]:
         """Return its context and effects, with the words that conditions fix put in place."""
-        same = dict(feature.same for feature in self.conditions if feature.same)
-        same |= self._implied()
-        same = {variable: _resolved(variable, same) for variable in same}
+        same = _unified([*(it.same for it in self.conditions if it.same), *self._implied()])
         when = [*self.frame.anchors, *(need for f in self.conditions for need in f.needs)]
         unless, counts = [], []
         for feature, holds in self.conditions.items():
@@ -120,9 +132,8 @@ class Draft:
             elif denied := feature.holds or feature.absent:
                 # Its free variables may have become terms, which the rule binds elsewhere.
                 bound = {*self.frame.on.args, *(arg for it in feature.needs for arg in it.args)}
-                unless.append(
-                    denied.replaced({v: v - APART for v in set(denied.variables) - bound})
-                )
+                loose = {it: it - APART for it in denied.variables if it not in bound}
+                unless.append(denied.replaced(loose))
         given = [self.given] if self.given else []
         when += self.frame.needs_of(arg for effect in self.then + given for arg in effect.args)
 
@@ -132,28 +143,25 @@ class Draft:
         on = self.frame.on.replaced(same)
         return Context(on, fixed(when + given), fixed(unless), tuple(counts)), [*fixed(self.then)]
 
-    def _implied(self) -> dict[int, int]:
+    def _implied(self) -> Iterator[tuple[int, int]]:
         """Tie a term to what a condition says of the same sensation, which has only one match."""
         frame = self.frame
-        same: dict[int, int] = {}
-        asked = [
-            f.holds for f, holds in self.conditions.items() if f.holds and holds and f.at_least == 1
-        ]
-        for needs in frame.needs.values():
-            if not needs or needs[-1] in frame.anchors:
-                continue
+        asked = [it for it, holds in self.conditions.items() if holds and it.at_least == 1]
+        for needs in filter(None, frame.needs.values()):
             relation, args = needs[-1]
-            own = {arg for arg in args if frame.needs.get(arg) == needs}
-            for literal in (it for it in asked if it.relation is relation):
-                pairs = [
-                    pair for pair in zip(args, literal.args, strict=True) if pair[0] != pair[1]
-                ]
-                if all(term in own for term, _ in pairs):
-                    same |= {a: b for a, b in pairs if _resolved(b, same) != a}
-        return same
+            for literal in (it.holds for it in asked if needs[-1] not in frame.anchors):
+                if literal and literal.relation is relation:
+                    pairs = [(a, b) for a, b in zip(args, literal.args, strict=True) if a != b]
+                    if all(frame.needs.get(term) == needs for term, _ in pairs):
+                        yield from pairs
 
 
-def _resolved(variable: int, same: dict[int, int]) -> int:
-    while variable in same:
-        variable = same[variable]
-    return variable
+def _unified(pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Return what to put in the place of variables, so that each pair is the same."""
+    same: dict[int, int] = {}
+    for pair in pairs:
+        variable, other = sorted(same.get(it, it) for it in pair)
+        if variable < 0 and variable != other:
+            same = {key: other if it == variable else it for key, it in same.items()}
+            same[variable] = other
+    return same

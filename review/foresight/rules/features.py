@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from review.core.stream import Indices
+from review.core.stream import Indices, Mask
 from review.foresight.rules.frame import Feature, Frame, Match
-from review.foresight.rules.history import PLAYER, History, Relation
-from review.foresight.rules.matching import Literal, Rows, bits
+from review.foresight.rules.history import History
+from review.foresight.rules.matching import PLAYER, Literal, Relation, Rows, bits
 from review.foresight.rules.terms import Terms
 
 MAX_TERMS = 6  # new ones at each remove from the attempt
@@ -58,20 +58,19 @@ def _describe(frame: Frame, terms: list[int]) -> list[Match]:
 
 def _unattached(frame: Frame) -> Iterator[Match]:
     """Add features that have no term, and yield those that mostly have just one match."""
+    size = len(frame.rows)
     for relation in frame.history.sensations:
         ranges = np.searchsorted(frame.rows.attempts, [relation.start, relation.until])
         for literal, entries in _without_terms(frame, relation, ranges[0] < ranges[1]):
-            starts, stops = (
-                np.bincount(r, minlength=len(frame.rows) + 1) for r in ranges[:, entries]
-            )
-            counts = np.cumsum(starts - stops)[:-1]
+            starts, stops = (np.bincount(it, minlength=size + 1) for it in ranges[:, entries])
+            counts = np.cumsum(starts - stops)[:size]
             frame.add_literal(literal, counts)
             if literal.variables and counts.max() == 1 and counts.mean() > 0.5:
                 yield Match(literal, *frame.rows.pairs(literal))
 
 
 def _without_terms(
-    frame: Frame, relation: Relation, relevant: np.ndarray
+    frame: Frame, relation: Relation, relevant: Mask
 ) -> Iterator[tuple[Literal, Indices]]:
     entries = np.flatnonzero(relevant)
     words = relation.words[entries]
@@ -81,7 +80,8 @@ def _without_terms(
         for word in frame.constants(relation, at):
             yield frame.renewed(free.replaced({free.args[at]: word})), entries[words[:, at] == word]
     if relation.arity:
-        entries = entries[frame.history.lasting[words].all(axis=1) & (words != PLAYER).any(axis=1)]
+        lasting = frame.history.vocabulary.lasting[words].all(axis=1)
+        entries = entries[lasting & (words != PLAYER).any(axis=1)]
         # A sensation's entries are next to one another.
         changes = np.diff(relation.words[entries], axis=0).any(axis=1)
         groups = np.split(entries, np.flatnonzero(changes) + 1) if len(entries) else []

@@ -12,8 +12,8 @@ from itertools import count, islice
 import numpy as np
 
 from review.core.stream import Indices, Mask
-from review.foresight.rules.history import PLAYER, History, Relation
-from review.foresight.rules.matching import NOTHING, Literal, Rows, bits, mask_of
+from review.foresight.rules.history import History
+from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows, bits, mask_of
 
 FIRST_VARIABLE = -1_000_000  # those above it stand for arguments, by position
 MAX_LIFTS = 200  # ways to write one relation's sensations around one term
@@ -65,7 +65,7 @@ class Frame:
 
     def __post_init__(self) -> None:
         self.all = (1 << len(self.rows)) - 1
-        self._vocabulary: dict[int, Mask] = {}
+        self._words_of: dict[int, Mask] = {}
         self._defined: dict[int, int] = {}
         self._seen = {0, self.all}
 
@@ -88,10 +88,10 @@ class Frame:
 
     def may_be(self, term: int, words: Indices) -> bool:
         """Say whether a term is ever one of these words."""
-        if term not in self._vocabulary:
-            self._vocabulary[term] = np.zeros(len(self.history.words) + 1, np.bool_)
-            self._vocabulary[term][self.rows.words[term]] = True
-        return bool(self._vocabulary[term][words].any())
+        if term not in self._words_of:
+            self._words_of[term] = np.zeros(len(self.history.vocabulary) + 1, np.bool_)
+            self._words_of[term][self.rows.words[term]] = True
+        return bool(self._words_of[term][words].any())
 
     def add(self, feature: Feature, column: int) -> None:
         if column not in self._seen or (feature.level < SMALL_PRINT and 0 != column != self.all):
@@ -174,7 +174,7 @@ class Frame:
         yield from self._lifts(match, at + 1, terms)
 
     def constants(self, relation: Relation, at: int) -> list[int]:
-        return self.history.commonest(relation, at)[:MAX_CONSTANTS]
+        return self.history.vocabulary.commonest(relation, at)[:MAX_CONSTANTS]
 
     def renewed(self, literal: Literal) -> Literal:
         """Give a literal free variables that no other has."""
@@ -187,7 +187,7 @@ class Frame:
         """
         rows, origin = self.rows.joined(anchor)
         if len(rows) > limit:
-            kept = sample(origin, limit / len(rows))
+            kept = sample(origin - origin[0], limit / len(rows))
             rows, origin = rows[kept], origin[kept]
         anchors = (*self.needs_of(anchor.args), anchor)
         needs = self.needs | dict.fromkeys(self.free(anchor), anchors)

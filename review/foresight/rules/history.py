@@ -1,7 +1,6 @@
 """Logs as tables: the attempts in order, with what was open before each and what came after."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,42 +10,12 @@ from numpy.typing import NDArray
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept
 from review.core.stream import BEGIN, Indices, Mask, Stream
-from review.foresight.rules.rule import SELF
+from review.foresight.rules.matching import PLAYER, Relation
+from review.foresight.rules.vocabulary import Vocabulary
 
-PLAYER = 0  # the number of the word SELF
-PERIODS = 16  # into which the attempts are divided, to see which words last
 MAX_VERBS = 500
 MAX_PAIRS = 2_000_000  # of an attempt and an open sensation
 Symbol = tuple[str, str, tuple[int, ...]]
-
-
-@dataclass(eq=False)
-class Relation:
-    """The percepts of one kind, name and length. Each entry holds for a range of attempts."""
-
-    kind: str  # empty for open sensations
-    name: str
-    words: Indices  # a row for each entry
-    start: Indices
-    stop: Indices | None = None  # None where each holds for one attempt, and they are in order
-
-    @property
-    def arity(self) -> int:
-        return int(self.words.shape[1])
-
-    @property
-    def until(self) -> Indices:
-        return self.start + 1 if self.stop is None else self.stop
-
-    @property
-    def key(self) -> tuple[str, int]:
-        """What a sensation shares with its beginnings and ends."""
-        return self.name, self.arity
-
-    @cached_property
-    def slots(self) -> list[Indices]:
-        """The distinct words at each position."""
-        return [np.flatnonzero(np.bincount(column)) for column in self.words.T]
 
 
 class History:
@@ -59,7 +28,6 @@ class History:
         if not any(symbol and symbol[0] == "A" for symbol in symbols):
             sources = ", ".join(stream.source for stream in streams) or "an empty list"
             raise UserError(f"no attempts in {sources}: rules say what percepts of kind A lead to")
-        self.words = [SELF if word is None else word for word in words]
         self._symbols = [symbol or ("", "", ()) for symbol in symbols]
         self._symbol = symbol = np.concatenate(numbered)
         steps = np.concatenate([stream.steps for stream in streams])
@@ -71,10 +39,8 @@ class History:
         self._done = np.cumsum(is_attempt)  # at each step, the attempts so far
         self.episode_start = np.searchsorted(episode[self.steps], episode[self.steps])
         # One clock for all episodes, in microseconds.
-        self._clock = np.cumsum(
-            np.diff(steps["micros"], prepend=0).clip(0) * (symbol > 0), dtype=float
-        )
-        self.times = self._clock[self.steps]
+        clock = np.diff(steps["micros"], prepend=0).clip(0).cumsum(dtype=float)
+        self.times = clock[self.steps]
 
         latest = self.steps[self._done - 1]
         follows = (self._done > 0) & (episode[latest] == episode) & (symbol > 0) & ~is_attempt
@@ -86,31 +52,20 @@ class History:
         self.commands = (own & acting[symbol])[self.steps]
         self.attempts = [relation for relation, _ in self._instants(is_attempt)]
         if len(self.attempts) > MAX_VERBS:
-            raise UserError(
-                f"{len(self.attempts):,} different verbs are past the limit of {MAX_VERBS:,}"
-            )
+            raise UserError(f"{len(self.attempts):,} verbs are past the limit of {MAX_VERBS:,}")
         self.effects = [relation for relation, _ in self._instants(at_once)]
         self.changing = np.zeros(self.size, np.bool_)  # whether each began or ended a sensation
         self.changing[self._done[at_once & (kinds != "E")] - 1] = True
         # All that is no attempt, with each entry's time and whether no command brought it at once.
         unasked = ~(at_once & own[latest])
-        self.percepts = {it: (self._clock[at], unasked[at]) for it, at in self._instants(follows)}
+        self.percepts = {it: (clock[at], unasked[at]) for it, at in self._instants(follows)}
         self.first_steps = len(streams[0].steps)
         self.sensations = list(self._intervals(kinds, episode))
-        self.lasting = self._lasting()
+        relations = [*self.attempts, *self.effects, *self.sensations]
+        self.vocabulary = Vocabulary(list(words), relations, self.episode_start)
         held = sum(int((it.until - it.start).sum()) for it in self.sensations)
         # How many attempts to take at a time, so that memory does not grow with what is open.
         self.batch = max(MAX_PAIRS // max(held // self.size, 50), 500)
-        self._commonest: dict[tuple[Relation, int], list[int]] = {}
-
-    def commonest(self, relation: Relation, at: int) -> list[int]:
-        """Return the lasting words at a position, but for the player, the most frequent first."""
-        if (relation, at) not in self._commonest:
-            words = relation.slots[at]
-            words = words[self.lasting[words] & (words != PLAYER)]
-            order = np.argsort(-np.bincount(relation.words[:, at])[words], kind="stable")
-            self._commonest[relation, at] = words[order].tolist()
-        return self._commonest[relation, at]
 
     def soon(self, percepts: Relation, seconds: float) -> Relation:
         """Return the percepts as a relation that holds for the attempts shortly before them."""
@@ -120,66 +75,22 @@ class History:
         stop = np.maximum(np.searchsorted(self.times, times), start)
         return Relation(percepts.kind, percepts.name, percepts.words, start, stop)
 
-    def described(self, relation: Relation, at: int) -> bool:
-        """Say whether the words at a position of a sensation stand at some other too."""
-        words = relation.slots[at]
-        return bool((self._slots_held[words[words != PLAYER]] > 1).any())
-
     @cached_property
-    def _slots_held(self) -> Indices:
-        slots = [slot for relation in self.sensations for slot in relation.slots]
-        return np.bincount(np.concatenate(slots), minlength=len(self.words))
-
-    def is_new(self, words: Indices, attempts: Indices) -> Mask:
-        """Say which words are things that have just come to be, which no open sensation named."""
-        starts, reach = self._presence
-        before = words * (self.size + 1)
-        until = reach[np.searchsorted(starts, before + attempts, side="right") - 1] - before
-        unseen = (until <= self.episode_start[attempts]) & self._sensed[words]
-        new: Mask = (until <= attempts) & (unseen | ~self.lasting[words]) & (words != PLAYER)
-        return new
-
-    @cached_property
-    def _presence(self) -> tuple[Indices, Indices]:
-        """Each word's ranges laid end to end: their sorted starts, and the furthest stop so far."""
-        ranges = [np.full((2, 1), -1)]
-        for relation in self.sensations:
-            bounds = np.array([relation.start, relation.until])
-            ranges += [column * (self.size + 1) + bounds for column in relation.words.T]
-        starts, stops = np.concatenate(ranges, axis=1)
-        order = np.argsort(starts)
-        return starts[order], np.maximum.accumulate(stops[order])
-
-    @cached_property
-    def _sensed(self) -> Mask:
-        sensed = np.zeros(len(self.words), np.bool_)
-        sensed[[w for kind, _, words in self._symbols if kind == "+" for w in words]] = True
-        return sensed
-
-    def _lasting(self) -> Mask:
-        """Say which words may be constants: not those of things that come and go."""
-        seen = np.zeros((len(self.words), PERIODS + 1), np.int32)
-        mentions = np.zeros(len(self.words), np.intp)
-        relations = [*self.attempts, *self.effects, *self.sensations]
-        for relation in relations:
-            last = relation.until - 1
-            for column in relation.words.T:
-                np.add.at(seen, (column, relation.start * PERIODS // self.size), np.int32(1))
-                np.add.at(seen, (column, last * PERIODS // self.size + 1), np.int32(-1))
-                np.add.at(mentions, column, 1 if relation.kind == "E" else -self.size)
-        share = (seen.cumsum(axis=1) > 0).sum(axis=1) / min(PERIODS, self.size)
-        passing = np.zeros(len(self.words), np.bool_)
-        for slot in (slot for relation in relations for slot in relation.slots):
-            passing[slot] |= len(slot) > 3 and np.median(share[slot]) < 0.25
-        # A word that only events use, and use again, describes them and is no thing.
-        lasting: Mask = ~passing | (share > 0.75) | (mentions > 1)
-        lasting &= self.speakable
-        return lasting
-
-    @cached_property
-    def speakable(self) -> Mask:
-        """Which words would not be taken for a variable or the player in a rule."""
-        return np.array([True, *(word != SELF and word[:1] != "?" for word in self.words[1:])])
+    def restless(self) -> dict[Relation, float]:
+        """The changes that come now and then whatever is attempted, with the chance of each."""
+        verb = np.zeros(self.size, np.intp)
+        for number, relation in enumerate(self.attempts):
+            verb[relation.start] = number
+        tries, restless = np.bincount(verb), {}
+        for relation in self.effects:
+            came = np.bincount(verb[np.unique(relation.start)], minlength=len(tries))
+            share = came / came.sum()
+            spread = (share - tries / self.size).max() < 0.5 and (came > 0).sum() >= min(
+                2, len(tries)
+            )
+            if relation.kind != "E" and spread and share @ (came / tries) < 0.5:
+                restless[relation] = came.sum() / self.size
+        return restless
 
     def _instants(self, chosen: Mask) -> Iterator[tuple[Relation, Indices]]:
         steps = np.flatnonzero(chosen)

@@ -1,6 +1,6 @@
 """Learns what a command leads to later: the end of a fight, or a seed that sprouts.
 
-Each thing that the world does of itself is laid at the door of the latest attempt that names the
+Each thing that the world does of itself is put down to the latest attempt that names the
 same word. It gets rules if that attempt foretells it better than the mere passing of time would.
 """
 
@@ -14,18 +14,18 @@ import numpy as np
 from mudserver.percepts import MICROS
 from review.core.stream import Indices
 from review.foresight.covering import evidence
-from review.foresight.rules.conditions import Conditions, Search
+from review.foresight.rules.conditions import Conditions, Search, likely
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.frame import Frame
-from review.foresight.rules.history import PLAYER, History, Relation
-from review.foresight.rules.matching import NOTHING, Literal, Rows, bits, is_among
+from review.foresight.rules.history import History
+from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows, bits, is_among
 from review.foresight.rules.selection import merged
-from review.foresight.rules.templates import FEW, Occurrences
+from review.foresight.rules.templates import FEW, NEW, Occurrences
 
 LEAST_TIMES = 5
 MAX_REPEATS = 1.3  # after one attempt: more is a process that goes on, and not its outcome
 LEAST_LIFT, LEAST_BITS = 2, 16  # by which attempts must beat arbitrary moments
-LEAST_GAIN = 0.15
+LEAST_GAIN = 0.15  # in chance, that a condition must bring
 IN_TIME = 0.95  # the share of delays that a rule allows for
 
 
@@ -35,16 +35,15 @@ def later_drafts(search: Search, attempts: Rows, suggested: list[Conditions]) ->
     What makes the difference to the game's own attempts, such as blows, is suggested for these.
     """
     frame = search.frame
+    effective = is_among(frame.rows.attempts, attempts.attempts)
     drafts: list[Draft] = []
     for kinds in ("E", "+-"):
         for relation, (_, unasked) in frame.history.percepts.items():
             if relation.kind in kinds and unasked.sum() >= LEAST_TIMES:
                 for (_, args), within in _sequels(frame, attempts, relation):
-                    # Its new thing need not be that of another effect.
-                    soon = Literal(frame.history.soon(relation, within), args)
-                    soon = frame.renewed(soon)
-                    if _is_foretold(frame, attempts, soon):
-                        found = _drafts(search, soon, suggested)
+                    soon = frame.renewed(Literal(frame.history.soon(relation, within), args))
+                    if _is_foretold(frame.rows[effective], soon, frame.history.size):
+                        found = _drafts(search, soon, bits(effective), suggested)
                         drafts += [replace(draft, within=within) for draft in found]
         if drafts:
             break
@@ -74,21 +73,26 @@ def _sequels(frame: Frame, attempts: Rows, relation: Relation) -> Iterator[tuple
         found = Occurrences(frame, relation, rows[kept], entries[kept])
         for template, fits in islice(found.templates(np.ones(len(found), np.bool_)), FEW):
             delays = times[found.entries[fits]] - history.times[causes[kept][fits]]
-            like, about = template.fitting(), set(template.args) & set(frame.on.variables)
-            tied = variable in about if variable else not about
+            like = template.fitting()
             # It must account for most of what is like it, and for more where no word ties them.
-            all_like = (like & unasked & (its != PLAYER if variable else True)).sum()
-            tied &= bool(len(delays) > (0.5 if variable else 0.7) * all_like * sampled)
-            once = LEAST_TIMES <= len(delays) <= MAX_REPEATS * len(np.unique(found.rows[fits]))
-            if tied and once:
-                low, middle, high, longest = np.quantile(delays, [0.25, 0.5, 0.75, IN_TIME])
-                # What commands also bring about at once counts only if it keeps time.
-                timed = high - low < middle / 2
-                mine_too = variable or (relation.kind == "E" and PLAYER in template.args)
-                if unasked[like].mean() > (0.5 if timed else 0.9) and (
-                    mine_too or high - low < middle / 10
-                ):
-                    yield template, _rounded_up(longest / MICROS)
+            if variable:
+                tied, needed = (
+                    variable in template.args,
+                    (like & unasked & (its != PLAYER)).sum() / 2,
+                )
+            else:
+                tied, needed = set(template.variables) <= {NEW}, 0.7 * (like & unasked).sum()
+            most = MAX_REPEATS * len(np.unique(found.rows[fits]))
+            if not tied or not max(LEAST_TIMES, needed * sampled) <= len(delays) <= most:
+                continue
+            low, middle, high, longest = np.quantile(delays, [0.25, 0.5, 0.75, IN_TIME])
+            spread = (high - low) / middle
+            # Only its keeping time can speak for what commands also bring about at once, or for
+            # what neither names an argument nor befalls the player.
+            own_accord = unasked[like].mean() > (0.5 if spread < 0.5 else 0.9)
+            personal = variable or (relation.kind == "E" and PLAYER in template.args)
+            if own_accord and (personal or spread < 0.1):
+                yield template, _rounded_up(longest / MICROS)
 
 
 def _latest(history: History, keys: Indices, words: Indices, before: Indices) -> Indices:
@@ -99,10 +103,9 @@ def _latest(history: History, keys: Indices, words: Indices, before: Indices) ->
     return np.where(latest >= history.episode_start[before], latest, NOTHING)
 
 
-def _is_foretold(frame: Frame, attempts: Rows, soon: Literal) -> bool:
+def _is_foretold(rows: Rows, soon: Literal, attempts: int) -> bool:
     """Say whether it comes far more often after the attempts than after arbitrary moments."""
-    rows = frame.rows[is_among(frame.rows.attempts, attempts.attempts)]
-    moments = np.arange(len(rows)) * 1_000_003 % frame.history.size
+    moments = np.arange(len(rows)) * 1_000_003 % attempts
     order = np.argsort(moments)
     control = Rows(moments[order], rows[order].words)
     hits, anyway = int(rows.holds(soon).sum()), int(control.holds(soon).sum())
@@ -110,7 +113,9 @@ def _is_foretold(frame: Frame, attempts: Rows, soon: Literal) -> bool:
     return hits > LEAST_LIFT * anyway and saved > (LEAST_BITS if anyway else LEAST_BITS / 2)
 
 
-def _drafts(search: Search, template: Literal, suggested: list[Conditions]) -> list[Draft]:
+def _drafts(
+    search: Search, template: Literal, effective: int, suggested: list[Conditions]
+) -> list[Draft]:
     frame, args = search.frame, template.args
     examples = frame.defined(args)
     positives = bits(frame.rows.holds(template)) & examples
@@ -125,7 +130,8 @@ def _drafts(search: Search, template: Literal, suggested: list[Conditions]) -> l
             fewer = {it: holds for it, holds in draft.conditions.items() if it is not feature}
             wider = Draft.of(frame, fewer, template, positives)
             draft = wider if wider.chance > draft.chance - LEAST_GAIN else draft
-        if draft.likely and all(other.met != draft.met for other in drafts):
+        is_new = all(other.met != draft.met for other in drafts)
+        if is_new and draft.likely and likely(draft.hits, effective):
             drafts.append(draft)
     return drafts
 

@@ -11,10 +11,10 @@ from review.foresight.rules.conditions import Conditions, Search
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.features import frame_of
 from review.foresight.rules.frame import sample
-from review.foresight.rules.history import PLAYER, History
+from review.foresight.rules.history import History
 from review.foresight.rules.later import later_drafts
-from review.foresight.rules.matching import Literal, Rows, attempts_like
-from review.foresight.rules.ranking import DIFFERENCE, Placed, ranked, sections
+from review.foresight.rules.matching import PLAYER, Literal, Rows, attempts_like
+from review.foresight.rules.ranking import DIFFERENCE, Placed, is_essential, ranked, sections
 from review.foresight.rules.rule import Rule
 from review.foresight.rules.selection import selected
 from review.foresight.rules.verb import Verb
@@ -45,7 +45,8 @@ def learn_rules(streams: Sequence[Stream]) -> list[Rule]:
         drafts = _learn(history, on, own, suggested)
         for draft, section, worth in sections(drafts, minor=own.mean() < 0.5):
             rule, *plainer = rules_of(draft, drafts)
-            placed += [Placed(rule, section, worth), *(Placed(it, None, worth) for it in plainer)]
+            placed.append(Placed(rule, section, worth, is_essential(draft)))
+            placed += [Placed(it, None, worth) for it in plainer]
             if section == DIFFERENCE and not _commands(history, on, own).any():
                 suggested.append(draft.conditions)
     return ranked(placed)
@@ -91,6 +92,6 @@ def _sample(history: History, rows: Rows, among: Mask, size: int) -> Mask:
         at, entries = rows.pairs(Literal(relation, ()))
         outcome = np.zeros(len(at), np.intp)
         for words in (*relation.words[entries].T, *(words[at] for words in rows.words.values())):
-            outcome = outcome * 1_000_003 + words * history.lasting[words]
+            outcome = outcome * 1_000_003 + words * history.vocabulary.lasting[words]
         chosen[np.sort(at[np.unique(outcome, return_index=True)[1]])[: size // 4]] = True
     return chosen & among

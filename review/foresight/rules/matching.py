@@ -8,10 +8,39 @@ from typing import NamedTuple
 import numpy as np
 
 from review.core.stream import Indices, Mask
-from review.foresight.rules.history import Relation
 
 ATTEMPT_BITS, KEY_MASK, MULTIPLIER = 31, (1 << 32) - 1, 1_000_003
+PLAYER = 0  # the number of the word SELF
 NOTHING = -1  # in place of a word, where a variable has none
+
+
+@dataclass(eq=False)
+class Relation:
+    """The percepts of one kind, name and length. Each entry holds for a range of attempts."""
+
+    kind: str  # empty for open sensations
+    name: str
+    words: Indices  # a row for each entry
+    start: Indices
+    stop: Indices | None = None  # None where each holds for one attempt, and they are in order
+
+    @property
+    def arity(self) -> int:
+        return int(self.words.shape[1])
+
+    @property
+    def until(self) -> Indices:
+        return self.start + 1 if self.stop is None else self.stop
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """What a sensation shares with its beginnings and ends."""
+        return self.name, self.arity
+
+    @cached_property
+    def slots(self) -> list[Indices]:
+        """The distinct words at each position."""
+        return [np.flatnonzero(np.bincount(column)) for column in self.words.T]
 
 
 class Literal(NamedTuple):

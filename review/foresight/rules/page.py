@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from review.foresight.rules.ranking import LEADS
 from review.foresight.rules.rule import Rule, spelled
 
 OTHERS = "Other rules"
@@ -13,15 +14,16 @@ INDENT = " " * 6
 def lines(rules: Sequence[Rule], width: int | None) -> Iterator[tuple[str, bool]]:
     """Yield each line, and whether it is a heading. With no width, a rule has one line."""
     for number, (section, group) in enumerate(groupby(rules, lambda rule: rule.section)):
-        yield from [("", False)] * bool(number)
+        if number:
+            yield "", False
         yield section or OTHERS, True
-        members = list(group)
-        tabled = [rule for rule in members if section and rule.entry]
-        for rule in members if not tabled else []:
-            yield from (
-                (line, False) for line in _folded([*rule.clauses(), f"({rule.record})"], width)
-            )
-        yield from ((line, False) for line in _tables(tabled, width))
+        for line in (_tables if section == LEADS else _listed)(list(group), width):
+            yield line, False
+
+
+def _listed(rules: Sequence[Rule], width: int | None) -> Iterator[str]:
+    for rule in rules:
+        yield from _folded([*rule.clauses(), f"({rule.record})"], width)
 
 
 def _tables(rules: Sequence[Rule], width: int | None) -> Iterator[str]:
@@ -31,6 +33,7 @@ def _tables(rules: Sequence[Rule], width: int | None) -> Iterator[str]:
         old, arguments, new = rule.entry
         provisos = [spelled(it) for it in rule.when if not set(old) <= set(it[1:])]
         provisos += [f"unless {spelled(it)}" for it in rule.unless]
+        provisos += map(str, rule.counts)
         provisos += [rule.record] * (rule.chance < 1)
         step = spelled((*arguments, "to", *new)) + f" ({', '.join(provisos)})" * bool(provisos)
         states.setdefault((spelled(rule.on[1:2]), spelled(old)), []).append(step)

@@ -17,13 +17,14 @@ SECTIONS = {  # with the most rules that each shows
     (LEADS := "Where each attempt leads"): 120,
 }
 MAX_BY_VERB = 4  # rules that say what it does
-MAX_RULES = 250  # past which unlikely rules are left out
+MAX_RULES = 250  # past which only essential rules are kept
 
 
 class Placed(NamedTuple):
     rule: Rule
     section: str | None
     worth: tuple[float, ...]
+    essential: bool = False  # kept however many rules there are
 
 
 def most_useful(rules: Iterable[Rule]) -> list[Rule]:
@@ -34,15 +35,23 @@ def most_useful(rules: Iterable[Rule]) -> list[Rule]:
 def ranked(placed: list[Placed]) -> list[Rule]:
     """Fill each section with its best rules. The others follow, the likely ones first."""
     placed = sorted(placed, key=lambda it: it.worth, reverse=True)
-    rules = []
-    for section, limit in SECTIONS.items():
-        members = [it.rule for it in placed if it.section == section]
-        rules += [
-            replace(it, section=section if at < limit else None) for at, it in enumerate(members)
-        ]
-    rules += [it.rule for it in placed if not it.section]
-    rules.sort(key=lambda rule: (not rule.section, not rule.section and rule.chance <= 0.5))
-    return [it for at, it in enumerate(rules) if at < MAX_RULES or it.chance > 0.5 or it.entry]
+    shown = [
+        it
+        for section, limit in SECTIONS.items()
+        for it in [it for it in placed if it.section == section][:limit]
+    ]
+    taken = set(map(id, shown))
+    others = [it._replace(section=None) for it in placed if id(it) not in taken]
+    others.sort(key=lambda it: (not it.essential, it.rule.chance <= 0.5))
+    room = max(MAX_RULES - len(shown), sum(it.essential for it in others))
+    return [replace(it.rule, section=it.section) for it in shown + others[:room]]
+
+
+def is_essential(draft: Draft) -> bool:
+    """Say whether a rule is sure, or of a table that is its verb's own, as a clock's is not."""
+    if draft.entry:
+        return bool(draft.entry[1]) or draft.peculiar or len(draft.frame.history.attempts) == 1
+    return draft.sure
 
 
 def sections(
@@ -53,22 +62,25 @@ def sections(
     A minor pattern mostly matches attempts that a narrower one has too.
     """
     outline = _Outline(drafts)
-    for draft in sorted(drafts, key=lambda it: (not it.given, not it.likely, -it.hits.bit_count())):
+    for draft in sorted(drafts, key=_precedence, reverse=True):
         section = None if minor else outline.place(draft)
-        worth: tuple[float, ...] = (draft.hits.bit_count(),)
-        if section == DOES:  # a verb's rules stay together
-            worth = (
-                len(draft.frame.on.relation.start),
-                -int(draft.frame.on.relation.start[0]),
-                *worth,
-            )
-        elif section in (APPEARS, LATER):
-            worth = bool(draft.given), len(draft.conditions) * (section == LATER), *worth
-        yield draft, section, worth
+        attempts = draft.frame.on.relation.start
+        first: dict[str | None, tuple[int, ...]] = {
+            DOES: (len(attempts), -int(attempts[0])),  # a verb's rules stay together
+            APPEARS: (bool(draft.given),),
+            LATER: (len(draft.conditions),),
+        }
+        yield draft, section, (*first.get(section, ()), draft.hits.bit_count())
+
+
+def _precedence(draft: Draft) -> tuple[int, ...]:
+    """Of rules for the same effect, the first is shown."""
+    telling = draft.likely or bool(draft.conditions)
+    return bool(draft.given), draft.likely, telling, draft.hits.bit_count()
 
 
 class _Outline:
-    """Places one verb's drafts, which come with the commonest first, and leaves out repeats."""
+    """Places one verb's drafts, and leaves out repeats."""
 
     def __init__(self, drafts: list[Draft]) -> None:
         at_once = [draft for draft in drafts if draft.within is None]
@@ -89,7 +101,7 @@ class _Outline:
         all_hits, all_size = counts(draft.frame.all, draft.came)
         told = draft.has_event or not self.has_events  # events tell of changes more briefly
         if draft.entry:
-            return LEADS if self.reliable else None
+            return LEADS if self.reliable and is_essential(draft) else None
         if draft.within is not None:
             return LATER
         if (draft.likely or draft.peculiar) and self._fails(draft):
@@ -99,9 +111,11 @@ class _Outline:
         if draft.conditions and lifted and told and not draft.given:
             shown = (it.conditions.items() for it in self.placed[DIFFERENCE])
             return None if any(it <= draft.conditions.items() for it in shown) else DIFFERENCE
+        subjects = [it.thing or it.then[0] for its in self.placed.values() for it in its]
+        if (draft.thing or draft.then[0]) in subjects and (draft.thing or not draft.likely):
+            return None
         if draft.thing:
-            shown_too = any(it.thing == draft.thing for its in self.placed.values() for it in its)
-            return APPEARS if (draft.likely or told) and not shown_too else None
+            return APPEARS if draft.likely or told else None
         main = told and 2 * hits > all_hits and (draft.likely or draft.peculiar)
         wanted = main or (draft.sure and not self.has_table)
         return DOES if wanted and len(self.placed[DOES]) < MAX_BY_VERB else None
@@ -110,7 +124,5 @@ class _Outline:
         """Say whether it is an event that all but never comes with a change, where others do."""
         if draft.changes or draft.frame.anchors or not self.changes:
             return False
-        return all(
-            (draft.hits & it.came).bit_count() <= 0.02 * draft.hits.bit_count()
-            for it in self.changes
-        )
+        together = max((draft.hits & it.came).bit_count() for it in self.changes)
+        return together <= 0.02 * draft.hits.bit_count()

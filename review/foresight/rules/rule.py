@@ -22,6 +22,9 @@ class Count(NamedTuple):
     def bound(self) -> str:
         return "at least" if self.reached else "fewer than"
 
+    def __str__(self) -> str:
+        return f"{self.bound} {self.number} of {spelled(self.of)}"
+
 
 class Entry(NamedTuple):
     """A rule's place in a table, such as a map."""
@@ -62,10 +65,9 @@ class Rule:
     def clauses(self) -> list[str]:
         """Spell the attempt, its conditions and its effects."""
         kept = self.on[1:2] + self.on[3:] if self.on[2:3] == (SELF,) else self.on[1:]
-        counts = [f"{count.bound} {count.number} of {spelled(count.of)}" for count in self.counts]
         then = "then" if self.within is None else f"then, within {self.within:g} s:"
         lists = {
-            "when": [*map(spelled, self.when), *counts],
+            "when": [*map(spelled, self.when), *map(str, self.counts)],
             "unless": [*map(spelled, self.unless)],
             "given": [*map(_effect, self.given)],
             then: [*map(_effect, self.then)],

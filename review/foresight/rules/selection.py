@@ -6,6 +6,7 @@ from review.foresight.rules.conditions import counts
 from review.foresight.rules.drafts import Draft
 
 SETTLED = 20  # examples, after which two contexts that have always agreed are taken as one
+LEAST_HITS = 4  # of a change that is unlikely
 LEAST_CHANCE = 0.05  # of an outcome that other verbs have too
 
 
@@ -34,15 +35,8 @@ def merged(drafts: list[Draft]) -> list[Draft]:
         settled = draft.met.bit_count() >= SETTLED and not draft.frame.anchors
         same = [draft.conditions.items()] if settled else [context.on.args, *context[1:]]
         came = draft.hits if draft.sure else draft.came
-        key = (
-            *map(frozenset, same),
-            draft.given,
-            draft.entry,
-            draft.within,
-            draft.frame,
-            draft.met,
-            came,
-        )
+        form = draft.frame, draft.given, draft.entry, draft.within
+        key = *map(frozenset, same), form, draft.met, came
         if (kept := joined.get(key)) is None:
             joined[key] = draft
         else:
@@ -63,5 +57,5 @@ def _is_caused(draft: Draft, drafts: list[Draft]) -> bool:
         for other in drafts
         if other.frame is draft.frame
     )
-    rare = hits < LEAST_CHANCE * size
+    rare = hits < max(LEAST_CHANCE * size, LEAST_HITS)
     return peculiar and not (side_effect or rare or draft.frame.anchors)

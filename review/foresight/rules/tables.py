@@ -6,18 +6,16 @@ Such a table has a rule for each entry, even one that was seen once.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
-from operator import or_
 
 import numpy as np
 
 from review.core.stream import Indices, Mask
 from review.foresight.covering import meeting
-from review.foresight.rules.conditions import Search, likely
+from review.foresight.rules.conditions import Search, likely, union
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.frame import Feature
 from review.foresight.rules.matching import NOTHING, Literal, bits, mask_of
-from review.foresight.rules.templates import NEARLY_ALL, Occurrences
+from review.foresight.rules.templates import FEW, NEARLY_ALL, Occurrences
 
 LEAST_AGREEMENT = 0.75  # between the outcomes of one entry
 MAX_UNCONFIRMED = 30  # entries of a table in which hardly any has come twice
@@ -31,17 +29,17 @@ def table(search: Search, ended: Literal, begun: Occurrences, left: Mask) -> lis
     for at, arg in enumerate(ended.args):
         left = left if at in changing else left & begun.fit(at, arg)
     found = begun[left]
-    if not changing or not 0 < len(found) == len(np.unique(found.rows)):
+    old = [ended.args[at] for at in changing]
+    if not 0 < len(old) == len(set(old)) or not 0 < len(found) == len(np.unique(found.rows)):
         return []
     if any(fits.sum() > 0.9 * len(found) for _, fits in begun.templates(left, plain=True)):
         return []
-    old = [ended.args[at] for at in changing]
     values = np.array([found.words[at] for at in changing]).T
     if (key := _key(found, old, values)) is None:
         return []
     entries = []
     for words, (value, came) in _outcomes(found, key, values).items():
-        if NOTHING not in words and frame.history.speakable[[*words, *value]].all():
+        if NOTHING not in words and frame.history.vocabulary.speakable[[*words, *value]].all():
             fixed = list(zip(key, words, strict=True))
             met = np.logical_and.reduce([frame.rows.words[term] == word for term, word in fixed])
             conditions = {Feature(0, frame.needs[it[0]], same=it): True for it in fixed}
@@ -58,11 +56,17 @@ def _key(found: Occurrences, old: list[int], values: Indices) -> list[int] | Non
     choices = [[], *([argument] for argument in arguments), arguments]
     fits = [(*_agreement(found, [*chosen, *old], values), chosen) for chosen in choices]
     agreement, repeats, chosen = max(fits, key=lambda fit: fit[0] - 0.001 * len(fit[2]))
-    confirmed = repeats >= 0.1 * len(found) or (arguments and len(found) <= MAX_UNCONFIRMED)
     if not repeats and len(arguments) == 1:
         chosen = arguments  # nothing yet shows that the argument does not matter
-    varies = (values != values[0]).any()
-    return [*chosen, *old] if agreement >= LEAST_AGREEMENT and confirmed and varies else None
+    frame = found.frame
+    # A place is come back to, as a serial number is not.
+    recurs = np.isin(frame.needs[old[0]][-1].relation.words, values).sum() > np.unique(values).size
+    plausible = len(found) <= MAX_UNCONFIRMED and (arguments or recurs)
+    if agreement < LEAST_AGREEMENT or not (repeats >= 0.1 * len(found) or plausible):
+        return None
+    # One value is a constant, unless just a few keys have led to it and others have not.
+    few_ways = len(found) - repeats <= FEW and 2 * len(found) < len(frame.rows)
+    return [*chosen, *old] if (values != values[0]).any() or few_ways else None
 
 
 def _agreement(found: Occurrences, key: list[int], values: Indices) -> tuple[float, int]:
@@ -89,14 +93,14 @@ def _outcomes(
 
 def _guarded(search: Search, entries: list[Draft]) -> Iterator[Draft]:
     """Add the conditions under which entries hold, which are first learned from all together."""
-    tried = reduce(or_, (entry.met for entry in entries), 0)
-    came = reduce(or_, (entry.hits for entry in entries), 0)
+    tried = union(entry.met for entry in entries)
+    came = union(entry.hits for entry in entries)
     guards = [
         guard
         for guard in search.cover(tried, came)
         if likely(meeting(search.columns, tried, guard), came)
     ]
-    if not likely(came, reduce(or_, (meeting(search.columns, came, it) for it in guards), 0)):
+    if not likely(came, union(meeting(search.columns, came, it) for it in guards)):
         return
     hints = {condition for guard in guards for condition in guard.items()}
     learned = [search.cover(entry.met, entry.hits, hints) or [{}] for entry in entries]
@@ -114,10 +118,10 @@ def _guarded(search: Search, entries: list[Draft]) -> Iterator[Draft]:
 
 
 def fill(entries: list[Draft], left: dict[Occurrences, Mask]) -> None:
-    """Give a table's entries every effect that depends on the entry alone, and mark it explained."""
+    """Give a table's entries each effect that depends on the entry alone, and mark it explained."""
     frame = entries[0].frame
     entry_of = np.full(len(frame.rows), NOTHING)
-    known = frame.history.lasting.copy()
+    known = frame.history.vocabulary.lasting.copy()
     firsts: dict[object, int] = {}  # of the drafts for one entry
     for number, draft in enumerate(entries):
         entry_of[mask_of(draft.came, len(entry_of))] = firsts.setdefault(draft.entry, number)
@@ -126,7 +130,9 @@ def fill(entries: list[Draft], left: dict[Occurrences, Mask]) -> None:
         chosen = left[effect] & (entry_of[effect.rows] >= 0)
         for words in effect.words:
             chosen &= known[words]
-        settled = np.flatnonzero(chosen)[_settled(effect[chosen], entry_of)]
+        tabulated = effect.relation.key == entries[0].then[0].relation.key
+        restless = effect.relation in frame.history.restless and not tabulated
+        settled = np.flatnonzero(chosen)[_settled(effect[chosen], entry_of, restless)]
         left[effect][settled] = False
         numbers, first = entry_of[effect.rows[settled]], effect.entries[settled]
         cells = np.unique(np.column_stack([numbers, effect.relation.words[first]]), axis=0)
@@ -141,7 +147,7 @@ def fill(entries: list[Draft], left: dict[Occurrences, Mask]) -> None:
             draft.then += literals.get(firsts[draft.entry], [])
 
 
-def _settled(found: Occurrences, entry_of: Indices) -> Mask:
+def _settled(found: Occurrences, entry_of: Indices, restless: bool) -> Mask:
     """Say which always come with their entry, and not by chance.
 
     One that came with an entry just once is trusted if the same percept, or else its whole
@@ -155,7 +161,11 @@ def _settled(found: Occurrences, entry_of: Indices) -> Mask:
     percept, entry = np.divmod(cells, len(entry_of))
     sizes = np.bincount(entry_of[entry_of >= 0])[entry]
     came, tried = np.bincount(percept, times), np.bincount(percept, sizes)
-    confirmed = (np.bincount(percept, times - 1) > 1) | (came.sum() >= NEARLY_ALL * tried.sum())
+    repeats, regular = np.bincount(percept, times - 1), came.sum() >= NEARLY_ALL * tried.sum()
+    if restless:
+        confirmed = np.full(len(came), regular and repeats.sum() > FEW)
+    else:
+        confirmed = (repeats > 1) | regular
     trusted = ((came >= NEARLY_ALL * tried) & confirmed)[percept] | (times >= CONVINCING)
     settled: Mask = (trusted & (times == sizes))[cell_of]
     return settled

@@ -9,8 +9,7 @@ import numpy as np
 
 from review.core.stream import Indices, Mask
 from review.foresight.rules.frame import FIRST_VARIABLE, Frame, is_constant
-from review.foresight.rules.history import PLAYER, Relation
-from review.foresight.rules.matching import Literal, bits, is_among, mask_of
+from review.foresight.rules.matching import PLAYER, Literal, Relation, bits, is_among, mask_of
 
 MAX_TEMPLATES = 40  # for one verb and relation
 MAX_TRIES = 400  # in the search for one template
@@ -44,14 +43,17 @@ class Occurrences:
     @cached_property
     def new(self) -> list[Mask]:
         frame = self.frame
-        new = [frame.history.is_new(words, frame.rows.attempts[self.rows]) for words in self.words]
+        new = [
+            frame.history.vocabulary.is_new(words, frame.rows.attempts[self.rows])
+            for words in self.words
+        ]
         # A lasting word that takes another's place is a new value, and not a new thing.
         replacing = np.zeros(len(self), np.bool_)
         for ended in frame.history.effects:
             if ended.kind == "-" and ended.key == self.relation.key:
                 replacing = is_among(frame.rows.attempts[self.rows], ended.start)
         for at, words in enumerate(self.words):
-            new[at] &= ~(replacing & frame.history.lasting[words])
+            new[at] &= ~(replacing & frame.history.vocabulary.lasting[words])
             for variable in frame.on.variables:
                 new[at] &= ~self.fit(at, variable)
         return new
@@ -126,7 +128,7 @@ class Occurrences:
     def _options(self, args: tuple[int, ...], fits: Mask) -> list[tuple[int, Mask]]:
         at, frame = len(args), self.frame
         words, sizes = np.unique(self.words[at][fits], return_counts=True)
-        lasting = frame.history.lasting[words]
+        lasting = frame.history.vocabulary.lasting[words]
         commonest = words[lasting][np.argsort(-sizes[lasting], kind="stable")[:3]].tolist()
         near = [it for it in self._terms[at] if len(frame.needs[it[0]]) <= len(frame.anchors) + 1]
         if self.relation.kind != "-" and is_constant(self.words[at][fits]):

@@ -4,8 +4,7 @@ import numpy as np
 
 from review.core.stream import Indices
 from review.foresight.rules.frame import Frame, Match, is_constant, sample
-from review.foresight.rules.history import PLAYER
-from review.foresight.rules.matching import NOTHING, Literal, Rows, is_among
+from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Rows, is_among
 
 SAMPLE = 2000  # rows in which a term's words are looked for among the effects
 
@@ -82,7 +81,7 @@ class Terms:
         return bool(len(match.rows) <= 1.02 * self.frame.rows.marked(match.rows).sum())
 
     def _is_described(self, match: Match) -> bool:
-        described = self.frame.history.described
+        described = self.frame.history.vocabulary.described
         return any(described(match.literal.relation, at) for at in self._positions(match))
 
     def _is_news(self, match: Match) -> bool:

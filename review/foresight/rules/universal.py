@@ -10,8 +10,7 @@ from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.features import frame_for_each
 from review.foresight.rules.frame import CONSTANT_AFTER, Frame
-from review.foresight.rules.history import PLAYER, Relation
-from review.foresight.rules.matching import Literal, Rows
+from review.foresight.rules.matching import PLAYER, Literal, Relation, Rows
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 
 SAMPLE = 200  # effects from which an anchor is chosen
@@ -51,7 +50,7 @@ def for_each(effect: Occurrences, anchor: Literal, left: Mask) -> list[Draft]:
     if effect.relation.kind == "+" and not any(draft.likely for draft in drafts):
         return []
     left &= effect.any_new | np.isin(effect.entries, found.entries[unexplained])
-    return drafts
+    return [draft for draft in drafts if not draft.is_coincidence]
 
 
 def _anchors(some: Occurrences) -> Iterator[tuple[float, Literal]]:
@@ -66,7 +65,8 @@ def _anchors(some: Occurrences) -> Iterator[tuple[float, Literal]]:
         for relation in frame.history.sensations:
             if relation.key == some.relation.key:
                 anchor = _bound(frame, relation, rows, some.words, cases)
-                yield from [(0.0, anchor)] * bool(frame.free(anchor))
+                if frame.free(anchor) and rows.holds(anchor).any():
+                    yield 0.0, anchor
         return
     for words in some.words:
         if _term_for(frame, rows, words, cases) is not None or (words == words[0]).all():

@@ -1,17 +1,14 @@
 """Learns what one verb does at once, explaining each effect in the most general way that works."""
 
 from collections.abc import Iterator
-from functools import reduce
-from itertools import islice
-from operator import or_
+from itertools import chain, islice
 
 from review.core.stream import Mask
 from review.foresight.covering import evidence
 from review.foresight.rules import tables, things
-from review.foresight.rules.conditions import Conditions, Search, counts, likely
+from review.foresight.rules.conditions import Conditions, Search, counts, likely, union
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.history import PLAYER
-from review.foresight.rules.matching import Literal
+from review.foresight.rules.matching import PLAYER, Literal
 from review.foresight.rules.templates import FEW, NEARLY_ALL, NEW, Occurrences
 from review.foresight.rules.universal import anchor_for, for_each
 
@@ -41,27 +38,22 @@ class Verb:
         ]
 
     def learn(self) -> list[Draft]:
+        """Explain effects by terms, then by tables, then for each match, and last by constants."""
         for effect in self.effects:
             for template, fits in self._plain(effect):
                 self._explain(effect, template, fits)
         for ended, rows in self.ends:
             self._tabulate(ended, rows)
-        universal = []
+        drafts = []
+        anchors = ((effect, anchor_for(effect, self.left[effect])) for effect in self.effects)
         affordable = MAX_LOOKS // max(len(self.frame.history.sensations), 1)
-        anchored = (
-            (it, anchor) for it in self.effects if (anchor := anchor_for(it, self.left[it]))
-        )
-        for effect, anchor in islice(anchored, affordable):
-            universal += for_each(effect, anchor, self.left[effect])
+        for effect, anchor in islice(((it, to) for it, to in anchors if to), affordable):
+            drafts += for_each(effect, anchor, self.left[effect])
         # A new thing is known best by its kind, which is the shortest sensation of it.
         for effect in sorted(self.effects, key=lambda it: it.relation.arity * it.any_new.any()):
             for template, fits in effect.templates(self.left[effect]):
                 self._explain(effect, template, fits)
-        return [
-            *(draft for its in self.drafts.values() for draft in its),
-            *self.entries,
-            *universal,
-        ]
+        return [*chain(*self.drafts.values()), *self.entries, *drafts]
 
     def _plain(self, effect: Occurrences) -> list[tuple[Literal, Mask]]:
         """Return a few templates with no constants, if those are the best and say nearly all."""
@@ -72,56 +64,52 @@ class Verb:
 
     def _tabulate(self, ended: Literal, rows: int) -> None:
         for effect in self.effects:
-            if effect.relation.kind != "+" or effect.relation.key != ended.relation.key:
-                continue
-            if entries := tables.table(
-                self.search, ended, effect, self.left[effect] & effect.among(rows)
-            ):
-                self.entries += entries
-                self._take_back(reduce(or_, (entry.came for entry in entries)))
-                tables.fill(entries, self.left)
+            if effect.relation.kind == "+" and effect.relation.key == ended.relation.key:
+                instead = self.left[effect] & effect.among(rows)
+                if entries := tables.table(self.search, ended, effect, instead):
+                    self.entries += entries
+                    self._take_back(union(entry.came for entry in entries))
+                    tables.fill(entries, self.left)
 
     def _take_back(self, tabulated: int) -> None:
-        """Leave to a table the effects that come only with it, and that are long to explain."""
-        for effect in self.effects:
-            for template, drafts in list(self.drafts.items()):
-                lengthy = sum(len(draft.conditions) for draft in drafts) > 3 or drafts[1:]
-                if (
-                    template.relation is effect.relation
-                    and lengthy
-                    and not drafts[0].came & ~tabulated
-                ):
-                    self.left[effect] |= effect.fitting(template)
-                    del self.drafts[template]
+        """Leave to a table the effects that come only with it, unless a short rule has them."""
+        effects = {effect.relation: effect for effect in self.effects}
+        for template, drafts in list(self.drafts.items()):
+            effect = effects[template.relation]
+            fits = effect.fitting(template)
+            short = len(drafts) == 1 and drafts[0].sure and len(drafts[0].conditions) <= FEW
+            if not short and not effect.examples(fits) & ~tabulated:
+                self.left[effect] |= fits
+                del self.drafts[template]
 
     def _explain(self, effect: Occurrences, template: Literal, fresh: Mask) -> None:
         """Draft the rules for a template, of whose occurrences some are not yet explained."""
         self.left[effect] &= ~fresh
+        self.drafts.setdefault(template, [])
         fits = effect.fitting(template)
         positives, unexplained = effect.examples(fits), effect.examples(fresh)
-        examples = self.frame.defined(template.args)
-        if (
-            unexplained.bit_count()
-            < 2
-            < examples.bit_count() - (positives ^ unexplained).bit_count()
-        ):
+        # What is already explained counts neither for a condition nor against it.
+        examples = self.frame.defined(template.args) & ~(positives ^ unexplained)
+        if unexplained.bit_count() < 2 < examples.bit_count():
             return
-        found = self._conditions(template, examples & ~(positives ^ unexplained), unexplained)
+        found = self._conditions(template, examples, unexplained)
         drafts = [Draft.of(self.frame, conditions, template, positives) for conditions in found]
+        drafts = [draft for draft in drafts if not draft.is_coincidence]
         if NEW in template.args:
             events = [its[0] for its in self.drafts.values() if its and its[0].has_event]
             drafts += things.given_an_event(self.search, template, positives, events)
             things.describe(template, drafts, effect[fits], self.left)
-        self.drafts.setdefault(template, []).extend(drafts)
+        self.drafts[template] += drafts
 
     def _conditions(self, template: Literal, examples: int, positives: int) -> Iterator[Conditions]:
         # An effect that comes just when another does has the same conditions.
         for drafts in self.drafts.values():
-            if reduce(or_, (draft.hits for draft in drafts), 0) == positives:
+            if union(draft.hits for draft in drafts) == positives:
                 copies = [Draft.of(self.frame, it.conditions, template, positives) for it in drafts]
                 if all(copy.met == it.met for copy, it in zip(copies, drafts, strict=True)):
                     yield from (draft.conditions for draft in drafts)
                     return
+        # What has no term may belong to a place on the map, as a thing that is often there does.
         if all(arg >= PLAYER or arg == NEW for arg in template.args):
             left = examples
             for entry in self.entries:
@@ -129,9 +117,10 @@ class Verb:
                 saved = evidence(*counts(met, positives), *counts(examples, positives))
                 if saved > SURE_BITS:
                     left &= ~met
-                    hits, size = counts(met, positives)
-                    yield from [entry.conditions] * (hits >= LEAST_CHANCE * size)
+                    if (met & positives).bit_count() >= LEAST_CHANCE * met.bit_count():
+                        yield entry.conditions
             if likely(positives, ~left):  # the rest are strays
                 return
-        ended = [ended for ended, rows in self.ends if not positives & ~rows]
+        restless = self.frame.history.restless
+        ended = [it for it, rows in self.ends if not (positives & ~rows or it.relation in restless)]
         yield from self.search.cover(examples, positives, self.search.hints(template, ended))

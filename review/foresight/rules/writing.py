@@ -20,9 +20,10 @@ def rules_of(draft: Draft, others: list[Draft]) -> list[Rule]:
     names: dict[int, str] = {}
     rule = _counted(history, context, then, names)
     if draft.entry:
-        words = ([history.words[word] for word in part] for part in draft.entry)
+        words = ([history.vocabulary.words[word] for word in part] for part in draft.entry)
         rule = replace(rule, entry=Entry(*map(tuple, words)))
     if draft.within is not None:
+        # What always comes at once, and needs no variable but the arguments.
         sure = [
             effect
             for other in others
@@ -30,8 +31,8 @@ def rules_of(draft: Draft, others: list[Draft]) -> list[Rule]:
             for effect in other.then
             if all(arg >= 0 or arg in context.on.args for arg in effect.args)
         ]
-        sure = [*dict.fromkeys(sure)] if not draft.met & ~draft.frame.all else []
-        rule = replace(rule, within=draft.within, at_once=_counted(history, context, sure, names))
+        at_once = _counted(history, context, [*dict.fromkeys(sure)], names)
+        rule = replace(rule, within=draft.within, at_once=at_once)
     if context.counts and draft.within is None and not draft.given:
         return [rule, _counted(history, context._replace(counts=()), then, {})]
     return [rule]
@@ -55,7 +56,7 @@ def _counted(
         relation, args = literal
         for variable in literal.variables:
             names.setdefault(variable, _name(len(names)))
-        spelled = (names[arg] if arg < 0 else history.words[arg] for arg in args)
+        spelled = (names[arg] if arg < 0 else history.vocabulary.words[arg] for arg in args)
         return (*filter(None, [relation.kind]), relation.name, *spelled)
 
     # What is said of the arguments comes before what is said of other things.

@@ -209,3 +209,38 @@ def test_a_logs_text_stays_text():
 def test_a_log_with_no_attempts_or_too_many_verbs_is_refused(entries, message):
     with pytest.raises(review.UserError, match=message):
         learn_rules([Stream.of(entries)])
+
+
+def babble(random):
+    """Play a world of arbitrary verbs, in which words repeat and sensations may end unopened."""
+    words = ["me", *(f"w{n}" for n in range(random.randint(1, 5)))]
+    names = [(f"p{n % 2}", random.randint(0, 3)) for n in range(3)]
+    effects = [(random.choice("E+-"), *random.choice(names), random.random()) for _ in range(6)]
+    log = []
+    for t in range(random.choice([3, 30, 100])):
+        log += [Header(1, random.choice(["me", None]))] * (t % 40 == 0)
+        verb = random.randrange(2)
+        args = random.choices(words, k=verb + 1)
+        log.append(Percept(t // 2, "A", f"v{verb}", tuple(args)))
+        for kind, name, length, chance in effects[verb::2]:
+            pool = [*args, *args, random.choice(words), f"n{t}"][: 2 + int(5 * chance)]
+            if random.random() < 2 * chance:
+                log.append(Percept(t // 2, kind, name, tuple(random.choices(pool, k=length))))
+    return log
+
+
+def test_any_log_gives_rules_that_are_counted_exactly():
+    found = 0
+    for log in map(babble, map(Random, range(40))):
+        rules = plain_rules(log)
+        assert_counted_exactly(rules, log)
+        assert all(rule["chance"] for rule in rules)
+        found += len(rules)
+    assert found > 100
+
+
+def test_a_verb_for_each_direction_gives_exits_that_were_taken_once():
+    walls = ["A east me"] * 3
+    log = log_of("+ at a", *walls, "A west me;- at a;+ at b", *walls, "A west me;- at b;+ at c")
+    log += log_of("+ at c", "A east me;- at c;+ at a", *walls, "A west me;- at a;+ at b")
+    assert matcher.exact_share(plain_rules(log), log) == 1

@@ -1,0 +1,88 @@
+"""Which words last, and so may be constants, and which name things that come and go."""
+
+from functools import cached_property
+
+import numpy as np
+
+from review.core.stream import Indices, Mask
+from review.foresight.rules.matching import PLAYER, Relation
+from review.foresight.rules.rule import SELF
+
+PERIODS = 16  # into which the attempts are divided, to see which words last
+
+
+class Vocabulary:
+    """The first word, None, is the player. `episode_start` is that of each attempt."""
+
+    def __init__(
+        self, words: list[str | None], relations: list[Relation], episode_start: Indices
+    ) -> None:
+        self.words = [SELF if word is None else word for word in words]
+        # Not those that a rule's reader would take for a variable or the player.
+        self.speakable = np.array([it is None or (it != SELF and it[:1] != "?") for it in words])
+        self._relations, self._episode_start = relations, episode_start
+        self._size = len(episode_start)
+        slots = [slot for it in relations if not it.kind for slot in it.slots]
+        self._slots_held = np.bincount(np.concatenate([[PLAYER], *slots]), minlength=len(words))
+        self._sensed = self._slots_held > 0
+        for slot in (slot for it in relations if it.kind == "+" for slot in it.slots):
+            self._sensed[slot] = True
+        self.lasting = self._lasting() & self.speakable
+        self._commonest: dict[tuple[Relation, int], list[int]] = {}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def commonest(self, relation: Relation, at: int) -> list[int]:
+        """Return the lasting words at a position, but for the player, the most frequent first."""
+        if (relation, at) not in self._commonest:
+            words = relation.slots[at]
+            words = words[self.lasting[words] & (words != PLAYER)]
+            order = np.argsort(-np.bincount(relation.words[:, at])[words], kind="stable")
+            self._commonest[relation, at] = words[order].tolist()
+        return self._commonest[relation, at]
+
+    def described(self, relation: Relation, at: int) -> bool:
+        """Say whether the words at a position of a sensation stand at some other too."""
+        words = relation.slots[at]
+        return bool((self._slots_held[words[words != PLAYER]] > 1).any())
+
+    def is_new(self, words: Indices, attempts: Indices) -> Mask:
+        """Say which words no open sensation had, and that are passing or new to the episode."""
+        starts, reach = self._presence
+        before = words * (self._size + 1)
+        until = reach[np.searchsorted(starts, before + attempts, side="right") - 1] - before
+        unseen = (until <= self._episode_start[attempts]) & self._sensed[words]
+        new: Mask = (until <= attempts) & (unseen | ~self.lasting[words]) & (words != PLAYER)
+        return new
+
+    @cached_property
+    def _presence(self) -> tuple[Indices, Indices]:
+        """Each word's ranges laid end to end: their sorted starts, and the furthest stop so far."""
+        ranges = [np.full((2, 1), -1)]
+        for relation in (it for it in self._relations if not it.kind):
+            bounds = np.array([relation.start, relation.until])
+            ranges += [column * (self._size + 1) + bounds for column in relation.words.T]
+        starts, stops = np.concatenate(ranges, axis=1)
+        order = np.argsort(starts)
+        return starts[order], np.maximum.accumulate(stops[order])
+
+    def _lasting(self) -> Mask:
+        """A word passes if most that stand where it does are soon gone, unless it stays long."""
+        seen = np.zeros((len(self), PERIODS + 1), np.int32)
+        in_events = np.zeros(len(self), np.intp)  # negative for a word that anything else has
+        for relation in self._relations:
+            first, last = (
+                it * PERIODS // self._size for it in (relation.start, relation.until - 1)
+            )
+            for column in relation.words.T:
+                np.add.at(seen, (column, first), np.int32(1))
+                np.add.at(seen, (column, last + 1), np.int32(-1))
+                np.add.at(in_events, column, 1 if relation.kind == "E" else -(2**31))
+        share = (seen.cumsum(axis=1) > 0).sum(axis=1) / min(PERIODS, self._size)
+        passing = np.zeros(len(self), np.bool_)
+        for slot in (slot for relation in self._relations for slot in relation.slots):
+            passing[slot] |= len(slot) > 3 and np.median(share[slot]) < 0.25
+        # A word that only events use, and use again, describes them and is no thing.
+        lasting: Mask = ~passing | (share > 0.75) | (in_events > 1)
+        return lasting
