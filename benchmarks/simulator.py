@@ -1,8 +1,10 @@
 """The simulator beside Minigrid, and how it and the building commands grow with a world."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, cpu_seconds, show
 from mudserver.percepts import Percept, encode
@@ -26,6 +28,11 @@ def minigrid_rate() -> float:
                 environment.reset()
 
     return MINIGRID_STEPS / cpu_seconds(walk)
+
+
+def side_by_side(ours: Callable[[], float], theirs: Callable[[], float] = minigrid_rate) -> float:
+    """Return the median ratio of two rates, measured in turn since a machine's speed drifts."""
+    return median(ours() / theirs() for _ in range(3))
 
 
 def simulator_rate(world: str | Path, policy: str) -> float:
@@ -57,18 +64,18 @@ def built(rooms: int) -> tuple[Path, float]:
 
 
 def rows() -> Iterator[Row]:
-    minigrid, ours = minigrid_rate(), simulator_rate("paperville", "random")
-    yield Row("Simulator, random bot in Paperville", ours, "steps/s")
-    yield Row("The same, against Minigrid", ours / minigrid, "x", at_least=2)
+    yield Row(
+        "Simulator, random bot in Paperville", simulator_rate("paperville", "random"), "steps/s"
+    )
     large, large_seconds = built(2000)
     for what, world, policy in (
+        ("random bot in Paperville", "paperville", "random"),
         ("random bot in 2,000 rooms", large, "random"),
         ("explorer in Paperville", "paperville", "explorer"),
         ("hunter in Paperville", "paperville", "hunter"),
     ):
-        yield Row(
-            f"Simulator, {what}, against Minigrid", simulator_rate(world, policy) / minigrid, "x"
-        )
+        ratio = side_by_side(partial(simulator_rate, world, policy))
+        yield Row(f"Simulator, {what}, against Minigrid", ratio, "x", at_least=2)
     options = ("--duration", "24h", "--seed", REPORTED_SEED, "--out", SCRATCH / "timed-day.jsonl")
     yield Row(
         "`wanderer simulate`, a day, whole process", cost("wanderer", "simulate", *options).cpu, "s"

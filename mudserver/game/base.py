@@ -156,7 +156,8 @@ class Game(ABC):
         while self._agenda and self._agenda[0][0] <= until:
             self.now, _, action, args = heapq.heappop(self._agenda)
             action(*args)
-        self.now = max(self.now, until)
+        if until > self.now:
+            self.now = until
 
     def send(self, player: str, output: Output) -> None:
         self._outboxes[player].append(output)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 from inspect import cleandoc
 from typing import Generic, NamedTuple, TypeVar
 
@@ -36,6 +37,16 @@ def either(words: Iterable[str], joiner: str = "or") -> str:
     return f"{', '.join(others)} {joiner} {last}" if others else last
 
 
+@lru_cache(maxsize=256)
+def commands_for(verb: str, objects: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the verb with each object.
+
+    >>> commands_for("go", ("up", "west"))
+    ('go up', 'go west')
+    """
+    return tuple(f"{verb} {each}" for each in objects)
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a suggestion with a space before it, or nothing.
 
@@ -60,6 +71,7 @@ class Verbs(Generic[Rule]):
         self._verbs: dict[str, Verb] = {}
         self._words: dict[str, tuple[str, Rule, str]] = {}
         self._particles: dict[str, dict[str, str]] = {}  # "put", "down" and the verb that they mean
+        self.parse = lru_cache(maxsize=1024)(self._parse)  # bots repeat themselves
 
     def verb(self, usage: str, *aliases: str, acts: bool = False) -> Callable[[Rule], Rule]:
         """Register a rule under the first word of `usage`.
@@ -81,7 +93,7 @@ class Verbs(Generic[Rule]):
 
         return register
 
-    def parse(self, text: str) -> tuple[str, Rule, str]:
+    def _parse(self, text: str) -> tuple[str, Rule, str]:
         """Return the verb's name, its rule and the rest of the line, or raise a Refusal."""
         word, *rest = text.split(maxsplit=1) or [""]
         if rest and (particles := self._particles.get(word.lower())):

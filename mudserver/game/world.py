@@ -37,6 +37,10 @@ class Plan(Table, frozen=True, kw_only=True):
         """Return every command that `Game.actions` can offer, with things named by kind."""
         raise NotImplementedError
 
+    def sensations(self, player: str) -> Iterable[str]:
+        """Return all that a lone player can sense, as words without serial numbers."""
+        raise NotImplementedError
+
     def mistakes(self) -> Iterable[Mistake]:
         """Return what is wrong beyond the types of the values."""
         return ()

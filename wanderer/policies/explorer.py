@@ -1,5 +1,6 @@
 """A bot that maps the world from its own steps, then patrols it, stalest neighbour first."""
 
+import math
 from collections.abc import Callable
 from random import Random
 
@@ -14,7 +15,7 @@ class Explorer(RandomPolicy):
         super().__init__(player, random)
         self.here = ""
         self.ways: dict[str, dict[str, str | None]] = {}  # where exits lead, once taken
-        self.last_visit: dict[str, float] = {}
+        self.last_visit: dict[str, float] = {}  # the stalest first
         self._untried: set[str] = set()  # rooms with an exit not yet taken
         self._heading: str | None = None  # the exit just taken
         self._route: dict[str, str] = {}  # the exit to take from each room on the way
@@ -36,7 +37,9 @@ class Explorer(RandomPolicy):
         self.here = next(iter(self.open["place"]), ("",))[0]
         if self._heading:
             self.ways[came_from][self._heading], self._heading = self.here, None
-            self._cross_off(came_from)
+            if came_from in self._untried:
+                self._cross_off(came_from)
+        self.last_visit.pop(self.here, None)
         self.last_visit[self.here] = self.now
         if self.here not in self.ways:
             self.ways[self.here] = dict.fromkeys(sorted(self.exits()))
@@ -60,7 +63,7 @@ class Explorer(RandomPolicy):
         """Rest until well, if hurt, away from monsters."""
         if self.mine("resting"):
             return "score"
-        if self.mine("health") == ["healthy"]:
+        if (self.me, "healthy") in self.open["health"]:
             return None
         return self._step_on() if self.around("monster") else "rest"
 
@@ -80,9 +83,11 @@ class Explorer(RandomPolicy):
             self._untried.discard(room)
 
     def _step_on(self) -> str:
-        ways = self.ways[self.here]
-        stalest = min(ways, key=lambda way: self.last_visit.get(ways[way] or "", -1), default=None)
-        return f"go {stalest}" if stalest else "look"
+        command, stalest = "look", math.inf
+        for way, beyond in self.ways[self.here].items():
+            if (visited := self.last_visit[beyond] if beyond else -1) < stalest:
+                command, stalest = f"go {way}", visited
+        return command
 
     def _plan(self, worth_a_visit: Callable[[str], bool]) -> dict[str, str]:
         came_by = {self.here: ("", "")}

@@ -18,6 +18,11 @@ class Hunter(Explorer):
         self._shrine: str | None = None
         self._capacity = float("inf")
         self._discarded: set[str] = set()  # in this room, to make space
+        # What it carries and what is here, kept until the sensations that give them change.
+        self._load, self._scene = self.open["carrying"].copy(), self.open["location"].copy()
+        self._monsters: list[str] = []
+        self._weapons: list[str] = []
+        self._arsenal: dict[str, str] = {}
 
     def notice(self, event: str, details: tuple[str, ...]) -> None:
         if event == "hit":
@@ -39,29 +44,40 @@ class Hunter(Explorer):
             self._discarded.clear()
         if self.open["accepts"]:
             self._shrine = self.here
-        self._lairs.setdefault(self.here, set()).update(map(kind_of, self.around("monster")))
-        self._armouries[self.here] = set(map(kind_of, self.around("weapon")))
+        if self.open["carrying"] != self._load:
+            self._load = self.open["carrying"].copy()
+            self._arsenal = {kind_of(weapon): weapon for weapon in self.carried("weapon")}
+        if self.open["location"] != self._scene:
+            self._scene = self.open["location"].copy()
+            self._monsters, self._weapons = self.around("monster"), self.around("weapon")
+            self._lairs.setdefault(self.here, set()).update(map(kind_of, self._monsters))
+            self._armouries[self.here] = set(map(kind_of, self._weapons))
 
     def decide(self) -> str:
-        arsenal = {kind_of(weapon): weapon for weapon in self.carried("weapon")}
+        arsenal = self._arsenal
         for foe in self.mine("fighting"):
             return self._fight(foe, arsenal)
         if command := self._gather(arsenal) or self.recover():
             return command
-        for monster in self.around("monster"):
+        for monster in self._monsters:
             if weapon := self.choose_weapon(monster, arsenal):
-                return f"attack {monster}" if weapon in self.mine("wielding") else f"equip {weapon}"
+                return self._armed(weapon, f"attack {monster}")
         if self._shrine and self.carried("treasure"):
             return "offer" if self.here == self._shrine else self.travel(self._shrine.__eq__)
+        if not self._untried and self.now - next(iter(self.last_visit.values())) < PATIENCE:
+            return self.travel(None)  # a search could find nothing
         return self.travel(lambda room: self.unexplored(room) or self._promising(room, arsenal))
 
     def _fight(self, foe: str, arsenal: dict[str, str]) -> str:
         weapon = self.choose_weapon(foe, arsenal)
-        health = self.mine("health")
-        losing = "hurt" in health and (foe, "healthy") in self.open["health"]
-        if not weapon or losing or "dying" in health:
+        health = self.open["health"]
+        losing = (self.me, "hurt") in health and (foe, "healthy") in health
+        if not weapon or losing or (self.me, "dying") in health:
             return "flee"
-        return f"consider {foe}" if weapon in self.mine("wielding") else f"equip {weapon}"
+        return self._armed(weapon, f"consider {foe}")
+
+    def _armed(self, weapon: str, command: str) -> str:
+        return command if (self.me, weapon) in self.open["wielding"] else f"equip {weapon}"
 
     def choose_weapon(self, monster: str, arsenal: dict[str, str]) -> str | None:
         """Return the weapon for a monster that is here, or None to avoid it.
@@ -79,8 +95,10 @@ class Hunter(Explorer):
         )
 
     def _gather(self, arsenal: dict[str, str]) -> str | None:
+        if len(self._scene) == 1 + len(self._monsters):  # nothing lies here
+            return None
         wanted = self.around("treasure") if self._shrine else []
-        wanted += [weapon for weapon in self.around("weapon") if kind_of(weapon) not in arsenal]
+        wanted += [weapon for weapon in self._weapons if kind_of(weapon) not in arsenal]
         for thing in wanted:
             if thing in self._discarded:
                 continue

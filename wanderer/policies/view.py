@@ -27,8 +27,8 @@ class DungeonPolicy:
             self.open[percept.name][percept.args] = None
         elif kind == "-":
             self.open[percept.name].pop(percept.args, None)
-        elif kind == "E" and percept.args[:1] == (self.me,):
-            self.notice(percept.name, percept.args[1:])
+        elif kind == "E" and (args := percept.args) and args[0] == self.me:
+            self.notice(percept.name, args[1:])
 
     def notice(self, event: str, details: tuple[str, ...]) -> None:
         """Learn from an event in which this player is the actor."""
@@ -46,10 +46,10 @@ class DungeonPolicy:
 
     def around(self, *classes: str) -> list[str]:
         """Return the things of these classes that stand or lie in the room."""
-        if len(self.open["location"]) == 1:
+        if len(located := self.open["location"]) == 1:
             return []
-        placed = [thing for thing, _ in self.open["location"]]
-        return [thing for thing, its in self.open["class"] if its in classes and thing in placed]
+        placed = [thing for thing, _ in located]
+        return [thing for thing, its in self.open["class"] if thing in placed and its in classes]
 
     def carried(self, wanted: str) -> list[str]:
         classes = self.open["class"]

@@ -45,7 +45,7 @@ def restore(game: Stage, player: Player, progress: Progress) -> Room:
 
     for kind in known(character.carried, Weapon, Treasure, Key):
         item = life.new_item(game, kind)
-        player.carried[item.id] = item
+        player.carry(item)
         if kind == character.wielding and isinstance(item.kind, Weapon):
             player.weapon = item
     player.visited = {room: None for room in character.visited if room in game.room_ids}

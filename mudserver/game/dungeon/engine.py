@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from mudserver.game.base import Exit, Place, Progress, Vitals
-from mudserver.game.commands import Refusal
+from mudserver.game.commands import Refusal, commands_for
 from mudserver.game.dungeon import character, life, quest, scenery
 from mudserver.game.dungeon.plan import DungeonPlan, Treasure, Weapon
 from mudserver.game.dungeon.stage import Stage
@@ -70,18 +70,20 @@ class Dungeon(Stage):
     def actions(self, player: str) -> list[str]:
         actor, room = self._locate(player)
         carried = actor.carried.values()
-        actions = [f"{'flee' if actor.foe else 'go'} {direction}" for direction in room.open_ways]
+        actions = [*commands_for("flee" if actor.foe else "go", room.open_ways)]
         if room.locked:
             actions += [f"unlock {direction}" for direction in actor.can_unlock(room)]
         if len(carried) < self.settings.capacity:
-            actions += [f"get {item}" for item in room.items]
-        actions += [f"drop {item.id}" for item in carried]
+            for identifier in room.items:
+                actions.append(f"get {identifier}")
+        for identifier in actor.carried:
+            actions.append(f"drop {identifier}")
         for item in carried:
             if item is actor.weapon:
                 actions.append("unequip")
             elif isinstance(item.kind, Weapon):
                 actions.append(f"equip {item.id}")
-            elif isinstance(item.kind, Treasure) and room.accepts_treasure:
+            elif room.accepts_treasure and isinstance(item.kind, Treasure):
                 actions.append(f"offer {item.id}")
         for monster in room.monsters.values():
             actions.append(f"consider {monster.id}")
@@ -89,12 +91,13 @@ class Dungeon(Stage):
                 actions.append(f"attack {monster.id}")
         if not (actor.foe or actor.resting or actor.fresh):
             actions.append("rest")
-        return [*actions, "look"]
+        actions.append("look")
+        return actions
 
     def shortcuts(self, player: str) -> list[str]:
         actor, room = self._locate(player)
         if actor.foe:
-            return [f"flee {way}" for way in room.open_ways]
+            return [*commands_for("flee", room.open_ways)]
         return [f"{'unlock' if way in room.locked else 'go'} {way}" for way in room.exits]
 
     def verbs(self) -> dict[str, str]:

@@ -32,14 +32,12 @@ def take(game: Stage, player: Player, item: Item) -> None:
         game.after(game.about(game.settings.restock), spawn, item.kind.id, item.home)
         item.home = None
     game.put(item, None)
-    player.carried[item.id] = item
+    player.carry(item)
     game.touch(player)
 
 
 def release(game: Stage, player: Player, item: Item) -> None:
-    del player.carried[item.id]
-    if player.weapon is item:
-        player.weapon = None
+    player.part_with(item)
     game.touch(player)
 
 
@@ -85,7 +83,7 @@ def _wander(game: Stage, monster: Monster) -> None:
     """Step next door, or back home. No monster wanders into the room where players start."""
     if not (room := monster.room):
         return
-    exits = doors.open_to_monsters(game, room)
+    exits = doors.open_to_monsters(game, room) if game.has_locks else room.exits
     ways = [way for way, beyond in exits.items() if beyond == monster.home]
     ways = ways or [way for way, beyond in exits.items() if beyond != game.start.id]
     if ways and not monster.foe:

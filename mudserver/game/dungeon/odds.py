@@ -1,7 +1,6 @@
 """How a fight would go, worked out before it is fought."""
 
-from math import ceil, sqrt
-from statistics import NormalDist
+from math import ceil, erfc, sqrt
 
 from mudserver.game.dungeon.life import blow
 from mudserver.game.dungeon.stage import Stage
@@ -26,4 +25,5 @@ def risk(game: Stage, player: Player, monster: Monster) -> float:
         ours += max(0, ours - round((game.settings.stamina - player.exertion) * accuracy))
     # Each side's time is a sum of waits for a blow that lands, so their difference is near normal.
     variance = (1 - accuracy) / accuracy**2 + PACE_VARIANCE / accuracy
-    return NormalDist((theirs - ours) / accuracy, sqrt((ours + theirs) * variance)).cdf(0)
+    lead = (theirs - ours) / accuracy
+    return erfc(lead / sqrt(2 * (ours + theirs) * variance)) / 2

@@ -68,6 +68,14 @@ class Species(Kind, frozen=True):
     roams: bool = False
 
 
+CLASSES: dict[type[Kind], str] = {
+    Weapon: "weapon",
+    Treasure: "treasure",
+    Key: "key",
+    Species: "monster",
+}
+
+
 class Site(Table, frozen=True):
     id: str
     title: Title
@@ -106,8 +114,7 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
         return [way for way in chart.OPPOSITE if way in locked]
 
     def commands(self) -> list[str]:
-        ways = [way for way in chart.OPPOSITE if any(way in site.exits for site in self.rooms)]
-        commands = [f"{verb} {way}" for verb in ("go", "flee") for way in ways]
+        commands = [f"{verb} {way}" for verb in ("go", "flee") for way in self._ways()]
         for verbs, kinds in (
             (("get", "drop", "equip"), self.weapons),
             (("get", "drop", "offer"), self.treasures),
@@ -117,6 +124,29 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
             commands += [f"{verb} {kind.id}" for verb in verbs for kind in kinds]
         commands += [f"unlock {way}" for way in self.locked_ways()]
         return [*commands, "unequip", "rest", "look"]
+
+    def sensations(self, player: str) -> Iterator[str]:
+        yield from (f"player {player}", f"mood {player} feisty", f"mood {player} tired")
+        yield from (f"exit {way}" for way in self._ways())
+        yield from (f"locked {way}" for way in self.locked_ways())
+        if self.quest:
+            yield f"accepts {self.quest.room} treasure"
+        for creature in player, *(species.id for species in self.monsters):
+            yield from (f"health {creature} {band}" for band in ("healthy", "hurt", "dying"))
+        anywhere = [player]
+        for name, kind in self.kinds().items():
+            yield from (f"{name} {name}", f"class {name} {CLASSES[type(kind)]}")
+            if isinstance(kind, Species):
+                yield from (f"fighting {player} {name}", f"fighting {name} {player}")
+            else:
+                yield f"carrying {player} {name}"
+            if isinstance(kind, Weapon):
+                yield f"wielding {player} {name}"
+            if not isinstance(kind, Species) or kind.roams:
+                anywhere.append(name)
+        for site in self.rooms:
+            yield from (f"place {site.id}", f"resting {player} {site.id}")
+            yield from (f"location {name} {site.id}" for name in (*anywhere, *site.holds))
 
     def draw(self) -> list[str]:
         exits = {site.id: site.exits for site in self.rooms}
@@ -133,6 +163,9 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
                 for site, kinds in zip(self.rooms, self._yields(), strict=True)
             }
             yield from locksmith.mistakes(layouts, self.start)
+
+    def _ways(self) -> list[str]:
+        return [way for way in chart.OPPOSITE if any(way in site.exits for site in self.rooms)]
 
     def _plain_mistakes(self) -> Iterator[Mistake]:
         yield from self._bad_names()

@@ -1,6 +1,6 @@
 """Who perceives what. The rules change things here and announce what happens."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 from mudserver.game.base import PLAYER_SERIAL, Game
@@ -12,6 +12,8 @@ from mudserver.game.prose import Line, Style, line
 from mudserver.game.senses import Sensation
 from mudserver.percepts import MICROS, Header, Percept, without_serial
 
+Watched = dict[Room, tuple[list[Sensation], list[Sensation]]]  # what was shown there, and what is
+
 
 class Stage(Game):
     """Attempts and events are sent at once, and sensations by `settle`: so A, E, `-`, `+`."""
@@ -21,6 +23,7 @@ class Stage(Game):
         self.plan = plan
         self.settings = plan.settings
         self.kinds = plan.kinds()
+        self.has_locks = bool(plan.locked_ways())
         self.players: dict[str, Player] = {}
         self.witnesses: list[Player] = []  # of the latest attempt, who learn if it fails
         self._serial = 0
@@ -59,6 +62,8 @@ class Stage(Game):
         self._changed[thing] = None
 
     def attempt(self, room: Room, name: str, *args: str) -> None:
+        if not room.players:
+            return
         self.witnesses = [*room.players.values()]
         percept = Percept(self.now / MICROS, "A", name, args)
         for observer in room.players:
@@ -69,20 +74,11 @@ class Stage(Game):
         self._outboxes[player.id].append(Percept(self.now / MICROS, "A", name, (player.id, *args)))
 
     def event(self, room: Room, name: str, *args: str) -> None:
-        self.event_for(room.players.values(), name, *args)
+        if room.players:
+            self._announce(room.players.values(), Percept(self.now / MICROS, "E", name, args))
 
     def event_for(self, observers: Iterable[Player], name: str, *args: str) -> None:
-        percept = Percept(self.now / MICROS, "E", name, args)
-        readings: dict[str | None, Line | None] = {}  # all bystanders read the same
-        for observer in observers:
-            outbox = self._outboxes[observer.id]
-            outbox.append(percept)
-            if observer.reads:
-                you = observer.id if observer.id in args else None
-                if you not in readings:
-                    readings[you] = narrate(percept, you, self._title)
-                if reading := readings[you]:
-                    outbox.append(reading)
+        self._announce(observers, Percept(self.now / MICROS, "E", name, args))
 
     def write(self, player: Player, text: str, style: Style = "plain") -> None:
         if player.reads:
@@ -100,19 +96,23 @@ class Stage(Game):
         """
         changed, self._changed = self._changed, {}
         t = self.now / MICROS
-        watched: dict[Room, tuple[list[Sensation], list[Sensation]]] = {}
+        watched: Watched = {}
         for thing in changed:
             left, room, before = thing.shown_in, thing.room, thing.shown
-            thing.shown_in, thing.shown = room, thing.outward(room) if room else ()
-            if left and not left.players.keys() <= {thing.id}:
+            thing.shown_in, thing.shown = room, thing.outward(room) if room else {}
+            if left and len(left.players) > (thing.id in left.players):  # anyone else is there
                 watched.setdefault(left, ([], []))[0].extend(before)
-            if room and not room.players.keys() <= {thing.id}:
+            if room and len(room.players) > (thing.id in room.players):
                 watched.setdefault(room, ([], []))[1].extend(thing.shown)
         for thing in changed:
             if isinstance(thing, Player) and thing.room:
                 self._outboxes[thing.id] += thing.senses.update(thing.perceivable(thing.room), t)
                 if thing.reads and (tip := next_tip(thing, thing.room)):
                     self.write(thing, tip, "hint")
+        if watched:
+            self._tell_bystanders(watched, changed, t)
+
+    def _tell_bystanders(self, watched: Watched, changed: Container[Thing], t: float) -> None:
         for room, (old, new) in watched.items():
             ended = [sensation for sensation in old if sensation not in new]
             begun = {sensation: None for sensation in new if sensation not in old}
@@ -124,6 +124,18 @@ class Stage(Game):
                 if player not in changed:
                     player.senses.apply(ended, begun)
                     self._outboxes[player.id] += percepts
+
+    def _announce(self, observers: Iterable[Player], event: Percept) -> None:
+        readings: dict[str | None, Line | None] = {}  # all bystanders read the same
+        for observer in observers:
+            outbox = self._outboxes[observer.id]
+            outbox.append(event)
+            if observer.reads:
+                you = observer.id if observer.id in event.args else None
+                if you not in readings:
+                    readings[you] = narrate(event, you, self._title)
+                if reading := readings[you]:
+                    outbox.append(reading)
 
     def _happen(self, rule: Callable[..., None], args: tuple[Any, ...]) -> None:
         rule(self, *args)

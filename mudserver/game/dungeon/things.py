@@ -3,10 +3,8 @@
 from typing import Any
 
 from mudserver.game.dungeon.chart import OPPOSITE
-from mudserver.game.dungeon.plan import Key, Kind, Site, Species, Treasure, Weapon
-from mudserver.game.senses import Sensation, Senses
-
-_CLASSES: dict[type[Kind], str] = {Weapon: "weapon", Treasure: "treasure", Key: "key"}
+from mudserver.game.dungeon.plan import CLASSES, Kind, Site, Species
+from mudserver.game.senses import Sensations, Senses
 
 
 class Room:
@@ -24,12 +22,14 @@ class Room:
 
     def set_locked(self, locked: frozenset[str]) -> None:
         self.locked = locked
-        self.open_ways = [way for way in self.exits if way not in locked]
-        self.sensations: list[Sensation] = [("place", (self.id,))]
-        self.sensations += [("exit", (way,)) for way in self.exits]
-        self.sensations += [("locked", (way,)) for way in self.exits if way in locked]
+        self.open_ways = tuple(way for way in self.exits if way not in locked)
+        self.sensations: Sensations = {("place", (self.id,)): None}
+        for way in self.exits:
+            self.sensations["exit", (way,)] = None
+        if locked:
+            self.sensations |= {("locked", (way,)): None for way in self.exits if way in locked}
         if self.accepts_treasure:
-            self.sensations.append(("accepts", (self.id, "treasure")))
+            self.sensations["accepts", (self.id, "treasure")] = None
 
 
 class Thing:
@@ -38,24 +38,24 @@ class Thing:
         self.kind = kind
         self.room: Room | None = None  # none while carried, and once gone
         self.home: str | None = None  # the room that gets a new one when this one goes
-        self.nature: tuple[Sensation, ...] = ((kind.id, (identifier,)),)
+        self.nature: Sensations = {(kind.id, (identifier,)): None}
         # What those around it were last told of it, and where they were.
-        self.shown: tuple[Sensation, ...] = ()
+        self.shown: Sensations = {}
         self.shown_in: Room | None = None
 
     def among(self, room: Room) -> dict[str, Any]:
         """Return the room's collection of things like this one."""
         raise NotImplementedError
 
-    def outward(self, room: Room) -> tuple[Sensation, ...]:
+    def outward(self, room: Room) -> Sensations:
         """Return what anyone in the room perceives of it."""
-        return (*self.nature, ("location", (self.id, room.id)))
+        return {**self.nature, ("location", (self.id, room.id)): None}
 
 
 class Item(Thing):
     def __init__(self, identifier: str, kind: Kind) -> None:
         super().__init__(identifier, kind)
-        self.nature += (("class", (identifier, _CLASSES[type(kind)])),)
+        self.nature["class", (identifier, CLASSES[type(kind)])] = None
         self.drops = 0  # tells a timer whether it has been dropped again since
 
     def among(self, room: Room) -> "dict[str, Item]":
@@ -76,12 +76,14 @@ class Creature(Thing):
         thirds = 3 * self.health / self.max_health
         return "healthy" if thirds > 2 else "hurt" if thirds > 1 else "dying"
 
-    def outward(self, room: Room) -> tuple[Sensation, ...]:
-        me = self.id
-        shown = (*self.nature, ("location", (me, room.id)), ("health", (me, self.band)))
+    def outward(self, room: Room) -> Sensations:
+        me, shown = self.id, self.nature.copy()
+        shown["location", (me, room.id)] = shown["health", (me, self.band)] = None
         if self.foe:
-            return (*shown, ("fighting", (me, self.foe.id)))
-        return (*shown, ("resting", (me, room.id))) if self.resting else shown
+            shown["fighting", (me, self.foe.id)] = None
+        elif self.resting:
+            shown["resting", (me, room.id)] = None
+        return shown
 
 
 class Monster(Creature):
@@ -89,7 +91,7 @@ class Monster(Creature):
 
     def __init__(self, identifier: str, kind: Species) -> None:
         super().__init__(identifier, kind, kind.health)
-        self.nature += (("class", (identifier, "monster")),)
+        self.nature["class", (identifier, CLASSES[Species])] = None
         self.alert = False
 
     def among(self, room: Room) -> "dict[str, Monster]":
@@ -103,6 +105,7 @@ class Player(Creature):
         self.reads = reads
         self.senses = Senses()
         self.carried: dict[str, Item] = {}
+        self._of_carried: Sensations = {}
         self.weapon: Item | None = None
         self.exertion = 0
         self.mood = "feisty"
@@ -115,6 +118,17 @@ class Player(Creature):
     def fresh(self) -> bool:
         return self.health == self.max_health and self.mood == "feisty"
 
+    def carry(self, item: Item) -> None:
+        self.carried[item.id] = item
+        self._of_carried |= self._feel(item)
+
+    def part_with(self, item: Item) -> None:
+        del self.carried[item.id]
+        for sensation in self._feel(item):
+            del self._of_carried[sensation]
+        if self.weapon is item:
+            self.weapon = None
+
     def can_unlock(self, room: Room) -> list[str]:
         """Return the locked exits to which it carries the key."""
         if not room.locked:
@@ -125,18 +139,22 @@ class Player(Creature):
     def among(self, room: Room) -> "dict[str, Player]":
         return room.players
 
-    def outward(self, room: Room) -> tuple[Sensation, ...]:
+    def outward(self, room: Room) -> Sensations:
         shown = Creature.outward(self, room)
         if self.weapon:
-            return (*shown, *self.weapon.nature, ("wielding", (self.id, self.weapon.id)))
+            shown |= self.weapon.nature
+            shown["wielding", (self.id, self.weapon.id)] = None
         return shown
 
-    def perceivable(self, room: Room) -> list[Sensation]:
+    def perceivable(self, room: Room) -> Sensations:
         sensations = room.sensations.copy()
         for group in (room.players, room.monsters, room.items):
-            for thing in group.values():
-                sensations += thing.shown
-        sensations.append(("mood", (self.id, self.mood)))
-        for item in self.carried.values():
-            sensations += (*item.nature, ("carrying", (self.id, item.id)))
+            if group:
+                for thing in group.values():
+                    sensations |= thing.shown
+        sensations["mood", (self.id, self.mood)] = None
+        sensations |= self._of_carried
         return sensations
+
+    def _feel(self, item: Item) -> Sensations:
+        return {**item.nature, ("carrying", (self.id, item.id)): None}

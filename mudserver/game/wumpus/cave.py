@@ -1,10 +1,10 @@
 """One game's grid: what lies where, and what can be sensed from the player's cell."""
 
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 from typing import NamedTuple
 
-from mudserver.game.senses import Sensation
+from mudserver.game.senses import Sensations
 from mudserver.game.wumpus.plan import DIRECTIONS, Settings
 
 Cell = tuple[int, int]
@@ -25,6 +25,44 @@ def _cells(size: int) -> tuple[frozenset[Cell], list[Cell]]:
     return frozenset(cells), [(x, y) for x, y in cells if x + y > 3]
 
 
+@lru_cache(1024)  # small caves have few layouts
+def _layout(
+    size: int, pits: tuple[Cell, ...], rocks: tuple[Cell, ...]
+) -> tuple[frozenset[Cell], list[Cell]]:
+    """Return the floor, and the cells that can be reached from the ladder, nearest first."""
+    floor = _cells(size)[0].difference(rocks)
+    reached, unreached = [LADDER], set(floor).difference(pits, [LADDER])
+    for cell in reached:
+        for neighbour in around(cell).values():
+            if neighbour in unreached:
+                unreached.remove(neighbour)
+                reached.append(neighbour)
+    return floor, reached[1:]
+
+
+@lru_cache(4096)
+def _sensed(
+    player: str,
+    sides: tuple[str, ...],
+    floor: str,
+    breeze: bool,
+    stench: bool,
+    bag: int,
+    arrows: int,
+) -> Sensations:
+    return dict.fromkeys(
+        (
+            *((way, (side,)) for way, side in zip(DIRECTIONS, sides, strict=True)),
+            ("floor", (floor,)),
+            ("air", ("breeze",) if breeze else ("still",)),
+            ("smell", ("stench",) if stench else ("damp",)),
+            ("gold", (player, str(bag))),
+            ("arrows", (player, str(arrows))),
+            ("player", (player,)),
+        )
+    )
+
+
 class Note(NamedTuple):
     """What was last sensed in a cell. The player's map is drawn from these alone."""
 
@@ -39,41 +77,35 @@ class Cave:
 
     def __init__(self, settings: Settings, random: Random) -> None:
         self.size = settings.size
-        cells, far = _cells(self.size)
+        far = _cells(self.size)[1]
         drawn = random.sample(far, settings.pits + settings.obstacles + settings.wumpuses)
-        self.pits = {drawn.pop() for _ in range(settings.pits)}
-        self.floor = cells - {drawn.pop() for _ in range(settings.obstacles)}
-        self.wumpuses = drawn
-        reachable = self._reachable()[1:]
+        self.wumpuses, rest = drawn[: settings.wumpuses], tuple(drawn[settings.wumpuses :])
+        rocks, pits = rest[: settings.obstacles], rest[settings.obstacles :]
+        self.pits = set(pits)
+        self.floor, reachable = _layout(self.size, pits, rocks)
         self.gold = set(random.sample(reachable, min(settings.gold, len(reachable))))
         self.at = LADDER
         self.trodden: dict[Cell, Note] = {}
         self.arrows = settings.arrows
         self.bag = 0
 
-    def sense(self, player: str) -> list[Sensation]:
+    def sense(self, player: str) -> Sensations:
         """Return what the player senses, and note it for the map."""
         at, floor, trodden = self.at, self.floor, self.trodden
-        sensations: list[Sensation] = []
-        ways, breeze, stench, gold = [], False, False, at in self.gold
+        sides, ways, breeze, stench, gold = [], [], False, False, at in self.gold
         for way, cell in around(at).items():
             if cell in floor:
                 ways.append(way)
                 breeze |= cell in self.pits
                 stench |= cell in self.wumpuses
-                sensations.append((way, ("trodden",) if cell in trodden else ("dark",)))
+                sides.append("trodden" if cell in trodden else "dark")
             else:
-                sensations.append((way, ("rock",)))
+                sides.append("rock")
         trodden[at] = Note(breeze, stench, gold, tuple(ways))
-        sensations += (
-            ("floor", ("ladder",) if at == LADDER else ("gold",) if gold else ("bare",)),
-            ("air", ("breeze",) if breeze else ("still",)),
-            ("smell", ("stench",) if stench else ("damp",)),
-            ("gold", (player, str(self.bag))),
-            ("arrows", (player, str(self.arrows))),
-            ("player", (player,)),
-        )
-        return sensations
+        underfoot = "ladder" if at == LADDER else "gold" if gold else "bare"
+        return _sensed(
+            player, tuple(sides), underfoot, breeze, stench, self.bag, self.arrows
+        ).copy()
 
     def number(self, cell: Cell) -> int:
         return (cell[1] - 1) * self.size + cell[0]
@@ -94,12 +126,3 @@ class Cave:
                 taken = cell in self.pits or cell in (LADDER, self.at, *self.wumpuses)
                 if cell in self.floor and not taken:
                     self.wumpuses[number] = cell
-
-    def _reachable(self) -> list[Cell]:
-        reached, unreached = [LADDER], set(self.floor) - self.pits - {LADDER}
-        for cell in reached:
-            for neighbour in around(cell).values():
-                if neighbour in unreached:
-                    unreached.remove(neighbour)
-                    reached.append(neighbour)
-        return reached

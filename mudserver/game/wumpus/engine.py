@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from mudserver.game.base import Exit, Game, Place, Progress, Vitals
-from mudserver.game.commands import Refusal
+from mudserver.game.commands import Refusal, commands_for
 from mudserver.game.prose import Line, line
 from mudserver.game.senses import Senses
 from mudserver.game.wumpus import scenery
@@ -56,14 +56,15 @@ class WumpusWorld(Game):
 
     def actions(self, player: str) -> list[str]:
         cave = self.players[player].cave
-        actions = [f"go {direction}" for direction in cave.trodden[cave.at].ways]
+        actions = [*commands_for("go", cave.trodden[cave.at].ways)]
         if cave.arrows:
             actions += SHOTS
         if cave.at in cave.gold:
             actions.append("grab")
         if cave.at == LADDER:
             actions.append("climb")
-        return [*actions, "sit"]
+        actions.append("sit")
+        return actions
 
     def shortcuts(self, player: str) -> list[str]:
         return [action for action in self.actions(player) if action not in (*SHOTS, "sit")]

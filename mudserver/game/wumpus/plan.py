@@ -31,6 +31,18 @@ class WumpusPlan(Plan, frozen=True, kw_only=True):
     def commands(self) -> list[str]:
         return [*(f"go {direction}" for direction in DIRECTIONS), *SHOTS, "grab", "climb", "sit"]
 
+    def sensations(self, player: str) -> Iterable[str]:
+        for name, values in (
+            *((direction, ("dark", "trodden", "rock")) for direction in DIRECTIONS),
+            ("floor", ("ladder", "gold", "bare")),
+            ("air", ("breeze", "still")),
+            ("smell", ("stench", "damp")),
+            (f"gold {player}", range(self.settings.gold + 1)),
+            (f"arrows {player}", range(self.settings.arrows + 1)),
+            ("player", (player,)),
+        ):
+            yield from (f"{name} {value}" for value in values)
+
     def mistakes(self) -> Iterable[Mistake]:
         settings = self.settings
         hazards = settings.pits + settings.obstacles + settings.wumpuses

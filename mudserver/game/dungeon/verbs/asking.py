@@ -1,6 +1,7 @@
 """Verbs that only inform. No one else perceives them."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 
 from mudserver.game.commands import Refusal, either
@@ -11,12 +12,12 @@ from mudserver.game.dungeon.verbs.table import VERBS, find, matching, nouns
 from mudserver.game.prose import Line, Style, line
 
 MAX_LISTED = 50
-# Up to each risk of death: the percept's word, and the prose.
-_VERDICTS: tuple[tuple[float, str, Style, str], ...] = (
-    (0.02, "easy", "good", "You should beat {} easily."),
-    (0.25, "even", "plain", "You should beat {}, but a few misses could be the end of you."),
-    (0.6, "even", "plain", "A fight with {} could go either way."),
-    (1, "deadly", "danger", "As you are now, {} would make pulp of you."),
+_RISKS = (0.02, 0.25, 0.6)  # of death, which divide the verdicts
+_VERDICTS: tuple[tuple[str, Style, str], ...] = (
+    ("easy", "good", "You should beat {} easily."),
+    ("even", "plain", "You should beat {}, but a few misses could be the end of you."),
+    ("even", "plain", "A fight with {} could go either way."),
+    ("deadly", "danger", "As you are now, {} would make pulp of you."),
 )
 
 
@@ -24,9 +25,11 @@ _VERDICTS: tuple[tuple[float, str, Style, str], ...] = (
 def look(game: Stage, player: Player, room: Room, words: str) -> None:
     """Look around."""
     if words and words.lower() not in ("around", "here", "room"):
-        return examine(game, player, room, words)
+        examine(game, player, room, words)
+        return
     game.attempt_unseen(player, "look")
-    return game.show(player, scenery.describe(game, player, room))
+    if player.reads:
+        game.show(player, scenery.describe(game, player, room))
 
 
 @VERBS.verb("examine THING", "x")
@@ -68,9 +71,9 @@ def consider(game: Stage, player: Player, room: Room, words: str) -> None:
     monster = find(words, room.monsters, "Consider what?", "You see no such monster.")[0]
     game.attempt_unseen(player, "consider", monster.id)
     if player.reads or not player.foe:
-        risk = odds.risk(game, player, monster)
-        _, verdict, style, prose = next(each for each in _VERDICTS if risk <= each[0])
-        game.write(player, prose.format(scenery.the(monster)), style)
+        verdict, style, prose = _VERDICTS[bisect(_RISKS, odds.risk(game, player, monster))]
+        if player.reads:
+            game.write(player, prose.format(scenery.the(monster)), style)
     if player.foe:  # in a fight the percept only says who leads, so that seeds keep their logs
         ours, theirs = odds.hits_needed(game, player, monster)
         verdict = "easy" if 3 * ours <= 2 * theirs else "even" if ours <= theirs else "deadly"
