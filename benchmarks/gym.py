@@ -1,15 +1,22 @@
-"""The Gymnasium environments beside Minigrid's empty room, under random agents."""
+"""The Gymnasium environments beside Minigrid's empty room, and a tabular learner."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from doctest import DocTestParser
+from functools import partial
+from pathlib import Path
 from random import Random
+from statistics import mean
+from typing import Any
 
 import gymnasium
 
 from benchmarks.measure import REPORTED_SEED, Row, cpu_seconds, show
-from benchmarks.simulator import minigrid_rate
+from benchmarks.simulator import side_by_side
 from wanderer.gym import EPISODE_STEPS, GameEnv
 
 STEPS = 10_000
+GAMES = 15_000
+MANUAL = Path(__file__).parent.parent / "docs" / "gym.md"
 
 
 def made_rate(name: str) -> float:
@@ -27,9 +34,9 @@ def made_rate(name: str) -> float:
     return STEPS / cpu_seconds(walk)
 
 
-def bare_rate(world: str, text: bool) -> float:
+def text_rate(world: str) -> float:
     """Return the steps a CPU second of an agent that takes valid actions, resets included."""
-    env, random = GameEnv(world, text=text), Random(REPORTED_SEED)
+    env, random = GameEnv(world), Random(REPORTED_SEED)
 
     def walk() -> None:
         observation, _ = env.reset(seed=REPORTED_SEED)
@@ -41,16 +48,51 @@ def bare_rate(world: str, text: bool) -> float:
     return STEPS / cpu_seconds(walk)
 
 
+def vector_rate(world: str) -> float:
+    """Return the same for an agent that gets vectors, and draws its actions from the mask."""
+    env, random = GameEnv(world, observation="vector"), Random(REPORTED_SEED)
+
+    def walk() -> None:
+        env.reset(seed=REPORTED_SEED)
+        for step in range(1, STEPS + 1):
+            valid = env.action_masks().nonzero()[0].tolist()
+            _, _, terminated, _, _ = env.step(random.choice(valid))
+            if terminated or step % EPISODE_STEPS == 0:
+                env.reset()
+
+    return STEPS / cpu_seconds(walk)
+
+
+def manuals_learner() -> Callable[[int, int], list[float]]:
+    """Return the function `learn` of docs/gym.md, so that the figure is the example's own."""
+    names: dict[str, Any] = {}
+    for example in DocTestParser().get_examples(MANUAL.read_text("utf-8")):
+        if example.source.startswith(("import ", "from ", "def learn")):
+            exec(example.source, names)
+    return names["learn"]
+
+
 def rows() -> Iterator[Row]:
-    made, bare = made_rate("minigrid:MiniGrid-Empty-8x8-v0"), minigrid_rate()
+    made_minigrid = partial(made_rate, "minigrid:MiniGrid-Empty-8x8-v0")
     for world in ("paperville", "wumpus"):
         name = f"{world.title()}-v0"
-        ours = made_rate(name)
-        yield Row(f"`{name}` from `gymnasium.make`, with sampled actions", ours, "steps/s")
-        yield Row("The same, against Minigrid", ours / made, "x", at_least=1)
+        yield Row(
+            f"`{name}` from `gymnasium.make`, with sampled actions", made_rate(name), "steps/s"
+        )
+        ratio = side_by_side(partial(made_rate, name), made_minigrid)
+        yield Row("The same, against Minigrid", ratio, "x", at_least=1)
         what = "Valid actions only, and no wrappers on either side, against Minigrid"
-        yield Row(what, bare_rate(world, text=True) / bare, "x", at_least=1)
-        yield Row("The same without text", bare_rate(world, text=False) / bare, "x")
+        yield Row(what, side_by_side(partial(text_rate, world)), "x", at_least=1)
+        ratio = side_by_side(partial(vector_rate, world))
+        yield Row("The same with the vector observation", ratio, "x", at_least=2)
+    learn = manuals_learner()
+    runs = [learn(GAMES, REPORTED_SEED + run) for run in range(5)]
+    first, last = ([mean(run[part]) for run in runs] for part in (slice(1000), slice(-1000, None)))
+    yield Row(
+        "The manual's Q-learner on five seeds: mean score of its first 1,000 games", mean(first)
+    )
+    yield Row(f"The same in the last 1,000 of {GAMES:,}", mean(last), at_least=360)
+    yield Row("The same on its worst seed", min(last), at_least=0)
 
 
 if __name__ == "__main__":

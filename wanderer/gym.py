@@ -6,7 +6,6 @@ import os
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, SupportsIndex
 
@@ -16,9 +15,10 @@ from mudserver.catalog import load_world
 from mudserver.common.errors import UserError
 from mudserver.game.base import Game, Output
 from mudserver.game.prose import Line
-from mudserver.percepts import MICROS, Header, LogWriter, Percept, without_serial
+from mudserver.percepts import MICROS, Header, LogWriter, Percept
 from wanderer.policies.base import LONGEST_PAUSE
 from wanderer.simulate import NAME
+from wanderer.vector import Bits, Numbering, SensationVector
 
 try:
     import gymnasium
@@ -29,9 +29,8 @@ except ImportError as error:
 from wanderer.spaces import Values
 
 EPISODE_STEPS = 1000
-Observation = dict[str, Any]
+Observation = Any  # a dict or an array, as the option `observation` says
 Action = SupportsIndex | str
-_by_kind = lru_cache(4096)(without_serial)  # `get sword12` is the command `get sword`
 
 
 class GameEnv(gymnasium.Env[Observation, Action]):
@@ -40,6 +39,7 @@ class GameEnv(gymnasium.Env[Observation, Action]):
     Args:
         world: The name of a built-in world, or a world file.
         settings: Overrides such as `respawn=60`, as for `--set`.
+        observation: `dict`, or `vector` for a bit for each of `sensations`.
         pause: The game seconds that pass after each command.
         text: Whether to render prose. Without it, steps are faster.
         record: A new log file, or a folder in which each environment makes its own.
@@ -58,6 +58,7 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         world: str | os.PathLike[str] = "paperville",
         *,
         settings: Sequence[str] = (),
+        observation: str = "dict",
         pause: float = 2.5,
         text: bool = True,
         record: str | os.PathLike[str] | None = None,
@@ -65,10 +66,13 @@ class GameEnv(gymnasium.Env[Observation, Action]):
     ) -> None:
         if not 0 <= pause <= LONGEST_PAUSE:
             raise UserError(f"pause is a number of seconds from 0; got {pause}")
+        if observation not in ("dict", "vector"):
+            raise UserError(f"observation is dict or vector; got {observation}")
         if render_mode not in (None, "ansi"):
             raise UserError(f"render_mode is ansi or None; got {render_mode}")
         self.world = load_world(world, [settings] if isinstance(settings, str) else settings)
-        self.commands = tuple(self.world.plan.commands())
+        self._commands = Numbering(self.world.plan.commands())
+        self.commands = self._commands.names
         self.render_mode = render_mode
         self.action_space: spaces.Space[Any] = spaces.Discrete(len(self.commands))
         self.observation_space: spaces.Space[Any] = spaces.Dict(
@@ -77,9 +81,16 @@ class GameEnv(gymnasium.Env[Observation, Action]):
             percepts=Values(tuple[Percept, ...], ()),
             text=Values(str, ""),
         )
-        self._places = {command: place for place, command in enumerate(self.commands)}
+        self.sensations: tuple[str, ...] = ()
+        self._vector: SensationVector | None = None
+        if observation == "vector":
+            self._vector, text = SensationVector(self.world.plan.sensations(NAME)), False
+            self.sensations = self._vector.numbering.names
+            self.observation_space = spaces.MultiBinary(len(self.sensations))
         self._pause, self._reads, self._record = round(pause * MICROS), text, record
+        self._only_percepts = self.world.plan.endless and not text  # no headers, and no prose
         self._offered: dict[int, str] = {}  # the valid actions, by their commands' numbers
+        self._mask: Bits = np.zeros(len(self.commands), np.int8)
         self._log: LogWriter | None = None
         self._game: Game | None = None  # between a reset and the end of its episode
         self._player, self._score, self._map = "", 0, ""
@@ -97,6 +108,8 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         game = self._game = self.world.new_game(seed)
         player = self._player = game.join(NAME, reads=self._reads)
         self._score = game.score(player)
+        if self._vector:
+            self._vector.clear()
         header, *outputs = game.collect()[player]
         if self._log and isinstance(header, Header):
             self._log.write([header])
@@ -112,6 +125,10 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         before, self._score = self._score, game.score(player)
         observation = self._observe(game, game.collect().get(player, ()))
         return observation, float(self._score - before), self._game is None, False, {}
+
+    def action_masks(self) -> Bits:
+        """Return 1 for each of `commands` that could succeed now, and 0 for the rest."""
+        return self._mask.copy()
 
     def render(self) -> Any:
         """Return the player's map, as it last was in this episode."""
@@ -136,32 +153,36 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         last = len(self.commands) - 1
         raise UserError(f"an action is text, or a whole number from 0 to {last}; got {action!r}")
 
-    def _observe(self, game: Game, outputs: Sequence[Output]) -> Observation:
+    def _sort(self, outputs: Sequence[Output]) -> tuple[Sequence[Percept], Sequence[Line]]:
         percepts, lines = [], []
         for output in outputs:
-            if type(output) is Line:
-                lines.append(output)
-            elif type(output) is Percept:
+            if type(output) is Percept:
                 percepts.append(output)
+            elif type(output) is Line:
+                lines.append(output)
             else:
                 self._game = None  # the game has gone on to another episode
                 break
+        return percepts, lines
+
+    def _observe(self, game: Game, outputs: Sequence[Any]) -> Observation:
+        percepts, lines = (outputs, ()) if self._only_percepts else self._sort(outputs)
         if self._log:
             self._log.write(percepts)
             self._log.flush()
-        actions: tuple[str, ...] = ()
-        mask, offered, places = bytearray(len(self.commands)), {}, self._places
-        if self._game:
-            actions = tuple(game.actions(self._player))
-            for action in actions:
-                place = places[_by_kind(action)]
-                mask[place], offered[place] = 1, action
-            self._offered = offered
-            if self.render_mode:
-                self._map = _text(game.map(self._player))
+        actions = game.actions(self._player) if self._game else []
+        mask, offered, places = np.zeros(len(self.commands), np.int8), {}, self._commands
+        for action in actions:
+            place = places[action]
+            mask[place], offered[place] = 1, action
+        self._offered, self._mask = offered, mask
+        if self.render_mode and self._game:
+            self._map = _text(game.map(self._player))
+        if self._vector:
+            return self._vector.update(percepts)
         return {
-            "action_mask": np.frombuffer(mask, np.int8),
-            "actions": actions,
+            "action_mask": mask.copy(),
+            "actions": tuple(actions),
             "percepts": tuple(percepts),
             "text": _text(lines),
         }

@@ -6,11 +6,14 @@ import sys
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.wrappers import FlattenObservation, FrameStackObservation
 
+from mudserver.building.generator import as_toml, generate
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, read_log, without_serial
 from wanderer.gym import GameEnv
 from wanderer.simulate import simulate
+from wanderer.vector import REMEMBERED, Numbering
 
 pytestmark = pytest.mark.filterwarnings("error")
 both = pytest.mark.parametrize("name", ["wanderer.gym:Paperville-v0", "wanderer.gym:Wumpus-v0"])
@@ -28,8 +31,87 @@ def walk(env, steps, seed=0):
 
 
 @both
-def test_check_env_passes(name):
-    check_env(gymnasium.make(name).unwrapped)
+@pytest.mark.parametrize("observation", ["dict", "vector"])
+def test_check_env_passes(name, observation):
+    check_env(gymnasium.make(name, observation=observation).unwrapped)
+
+
+@pytest.mark.parametrize(
+    ("world", "settings"),
+    [
+        ("paperville", ["wander=60", "stamina=20"]),
+        ("wumpus", ["arrows=2", "gold=3"]),
+        ("locks", []),
+    ],
+)
+def test_the_bits_are_the_open_sensations_by_kind(tmp_path, world, settings):
+    if world == "locks":
+        (world := tmp_path / "locks.toml").write_text(as_toml(generate(12, seed=1, locks=2)))
+    plain, numeric = (GameEnv(world, settings=settings, observation=o) for o in ("dict", "vector"))
+    plain.action_space.seed(1)
+    over, seen = True, set()
+    for step in range(6000):
+        if over:
+            observation, bits, opened = (
+                plain.reset(seed=step)[0],
+                numeric.reset(seed=step)[0],
+                set(),
+            )
+        for percept in observation["percepts"]:
+            if percept.kind in "+-":
+                opened ^= {(percept.name, *percept.args)}
+        lit = {numeric.sensations[place] for place in bits.nonzero()[0]}
+        assert lit == {" ".join(map(without_serial, words)) for words in opened}
+        assert data_equivalence(numeric.action_masks(), observation["action_mask"])
+        seen |= lit
+        action = plain.action_space.sample(plain.action_masks())
+        (observation, *results), (bits, *same) = plain.step(action), numeric.step(action)
+        assert results == same
+        over = results[1]
+    assert len(seen) > 20
+
+
+@pytest.mark.parametrize("policy", ["hunter", "brawler"])
+def test_every_sensation_of_a_busy_bot_has_a_bit(policy):
+    log = simulate(seed=1, policy=policy, duration=10_000, settings=["wander=60", "health=15"])
+    opened = {str(p)[2:] for batch in log for p in batch if getattr(p, "kind", "") == "+"}
+    kinds = {" ".join(map(without_serial, sensation.split())) for sensation in opened}
+    assert len(kinds) > 150
+    assert kinds <= set(GameEnv(observation="vector").sensations)
+
+
+@both
+def test_the_usual_wrappers_take_the_bits(name):
+    env = gymnasium.make(name, observation="vector")
+    stacked = FlattenObservation(FrameStackObservation(FlattenObservation(env), 2))
+    first, _ = stacked.reset(seed=1)
+    second = stacked.step(0)[0]
+    assert second in stacked.observation_space
+    before, after = second.reshape(2, -1).tolist()
+    assert first.tolist() == before * 2 != before + after
+    assert stacked.get_wrapper_attr("action_masks")().shape == (env.action_space.n,)
+
+
+def test_what_an_agent_is_given_is_its_own():
+    env = GameEnv("wumpus", settings=["roam=0"], observation="vector")
+    bits, mask = env.reset(seed=1)[0], env.action_masks()
+    kept = bits.copy(), mask.copy()
+    bits[:] = mask[:] = 0
+    assert data_equivalence((env.action_masks(), env.step("sit")[0]), kept[::-1])
+
+
+def test_a_numbering_remembers_only_so_much():
+    numbering = Numbering(["look", "get sword"])
+    assert {numbering[f"get sword{serial}"] for serial in range(3 * REMEMBERED)} == {1}
+    assert len(numbering) <= REMEMBERED
+
+
+def test_an_observation_that_cannot_be_given_is_refused(monkeypatch):
+    with pytest.raises(UserError, match="dict or vector"):
+        GameEnv(observation="bits")
+    monkeypatch.setattr("wanderer.vector.MAX_BITS", 200)
+    with pytest.raises(UserError, match="over 200 bits"):
+        GameEnv(observation="vector")
 
 
 @both
@@ -68,8 +150,9 @@ def test_the_mask_and_the_actions_agree_and_none_fails(name):
 
 
 @both
-def test_copies_go_on_alike_and_apart(name):
-    env = gymnasium.make(name)
+@pytest.mark.parametrize("observation", ["dict", "vector"])
+def test_copies_go_on_alike_and_apart(name, observation):
+    env = gymnasium.make(name, observation=observation)
     env.reset(seed=2)
     walk(env, 30)
     first, *others = (
