@@ -19,6 +19,8 @@ app = App(
     version=VERSION,
     default_parameter=Parameter(negative=()),
 )
+# A pattern may begin with a dash, as `- locked north` does.
+Patterns = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)]
 
 
 @app.command
@@ -32,6 +34,9 @@ def run(
     policy: str | None = None,
     seed: int | None = None,
     name: str = "spock",
+    want: Patterns = None,
+    avoid: Patterns = None,
+    learn: list[Path] | None = None,
 ) -> None:
     """Play on a server, over telnet, at the server's pace.
 
@@ -44,6 +49,9 @@ def run(
         policy: A policy's name, or module:name for your own. By default, the game's usual one.
         seed: Seeds the policy. By default a fresh one, which the log records.
         name: The name to play under.
+        want: For the planner, a pattern to bring about, such as "E offer SELF". Repeatable.
+        avoid: And one to keep from happening, such as "E die SELF". Repeatable.
+        learn: A log for it to learn from first. Repeatable.
     """
     from wanderer.remote import record
 
@@ -56,6 +64,7 @@ def run(
         policy=policy,
         seed=_or_fresh(seed),
         name=name,
+        options=_given(want=want, avoid=avoid, learn=learn),
     )
 
 
@@ -71,6 +80,9 @@ def simulate_(
     policy: str | None = None,
     seed: int | None = None,
     settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
+    want: Patterns = None,
+    avoid: Patterns = None,
+    learn: list[Path] | None = None,
 ) -> None:
     """Play in this process, without waiting. The same seed gives the same bytes.
 
@@ -81,29 +93,42 @@ def simulate_(
         percepts: Stop after this many percepts.
         games: Stop after this many games, in a world whose games end.
         append: Add episodes to an existing log.
-        policy: random (Paperville's default), brawler, hunter, explorer, or your own module:name.
+        policy: random (Paperville's default), brawler, hunter, explorer, planner, or module:name.
         seed: Seeds the world and the policy. By default a fresh one, which the log records.
         settings: KEY=VALUE, to override a setting of the world, such as respawn=60. Repeatable.
+        want: For the planner, a pattern to bring about, such as "E offer SELF". Repeatable.
+        avoid: And one to keep from happening, such as "E die SELF". Repeatable.
+        learn: A log for it to learn from first. Repeatable.
     """
+    from wanderer.policies import Player
     from wanderer.simulate import simulate
 
-    seed = _or_fresh(seed)
+    seed, game_time = _or_fresh(seed), None if duration is None else seconds(duration)
+    player = Player(policy, _given(want=want, avoid=avoid, learn=learn))
     batches = simulate(
         world,
         seed=seed,
-        policy=policy,
-        duration=None if duration is None else seconds(duration),
+        policy=player,
+        duration=game_time,
         percepts=percepts,
         games=games,
         settings=settings or (),
     )
     first = next(batches)  # so that a policy that cannot start leaves no file behind
+    if sys.stderr.isatty():
+        from wanderer.progress import with_progress
+
+        batches = with_progress(batches, player, game_time, percepts, games)
     written = 0
     with LogWriter(out, append=append) as log:
         for batch in chain([first], batches):
             log.write(batch)
             written += list(map(type, batch)).count(Percept)
     print(f"Wrote {written:,} percepts to {out}, with --seed {seed}.", file=sys.stderr)
+
+
+def _given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value}
 
 
 def _or_fresh(seed: int | None) -> int:

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from mudserver.common.errors import UserError
+from mudserver.common.errors import UserError, printable
 from mudserver.game.base import player_id
 from mudserver.net.stopping import stop_requests
 from mudserver.percepts import MICROS, Entry, Header, LogWriter
 from wanderer.connection import Connection, Lost, Refused
-from wanderer.policies import Policy, policy_factory, policy_for
+from wanderer.policies import Options, Player, Policy
 from wanderer.policies.base import next_command, next_pause, policy_random
+from wanderer.progress import progress_bar
 
 START_SECONDS = 3.0  # for a server that was started at the same moment
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.1, 15.0
@@ -34,12 +34,12 @@ LATE = (
 class Bot:
     """Plays one policy into one log, until its own pauses add up to `duration` game seconds."""
 
-    def __init__(self, log: LogWriter, duration: float, policy: str | None, seed: int) -> None:
+    def __init__(self, log: LogWriter, duration: float, player: Player, seed: int) -> None:
         self.played = self.percepts = self.episodes = 0
         self.late = 0  # the game time that went by without it, while it was connected
         self.duration = round(duration * MICROS)
         self._log = log
-        self._policy_name = policy
+        self.player = player
         self._seed = seed
         self._random = policy_random(seed)
         self._policy: Policy
@@ -80,8 +80,8 @@ class Bot:
             self._due = max(now, self._due or 0)
 
     def _begin_episode(self, header: Header) -> None:
-        name, factory = policy_for(header, self._policy_name)
-        self._policy = factory(str(header.player), self._random)
+        name = self.player.check(header)
+        self._policy = self.player.begin(header, self._random)
         self._log.write([replace(header, policy=name, policy_seed=self._seed, turns=False)])
         self.episodes += 1
 
@@ -96,6 +96,7 @@ def record(
     policy: str | None,
     seed: int,
     name: str,
+    options: Options | None = None,
 ) -> None:
     """Record `duration` game seconds of play, or until Ctrl-C or SIGTERM."""
     if not 0 < duration < math.inf:
@@ -103,13 +104,12 @@ def record(
     if not 0 < port < 65536:
         raise UserError("--port must be from 1 to 65535")
     player_id(name)
-    if policy:
-        policy_factory(policy)
+    player = Player(policy, options)
     logging.getLogger("telnetlib3").setLevel(logging.CRITICAL)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     existed = os.path.lexists(out)
     log = LogWriter(out, append=append)
-    bot = Bot(log, duration, policy, seed)
+    bot = Bot(log, duration, player, seed)
     try:
         with log:
             asyncio.run(_run(bot, log, console, host, port, name))
@@ -170,15 +170,8 @@ async def _stay_connected(bot: Bot, console: Console, host: str, port: int, name
 
 async def _tend(bot: Bot, log: LogWriter, console: Console) -> None:
     """Keep the log flushed and show progress: a bar on a terminal, else a line each twentieth."""
-    columns = BarColumn(), TextColumn("{task.description}"), TimeRemainingColumn(), "to go"
-    bar = Progress(
-        *columns,
-        console=console,
-        auto_refresh=False,
-        transient=True,
-        disable=not console.is_terminal,
-    )
-    task, reported, warned = bar.add_task("", total=bot.duration), 0, False
+    bar = progress_bar(console)
+    task, reported, warned = bar.add_task("", total=bot.duration, doing=""), 0, False
     with bar:
         while True:
             await asyncio.sleep(FLUSH_SECONDS)
@@ -186,10 +179,12 @@ async def _tend(bot: Bot, log: LogWriter, console: Console) -> None:
             if bot.late >= MICROS and not warned:
                 warned = True
                 console.print(LATE)
-            bar.update(task, completed=bot.played, description=_status(bot), refresh=True)
+            doing = printable(bot.player.intention)
+            bar.update(task, completed=bot.played, description=_status(bot), doing=doing)
+            bar.refresh()
             if bar.disable and (twentieths := 20 * bot.played // bot.duration) > reported:
                 reported = twentieths
-                console.print(f"{5 * twentieths}%: {_status(bot)}")
+                console.print(f"{5 * twentieths}%: {_status(bot)}{doing and f'; {doing}'}")
 
 
 def _status(bot: Bot) -> str:

@@ -10,7 +10,7 @@ from mudserver.catalog import load_world
 from mudserver.common.errors import UserError
 from mudserver.game.base import Game
 from mudserver.percepts import MICROS, Entry, Header, Percept
-from wanderer.policies import Policy, PolicyFactory, policy_for
+from wanderer.policies import Options, Player, Policy, PolicyFactory
 from wanderer.policies.base import next_command, next_pause, policy_random
 
 NAME = "spock"
@@ -21,7 +21,8 @@ def simulate(
     world: str | os.PathLike[str] = "paperville",
     *,
     seed: int,
-    policy: str | None = None,
+    policy: str | PolicyFactory | Player | None = None,
+    options: Options | None = None,
     duration: float | None = None,
     percepts: int | None = None,
     games: int | None = None,
@@ -29,6 +30,7 @@ def simulate(
 ) -> Iterator[list[Entry]]:
     """Return a log in batches, up to the first limit reached; `duration` is in game seconds.
 
+    The policy is a name, with any `options` that it takes, or a factory.
     Mistakes in the arguments are raised by the call, before any batch is asked for.
 
     >>> [header, *log] = next(simulate(seed=7, percepts=3))
@@ -44,14 +46,15 @@ def simulate(
     loaded = load_world(world, settings)
     if loaded.plan.endless and not (duration or percepts):
         raise UserError(f"a game in {loaded.name} never ends: give --duration or --percepts")
-    name, factory = policy_for(loaded.header, policy)
+    player = policy if isinstance(policy, Player) else Player(policy, options)
+    name = player.check(loaded.header)
     end = math.inf if duration is None else round(duration * MICROS)
-    batches = _play(loaded.new_game(seed), name, factory, seed, end, games or math.inf)
+    batches = _play(loaded.new_game(seed), name, player, seed, end, games or math.inf)
     return _first(percepts, batches) if percepts else batches
 
 
 def _play(
-    game: Game, name: str, factory: PolicyFactory, seed: int, end: float, games: float
+    game: Game, name: str, bot: Player, seed: int, end: float, games: float
 ) -> Iterator[list[Entry]]:
     """Go round as a client does: perceive, pause, perceive, act."""
     random = policy_random(seed)
@@ -66,7 +69,7 @@ def _play(
                     end = 0
                     break
                 batch.append(msgspec.structs.replace(output, policy=name, policy_seed=seed))
-                policy, paused = factory(player, random), False
+                policy, paused = bot.begin(output, random), False
             elif isinstance(output, Percept):
                 batch.append(output)
                 policy.perceive(output)

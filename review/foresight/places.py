@@ -4,7 +4,7 @@ It always has one value, its next value follows from its last and the player's c
 of the scenery changes with it than with any other such sensation.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
@@ -24,6 +24,7 @@ def shape_of(sensation: Sensation) -> Shape:
 class _Candidate:
     leads_to: dict[tuple[Sensation, Hashable], Sensation] = field(default_factory=dict)
     ways_out: dict[tuple[Sensation, str], set[Sensation]] = field(default_factory=dict)
+    value: Sensation = ()
     moves: int = 0
     repeats: int = 0
     agreements: int = 0
@@ -34,7 +35,7 @@ class _Candidate:
     numeric: bool = True
 
     def note(self, old: Sensation, command: Sequence[str], new: Sensation) -> None:
-        self.moves += 1
+        self.moves, self.value = self.moves + 1, new
         if before := self.leads_to.get((old, tuple(command))):
             self.repeats += 1
             self.agreements += before == new
@@ -65,7 +66,7 @@ class PlaceFinder:
 
     def __init__(self) -> None:
         self._open: Counter[Shape] = Counter()
-        self._candidates: dict[Shape, _Candidate] = {}
+        self._candidates: defaultdict[Shape, _Candidate] = defaultdict(_Candidate)
 
     def observe(
         self, command: Sequence[str], ended: Sequence[Sensation], begun: Sequence[Sensation]
@@ -73,9 +74,13 @@ class PlaceFinder:
         old, new = ({shape_of(each): each for each in side} for side in (ended, begun))
         self._open.subtract(map(shape_of, ended))
         self._open.update(map(shape_of, begun))
+        for shape, candidate in self._candidates.items():
+            if shape in new:
+                candidate.value = new[shape]
+            elif begun and (candidate.value, tuple(command)) in candidate.leads_to:
+                candidate.repeats += 1  # the command did something, but not what it did before
         for shape in old | new if command else ():
-            if not (candidate := self._candidates.get(shape)):
-                candidate = self._candidates[shape] = _Candidate()
+            candidate = self._candidates[shape]
             if self._open[shape] == 1 and shape in old and shape in new:
                 candidate.note(old[shape], command, new[shape])
                 candidate.scenery += len(ended) + len(begun) - 2

@@ -19,7 +19,6 @@ from mudserver.percepts import MICROS, Header, Percept, read_log
 from tests.mudserver.net.harness import PATIENCE, LocalServer
 from tests.support import installed, run
 from wanderer import connection, remote
-from wanderer.policies import policy_factory
 from wanderer.policies.base import next_pause, policy_random
 from wanderer.policies.random import RandomPolicy
 
@@ -82,7 +81,7 @@ def test_an_hour_over_telnet_loses_nothing_and_equals_the_same_play_in_process(t
 
     game = load_world().new_game(1)
     game.advance(round(recorded[0][0] * MICROS))
-    policy = policy_factory("random")(game.join("spock"), policy_random(3))
+    policy = RandomPolicy(game.join("spock"), policy_random(3))
     expected = []
 
     def perceive():

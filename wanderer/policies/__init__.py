@@ -1,7 +1,8 @@
-"""The policies, by name."""
+"""The policies, by name: ours, those that installed packages offer, and a user's own."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping
+from importlib.metadata import entry_points
+from inspect import signature
 from random import Random
 
 from mudserver.common.errors import UserError
@@ -10,7 +11,7 @@ from mudserver.game.commands import either
 from mudserver.percepts import Header
 from wanderer.policies.base import Policy, PolicyFactory
 
-__all__ = ["POLICIES", "Policy", "PolicyFactory", "policy_factory", "policy_for"]
+__all__ = ["POLICIES", "Options", "Player", "Policy", "PolicyFactory"]
 
 # For each policy, the game that it plays and its class. A game's first policy is its default.
 POLICIES = {
@@ -20,31 +21,84 @@ POLICIES = {
     "explorer": ("dungeon", "wanderer.policies.explorer:Explorer"),
     "wumpus": ("wumpus", "wanderer.policies.wumpus:WumpusPolicy"),
 }
+# Each of these entry points is called with the policy's options, and returns its factory.
+ENTRY_POINTS = "wanderer.policies"
+Options = Mapping[str, object]
 
 
-def policy_factory(name: str) -> PolicyFactory:
-    """Return one of our policies, or a user's own given as `module:name`."""
-    if name in POLICIES:
-        return import_named(POLICIES[name][1])
+class Player:
+    """Makes a policy for each episode, from one factory, which may learn as it goes."""
+
+    def __init__(self, policy: str | PolicyFactory | None, options: Options | None = None) -> None:
+        self.policy: Policy | None = None  # of the latest episode
+        self._factory: PolicyFactory | None = None
+        self.name = policy if policy is None or isinstance(policy, str) else _name_of(policy)
+        if callable(policy):
+            self._factory = _given_options(str(self.name), policy, options) if options else policy
+        elif policy and policy not in POLICIES:
+            self._factory = _foreign(policy, options or {})
+        elif options:
+            raise UserError(f"{_flags(options)} needs a policy that takes it, such as planner")
+
+    def check(self, header: Header) -> str:
+        """Return the name of the policy that is to play this world, if it can."""
+        game = header.game or "dungeon"
+        suited = [policy for policy, (plays, _) in POLICIES.items() if plays == game]
+        if not (self.name or suited):
+            raise UserError(f"none of our policies is made for {game}: choose {_choices([])}")
+        name = self.name or suited[0]
+        if not self._factory and name not in suited:
+            advice = _choices(suited)
+            raise UserError(f"the policy {name} cannot play {header.world}: choose {advice}")
+        return name
+
+    def begin(self, header: Header, random: Random) -> Policy:
+        name = self.check(header)
+        factory = self._factory or import_named(POLICIES[name][1])
+        # On a class, a method of this name is the policy's own business.
+        if not isinstance(factory, type) and (begin := getattr(factory, "begin", None)):
+            begin(header)
+        self.policy = _made(name, factory, str(header.player), random)
+        return self.policy
+
+    @property
+    def intention(self) -> str:
+        """What the policy says that it is trying to do, if anything."""
+        return str(getattr(self.policy, "intention", ""))
+
+
+def _foreign(name: str, options: Options) -> PolicyFactory:
     if ":" in name:
-        return partial(_users_policy, name, import_named(name))
-    raise UserError(f"no policy {name}: choose {either([*POLICIES, 'your own module:name'])}")
+        found = import_named(name)
+        return _given_options(name, found, options) if options else found
+    for entry in entry_points(group=ENTRY_POINTS, name=name):
+        return _given_options(name, entry.load(), options)
+    raise UserError(f"no policy {name}: choose {_choices(list(POLICIES))}")
 
 
-def policy_for(header: Header, name: str | None = None) -> tuple[str, PolicyFactory]:
-    """Return the policy asked for, or else the default of the header's game, with its name."""
-    game = header.game or "dungeon"
-    suited = [policy for policy, (plays, _) in POLICIES.items() if plays == game]
-    if not (name or suited):
-        raise UserError(f"none of our policies plays {game}: give --policy module:name")
-    name = name or suited[0]
-    if name in POLICIES and name not in suited:
-        advice = either([*suited, "your own module:name"])
-        raise UserError(f"the policy {name} cannot play {header.world}: choose {advice}")
-    return name, policy_factory(name)
+def _given_options(name: str, maker: Callable[..., object], options: Options) -> PolicyFactory:
+    try:
+        signature(maker).bind(**options)
+    except TypeError as error:
+        raise UserError(f"the policy {name} cannot take {_flags(options)}: {error}") from None
+    if not callable(factory := maker(**options)):
+        raise UserError(f"given options, the policy {name} must return a factory of policies")
+    return factory
 
 
-def _users_policy(name: str, factory: Callable[..., Policy], player: str, random: Random) -> Policy:
+def _name_of(factory: object) -> str:
+    return str(getattr(factory, "__name__", type(factory).__name__)).lower()
+
+
+def _flags(options: Options) -> str:
+    return either([f"--{option}" for option in options] or ["no options"], "and")
+
+
+def _choices(ours: list[str]) -> str:
+    return either([*ours, *sorted(entry_points(group=ENTRY_POINTS).names), "your own module:name"])
+
+
+def _made(name: str, factory: Callable[..., Policy], player: str, random: Random) -> Policy:
     """Explain a class of the wrong shape. An error inside it keeps its traceback, for debugging."""
     try:
         policy = factory(player, random)

@@ -1,0 +1,144 @@
+"""Chooses each command: to get out of danger, to follow its plan, to try something, or to win."""
+
+from collections.abc import Sequence
+from random import Random
+
+from review.foresight.planner.course import WATCH, Course
+from review.foresight.planner.knowledge import Knowledge
+from review.foresight.planner.operators import Operator
+from review.foresight.planner.plans import Plan, Plans
+from review.foresight.planner.situation import at
+from review.foresight.planner.steps import PAUSE, WAIT, Command
+from review.foresight.planner.trials import Trials
+
+DANGER = 0.04  # the chance of what is avoided, in one pause, from which it escapes
+YOUTH = 2000  # commands, after which half of its time goes on trials, and less from then on
+BOUT = 30  # commands that it saves up for trials
+SETBACKS = 12  # plans that go wrong in a row, after which it roams for as many commands
+LONGEST_BACK_OFF = 128  # commands between looks for a way to win, while there is none
+ESCAPING, ROAMING, TRYING, WINNING = "escaping", "roaming", "trying", "planning"
+
+
+class Agent:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self.purpose = TRYING
+        self.plan: Plan = []
+        self._plans = Plans(knowledge)
+        self._trials = Trials(self._plans)
+        self._course: Course | None = None
+        self._credit = 0.0  # commands that may go on trials
+        self._wins = knowledge.wins
+        self._setbacks = self._roaming = self._back_off = self._next_look = 0
+
+    def choose(self, verbs: Sequence[str], random: Random) -> Command:
+        """Return the words to type."""
+        knowledge = self.knowledge
+        self._plans.study()
+        hazard = knowledge.lessons.hazard(WAIT, knowledge.situation.facts)
+        operator = None
+        if hazard and hazard.chance >= DANGER:
+            operator = self._follow(ESCAPING, self._escape(hazard, verbs, random))
+        elif self._course:
+            operator = self._course.next()
+        operator = operator or self._think_again(verbs, random)
+        if operator is not WATCH:
+            knowledge.lessons.expected = operator
+        self._keep_accounts(operator)
+        return self._words(operator, random) if operator.command else self._idle(verbs, random)
+
+    def _keep_accounts(self, operator: Operator) -> None:
+        earned = 1 / (1 + (self.knowledge.commands / YOUTH) ** 2)
+        if self.purpose == TRYING:
+            earned -= 1
+        elif operator.delay:
+            earned += 0.5  # time spent waiting might as well have gone on trials
+        self._credit = min(max(0.0, self._credit + earned), 2 * BOUT)
+
+    def _follow(self, purpose: str, plan: Plan) -> Operator | None:
+        self.purpose, self.plan, self._course = purpose, plan, Course(plan, self.knowledge)
+        return self._course.next()
+
+    def _think_again(self, verbs: Sequence[str], random: Random) -> Operator:
+        knowledge = self.knowledge
+        set_back = knowledge.wins == self._wins and self.purpose in (WINNING, ESCAPING)
+        self._setbacks = 0 if knowledge.wins > self._wins else self._setbacks + set_back
+        self._wins = knowledge.wins
+        if self._setbacks > SETBACKS:
+            self._setbacks, self._roaming = 0, SETBACKS
+        if self._roaming and (operator := self._follow(ROAMING, self._roam(random))):
+            return operator
+        curious = not set_back and self._credit >= (1 if self.purpose == TRYING else BOUT)
+        if not curious and (operator := self._follow(WINNING, self._win())):
+            return operator
+        trial = self._follow(TRYING, self._trials.plan(verbs, random))
+        return trial or self._trials.at_hand(verbs, random)
+
+    def _win(self) -> Plan:
+        knowledge = self.knowledge
+        if not knowledge.wins or knowledge.commands < self._next_look:
+            return []
+        plan = self._plans.to_win()
+        self._back_off = 0 if plan else min(2 * self._back_off + 2, LONGEST_BACK_OFF)
+        self._next_look = knowledge.commands + self._back_off
+        waiting = sum(seconds for operator, seconds in plan if not operator.command)
+        return [] if self._credit >= BOUT and waiting > BOUT * PAUSE / 2 else plan
+
+    def _roam(self, random: Random) -> Plan:
+        """Do anything safe that works, which breaks any loop that wrong rules have made."""
+        knowledge, self._roaming = self.knowledge, self._roaming - 1
+        facts = knowledge.situation.facts
+        working = (
+            o.command for o in knowledge.lessons.operators if o.chance > 0.5 and o.applies(facts)
+        )
+        safe = [each for each in dict.fromkeys(working) if each and knowledge.is_safe(each)]
+        return [(Operator(random.choice(safe)), PAUSE)] if safe else []
+
+    def _escape(self, hazard: Operator, verbs: Sequence[str], random: Random) -> Plan:
+        """End what is going on, or a cause of the danger, or else leave."""
+        knowledge = self.knowledge
+        activity, situation = knowledge.activity, knowledge.situation
+        marks = activity.marks if activity and activity.lively else []
+        ends = [
+            *(((fact, 1, False), 2.0) for fact in marks),
+            *(((fact, least, not enough), 1.0) for fact, least, enough in hazard.conditions),
+            ((at(situation.place), 1, False), 0.5),
+        ]
+        plan = self._plans.to_reach([Operator(WAIT, (end,), value=value) for end, value in ends])
+        if plan and plan[0][0].command:
+            return plan
+        # No rule shows a way out, so give what has helped before, whatever it seemed to need.
+        causes = {*marks, *(fact for fact, _, enough in hazard.conditions if enough)}
+        labels = {(), *(each.label for each in situation.subjects.values())}
+        remedies = [
+            each
+            for each in knowledge.lessons.operators
+            if each.command and not each.seconds and each.command[1:] in labels
+            if any(amount < 0 and fact in causes for fact, amount in each.changes)
+        ]
+        if remedies and random.random() < 0.8:
+            (remedy,) = random.choices(remedies, [each.chance for each in remedies])
+            return [(Operator(remedy.command), PAUSE)]
+        return [(self._trials.at_hand(verbs, random), PAUSE)]
+
+    def _words(self, operator: Operator, random: Random) -> Command:
+        """Choose, of each kind that the command names, a thing that is as the operator needs."""
+        subjects = self.knowledge.situation.subjects
+        needs = {fact: 1 if enough else -1 for fact, _, enough in operator.conditions}
+
+        def word_for(label: str) -> str:
+            fits = {
+                word: sum(needs.get(fact, 0) for fact in subject.facts) + random.random() / 2
+                for word, subject in subjects.items()
+                if subject.label == (label,)
+            }
+            return max(fits, key=fits.__getitem__, default=label.strip())
+
+        return operator.command[0], *map(word_for, operator.command[1:])
+
+    def _idle(self, verbs: Sequence[str], random: Random) -> Command:
+        """Return a command that has never done anything, since a policy must give one."""
+        inert = self.knowledge.inert
+        if command := max((c for c in inert if c[0] in verbs), key=inert.__getitem__, default=None):
+            return self._words(Operator(command), random)
+        return (random.choice(verbs),)

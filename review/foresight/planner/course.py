@@ -1,0 +1,89 @@
+"""A plan as it is being followed."""
+
+from collections import deque
+
+from review.foresight.planner.experience import LONG_SHOT
+from review.foresight.planner.knowledge import Knowledge
+from review.foresight.planner.operators import WANTED, Operator, holds
+from review.foresight.planner.plans import Plan
+from review.foresight.planner.situation import Facts, difference
+from review.foresight.planner.steps import PAUSE, WAIT
+
+LINGER = 14  # pauses that a trial is given to play out
+LULL = 3  # quiet pauses, after which something lively is over
+WATCH = Operator(WAIT)
+RELIABLE = 0.8  # a command that is likelier than this is not simply given again when it fails
+
+
+class Course:
+    def __init__(self, plan: Plan, knowledge: Knowledge) -> None:
+        self._steps, self._knowledge = deque(plan), knowledge
+        self._given = False  # whether the first step is a command that has just been given
+        self._spent = 0  # tries or pauses, on the first step
+        self._before: Facts = {}  # the facts when that was begun
+        self._watched: Operator | None = None  # a command whose sequel is awaited
+        self._lingered = 0
+
+    def next(self) -> Operator | None:
+        """Return what to do now, or None if the plan is finished or has gone wrong."""
+        if self._given and not self._went_well():
+            return None
+        if self._is_lingering():
+            self._lingered += 1
+            return WATCH
+        knowledge, self._watched = self._knowledge, None
+        facts = knowledge.situation.facts | {WANTED: knowledge.wins}
+        self._pass_finished_waits(facts)
+        if not self._steps:
+            return None
+        operator, seconds = self._steps[0]
+        overdue = self._spent * PAUSE > 2 * seconds + PAUSE
+        # The first step was chosen in the knowledge of its risk.
+        unsafe = self._before and operator.command and not knowledge.is_safe(operator.command)
+        if overdue or unsafe or not operator.applies(facts):
+            return None
+        if not self._spent:
+            self._before = facts
+        self._spent, self._given = self._spent + 1, bool(operator.command)
+        return operator
+
+    def _went_well(self) -> bool:
+        operator, outcome, self._given = self._steps[0][0], self._knowledge.outcome, False
+        if operator.seconds or not operator.changes:
+            self._watched, self._lingered = operator if outcome else None, 0
+        elif not operator.achieved(outcome):
+            return not outcome and LONG_SHOT < operator.chance < RELIABLE
+        self._drop(1)
+        return True
+
+    def _is_lingering(self) -> bool:
+        """Stay for a sequel, for as long as something stirs, or at length after something new."""
+        operator, activity = self._watched, self._knowledge.activity
+        if not (operator and activity):
+            return False
+        expected = round(2 * operator.seconds / PAUSE)
+        unknown = LINGER if activity.novel and not operator.changes else 0
+        quiet = max(unknown, LULL if activity.lively else expected)
+        return activity.quiet <= quiet and self._lingered < max(LINGER, expected)
+
+    def _pass_finished_waits(self, facts: Facts) -> None:
+        """Among waits in a row, a later one may be over before an earlier."""
+        changes = difference(self._before, facts) if self._spent else {}
+        finished = 0
+        for position, (operator, _) in enumerate(self._steps):
+            if operator.command:
+                break
+            if not operator.changes:  # a goal, which only asks that something hold
+                over = position == finished and operator.applies(facts)
+            else:
+                aim = operator.changes[0][0]
+                pending = (each for each in operator.conditions if each[0] == aim)
+                came_meanwhile = operator.delay and not holds(pending, facts)
+                over = bool(came_meanwhile) or operator.achieved(changes)
+            finished = position + 1 if over else finished
+        self._drop(finished)
+
+    def _drop(self, steps: int) -> None:
+        for _ in range(steps):
+            self._steps.popleft()
+            self._spent = 0

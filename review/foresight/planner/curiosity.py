@@ -1,0 +1,208 @@
+"""What is worth trying. A trial's value is a guess at the chance that it shows something new.
+
+For an attempt that has never worked, that is the chance that its verb takes such an argument at
+all, times the share of its possible needs that the trial would test. For one that works, it is how
+often it has paid to vary the same thing: the argument, the place, or a fact about the player.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+from review.foresight.planner.features import Feature, levels
+from review.foresight.planner.records import UNTRIED, Record, Refusal
+from review.foresight.planner.situation import (
+    ANY,
+    BARE,
+    OWN,
+    THING,
+    Fact,
+    Place,
+    Situation,
+    Sort,
+    Subject,
+)
+
+MOST_COUNTED = 3  # of a fact: more than this is nothing new
+# The chance that a verb with no known use takes no argument, a thing, a word of a sort that other
+# verbs take, or any other word.
+NOTHING, A_THING, A_USED_WORD, ANY_WORD = 0.15, 0.08, 0.02, 0.006
+SECOND_USE = 0.1  # multiplies those for a verb that has a use
+NOT_UNDERSTOOD = 0.03  # and for an argument that the attempt did not repeat
+PLACE_MATTERS = 0.8
+FIRST_HOPE = 0.02  # that varying something pays, before it has been tried
+SECOND_LOOK = 1 / 8  # what a second try under a fact is worth, since the first can be unlucky
+NEW_ARGUMENT, NEW_PLACE = " argument", " place"  # what a trial varies, if not some fact
+
+
+class Curiosity:
+    def __init__(self) -> None:
+        self.subjects: dict[Sort, list[tuple[Subject, Place | None]]] = {BARE.sort: [(BARE, None)]}
+        self.worked: dict[
+            Hashable, tuple[str, Subject, Place]
+        ] = {}  # each attempt, and where first
+        self.worked_in: dict[tuple[str, Sort], dict[Place, None]] = {}
+        self.scenes: dict[Place, int] = {}  # the local features of each place when last seen
+        self._fixtures: dict[Place, int] = {}  # those that have always been there
+        self._own = self._ever_own = self._portable = 0
+        self._bits: dict[Feature, int] = {}
+        self._masks: dict[tuple[Fact, int], int] = {}
+        self._by_name: dict[str, int] = {}  # the bits of the features about the player
+        self._homes: dict[Hashable, set[Place | None]] = {}  # of each subject; None if it is held
+        self._records: dict[tuple[Hashable, ...], Record] = {}
+        self._used: set[str | Sort] = set()  # verbs and sorts that have been part of a success
+        self._refusals: defaultdict[str, Counter[Refusal]] = defaultdict(Counter)
+        self._trials: Counter[tuple[str, Sort, str]] = Counter()  # by what they varied
+        self._findings: dict[tuple[str, Sort, str], float] = {}
+        self._latest: tuple[list[tuple[str, Sort, str]], Record, int] | None = None
+
+    def notice(self, situation: Situation, arriving: bool) -> None:
+        place, own, local = situation.place, 0, 0
+        for item in situation.facts.items():
+            if (mask := self._masks.get(item)) is None:
+                mask = self.mask(*item)
+            if item[0][0] == OWN:
+                own |= mask
+            else:
+                local |= mask
+        self._own, self.scenes[place] = own, local
+        self._ever_own |= own
+        self._portable |= own if arriving else 0
+        self._fixtures[place] = self._fixtures.get(place, local) & local
+        for subject in situation.subjects.values():
+            home = None if subject.sort[0] == OWN else place
+            homes = self._homes.get(subject.key) or self._homes.setdefault(subject.key, set())
+            # A thing that can be carried is the same wherever it is put down.
+            if home not in homes and not (homes and self._is_carried(subject)):
+                homes.add(home)
+                self.subjects.setdefault(subject.sort, []).append((subject, home))
+
+    def tried(self, verb: str, subject: Subject, place: Place, refusal: Refusal | None) -> None:
+        """Note an attempt in the situation last noticed, with the refusal if it changed nothing."""
+        now, sort = self.circumstance(place), subject.sort
+        varied = self._varied(verb, subject, place, now)
+        anywhere = self._records.setdefault((verb, subject.key), Record())
+        if not anywhere.successes:
+            varied = varied if not anywhere.tries and (verb, sort) in self.worked_in else []
+        elif NEW_PLACE in varied and self._findings.get((verb, sort, NEW_PLACE), 0) > 2:
+            varied = [NEW_PLACE]  # which is far the likeliest cause of any finding
+        kinds = [(verb, sort, each) for each in varied]
+        self._trials.update(kinds)
+        self._latest = kinds, anywhere, now & ~(anywhere.seen if anywhere.successes else 0)
+        anywhere.add(now, refusal)
+        self._records.setdefault((verb, subject.key, place), Record()).add(now, refusal)
+        if refusal is None:
+            self._used.update((verb, sort))
+            self.worked_in.setdefault((verb, sort), {})[place] = None
+            self.worked.setdefault((verb, subject.key), (verb, subject, place))
+        else:
+            self._refusals[verb][refusal] += 1
+
+    def found_something(self, worth_repeating: bool) -> None:
+        """Credit whatever the latest attempt varied, once."""
+        if self._latest:
+            (kinds, record, new), self._latest = self._latest, None
+            for kind in kinds:
+                self._findings[kind] = self._findings.get(kind, 0) + 1 / len(kinds)
+            if worth_repeating and kinds:
+                record.repeat_under(new)
+
+    def value(self, verb: str, subject: Subject, place: Place, circumstance: int) -> float:
+        anywhere = self.record(verb, subject)
+        here = self._records.get((verb, subject.key, place), UNTRIED)
+        alike_worked_in = self.worked_in.get((verb, subject.sort), ())
+        if here.successes or (anywhere.successes and not here.tries):
+            return self._value_of_varying(verb, subject, place, circumstance, here)
+        if alike_worked_in and not here.tries and (place in alike_worked_in or not anywhere.tries):
+            return self.payoff(verb, subject.sort, NEW_ARGUMENT) / (1 + anywhere.tries / 8)
+        features = (self._ever_own | circumstance).bit_count() + 1
+        homes = self._homes.get(subject.key, {None})
+        places = len(homes) if place in homes else len(self.scenes) * (1 if None in homes else 4)
+        share = PLACE_MATTERS / places * here.untested(circumstance, features)
+        if anywhere.successes:  # so this is probably just the wrong place for what is held
+            return share * (A_THING if None in homes else 1)
+        share += (1 - PLACE_MATTERS) * anywhere.untested(circumstance, features)
+        if refusal := here.refusal or anywhere.refusal:
+            share *= self._encouragement(verb, refusal)
+        return share * self._plausibility(verb, subject.sort)
+
+    def promise(self, verb: str, sort: Sort) -> float:
+        """Return about the most that a trial of this verb on this sort could be worth."""
+        varied = (NEW_PLACE, *self._by_name) if (verb, sort) in self.worked_in else ()
+        payoffs = [self.payoff(verb, sort, each) for each in varied]
+        return max([self._plausibility(verb, sort), *payoffs])
+
+    def payoff(self, verb: str, sort: Sort, varied: str) -> float:
+        key = verb, sort, varied
+        findings, trials = self._findings.get(key, 0), self._trials.get(key, 0)
+        if varied == NEW_ARGUMENT:
+            return (findings + 1) / (trials + 2) / 2
+        return float((findings + FIRST_HOPE) / (trials + 2) ** (1 if findings >= 1 else 1.3))
+
+    def record(self, verb: str, subject: Subject) -> Record:
+        return self._records.get((verb, subject.key), UNTRIED)
+
+    def has_use_for(self, verbs: Sequence[str]) -> bool:
+        return self._used.issuperset(verbs)
+
+    def has_travelled_with(self, feature: Feature) -> bool:
+        return bool(mask := self.mask(*feature)) and not mask & ~self._portable
+
+    def circumstance(self, place: Place) -> int:
+        return self._own | self.scenes[place] & ~self._fixtures[place]
+
+    def mask(self, fact: Fact, count: int) -> int:
+        key = fact, min(count, MOST_COUNTED)
+        if (mask := self._masks.get(key)) is None:
+            features = () if ANY in fact else levels(*key)
+            mask = sum(self._bits.setdefault(each, 1 << len(self._bits)) for each in features)
+            self._masks[key] = mask
+            if fact[0] == OWN:
+                self._by_name[name_of(fact)] = self._by_name.get(name_of(fact), 0) | mask
+        return mask
+
+    def _is_carried(self, subject: Subject) -> bool:
+        return (*subject.label, (OWN, THING), ()) in self._homes
+
+    def _varied(self, verb: str, subject: Subject, place: Place, circumstance: int) -> list[str]:
+        if not (anywhere := self._records.get((verb, subject.key))):
+            return [NEW_ARGUMENT]
+        names = self._names(circumstance & ~anywhere.seen)
+        return names if (verb, subject.key, place) in self._records else [NEW_PLACE, *names]
+
+    def _names(self, features: int) -> list[str]:
+        return [name for name, bits in self._by_name.items() if features & bits] if features else []
+
+    def _value_of_varying(
+        self, verb: str, subject: Subject, place: Place, circumstance: int, here: Record
+    ) -> float:
+        anywhere, sort = self.record(verb, subject), subject.sort
+        if here.streak > 2 or circumstance in here.failed_under:
+            return self.payoff(verb, sort, NEW_PLACE) / 10 / (1 + here.streak) ** 3
+        # A few more successes tell the true needs from what merely held the first time.
+        value = FIRST_HOPE / anywhere.tries if anywhere.successes < 3 else 1e-6 / (1 + here.tries)
+        for varied in self._varied(verb, subject, place, circumstance):
+            value = max(value, self.payoff(verb, sort, varied))
+        for varied in self._names(circumstance & anywhere.seen & ~anywhere.seen_twice):
+            value = max(value, SECOND_LOOK * self.payoff(verb, sort, varied))
+        return value
+
+    def _encouragement(self, verb: str, refusal: Refusal) -> float:
+        """A rare refusal suggests that the attempt was nearly right."""
+        if not refusal.understood:
+            return NOT_UNDERSTOOD
+        refusals = self._refusals[verb]
+        return min(3.0 if verb in self._used else 20.0, refusals.total() / refusals[refusal])
+
+    def _plausibility(self, verb: str, sort: Sort) -> float:
+        if sort == BARE.sort:
+            chance = NOTHING
+        else:
+            chance = A_THING if THING in sort else A_USED_WORD if sort in self._used else ANY_WORD
+        if verb not in self._used:
+            return chance
+        return chance / 2 if (verb, sort) in self.worked_in else chance * SECOND_USE
+
+
+def name_of(fact: Fact) -> str:
+    """Return the name by which facts are pooled. Those that give a thing's kind share one."""
+    return THING if fact[1] in fact[2:] else fact[1]

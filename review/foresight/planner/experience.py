@@ -1,0 +1,249 @@
+"""What one verb has been seen to do, the rules that explain it, and the operators that they give.
+
+A set of examples is an integer with a bit for each.
+"""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, field
+from itertools import islice
+from statistics import fmean
+from typing import NamedTuple
+
+from review.foresight.covering import cover, meeting
+from review.foresight.planner.features import (
+    ARGUMENTS,
+    Feature,
+    being,
+    features_of,
+    ground,
+    grounded,
+    levels,
+    lift,
+    price_given,
+)
+from review.foresight.planner.operators import (
+    AVOIDED,
+    MOVED,
+    WANTED,
+    Change,
+    Condition,
+    Example,
+    Operator,
+    usual_changes,
+)
+from review.foresight.planner.situation import ANY, Fact, Place, at
+from review.foresight.planner.steps import Command
+
+Effect = tuple[Fact, bool]  # and whether it grows
+
+RECENT = 12  # examples that say what comes with an effect
+LEAST_CHANCE = 0.02
+NEARLY_ALWAYS = 0.9
+LONG_SHOT = 0.1  # the most that a command is trusted to work without its conditions
+LONG_SHOTS = 8  # failures, after which it is not trusted at all
+BENEFIT_OF_DOUBT = 3  # tries that are taken to have gone well, so one mishap forbids nothing
+
+
+class Case(NamedTuple):
+    command: Command
+    origin: Place | None = None  # of a move
+    to: Place | None = None
+
+
+class Rule(NamedTuple):
+    conditions: dict[Feature, bool]
+    hits: int
+    tries: int  # among the examples that no earlier rule of its effect covers
+
+
+@dataclass
+class _Theory:
+    """The rules of one effect, in order."""
+
+    effect: Effect
+    examples: int = 0  # those that have it
+    count: int = 0
+    cases: dict[Case, int] = field(default_factory=dict)
+    scope: int = 0  # the examples of those cases, whether they have it or not
+    rules: list[Rule] = field(default_factory=list)
+    errors: int = 0  # when the rules were learned
+    size: int = 0  # of the experience then
+    operators: dict[Case, list[Operator]] = field(default_factory=dict)
+
+
+class Experience:
+    def __init__(self) -> None:
+        self.examples: list[Example] = []
+        self.operators: list[Operator] = []
+        self.needs: set[Effect] = set()  # what their conditions ask for
+        self.doubted: set[Command] = set()  # whose operators have misled
+        self._columns: dict[Feature, int] = {}
+        self._theories: dict[Effect, _Theory] = {}
+        self._studied = 0
+
+    def add(self, example: Example) -> None:
+        bit, columns = 1 << len(self.examples), self._columns
+        self.examples.append(example)
+        for feature in features_of(example):
+            columns[feature] = columns.get(feature, 0) | bit
+        for effect, case in _effects(example):
+            theory = self._theories.setdefault(effect, _Theory(effect))
+            theory.examples |= bit
+            theory.count += 1
+            theory.cases[case] = theory.cases.get(case, 0) | bit
+
+    def is_new(self, example: Example) -> bool:
+        """Say whether the command did something that it has never done."""
+        theories = self._theories
+        return any(
+            e not in theories or case not in theories[e].cases for e, case in _effects(example)
+        )
+
+    def study(self, only: Set[Effect] | None = None) -> None:
+        """Learn again the rules that have begun to err, of all effects or of some."""
+        if self._studied == (size := len(self.examples)):
+            return
+        self._studied = size
+        main = self._main([t for e, t in self._theories.items() if only is None or e in only])
+        for theory in main:
+            doubted = [case for case in theory.cases if case.command in self.doubted]
+            allowed = theory.errors * (1 if doubted else 1.25)
+            if size >= 2 * theory.size or self._errors(theory) > allowed:
+                self._learn(theory)
+            for case in theory.cases if theory.effect[0] != AVOIDED else ():
+                if case not in theory.operators or case.command in self.doubted:
+                    theory.operators[case] = list(self._operators(theory, case))
+        self.doubted.clear()
+        self.operators = [each for t in main for some in t.operators.values() for each in some]
+        self.needs = {(fact, more) for each in self.operators for fact, _, more in each.conditions}
+
+    def hazards(self, command: Command) -> list[Operator]:
+        """Return the chances of what is avoided. The first that applies is the one that counts."""
+        theory = self._theories.get((AVOIDED, True))
+        return [
+            Operator(command, conditions, chance=rule.hits / (rule.tries + BENEFIT_OF_DOUBT))
+            for rule in (theory.rules if theory else ())
+            if (conditions := grounded(rule.conditions, command)) is not None
+        ]
+
+    def _main(self, theories: list[_Theory]) -> list[_Theory]:
+        """Leave out each effect that simply comes with a commoner one, and needs no rules."""
+        main: list[_Theory] = []
+        for theory in sorted(theories, key=lambda each: -each.count):
+            # Commands that have never had an effect say nothing of when it comes.
+            theory.scope = (1 << len(self.examples)) - 1 if theory.effect[0] == AVOIDED else 0
+            for case in theory.cases:
+                theory.scope |= self._tries(case)
+            leaders = (each for each in main if each.effect[0] not in (AVOIDED, MOVED))
+            special = theory.effect[0] in (AVOIDED, MOVED, WANTED)
+            if special or not any(self._comes_with(theory, leader) for leader in leaders):
+                main.append(theory)
+        return main
+
+    def _comes_with(self, theory: _Theory, leader: _Theory) -> bool:
+        if theory.examples & leader.examples != theory.examples:
+            return False
+        fact, grows = theory.effect
+        possible = leader.examples & theory.scope
+        if not grows:
+            possible &= self._columns.get((fact, 1), 0)
+        return theory.count >= NEARLY_ALWAYS * possible.bit_count()
+
+    def _learn(self, theory: _Theory) -> None:
+        theory.rules = [
+            Rule(conditions, (tries & theory.examples).bit_count(), tries.bit_count())
+            for conditions, tries in self._cover(theory.scope, theory.examples)
+        ]
+        theory.errors, theory.size, theory.operators = self._errors(theory), len(self.examples), {}
+
+    def _cover(self, examples: int, hits: int) -> Iterator[tuple[dict[Feature, bool], int]]:
+        """Yield conditions, each with the examples that it is the first to cover."""
+        for conditions, met in cover(self._columns, examples, hits, price_given(hits.bit_count())):
+            yield conditions, met & examples
+            examples &= ~met
+
+    def _errors(self, theory: _Theory) -> int:
+        expected = 0
+        for rule in theory.rules:
+            if 2 * rule.hits >= rule.tries:
+                expected |= meeting(self._columns, theory.scope, rule.conditions)
+        return (expected ^ theory.examples).bit_count()
+
+    def _tries(self, case: Case) -> int:
+        return self._columns[being(case.command, case.origin)]
+
+    def _operators(self, theory: _Theory, case: Case) -> Iterator[Operator]:
+        command, left = case.command, self._tries(case)
+        for rule in theory.rules:
+            tries = meeting(self._columns, left, rule.conditions)
+            hits, left = tries & theory.cases[case], left & ~tries
+            # A rule may hold of a verb on the whole, while each argument has needs of its own.
+            uneven = command and 0 < hits.bit_count() < NEARLY_ALWAYS * tries.bit_count()
+            prior = rule.hits / rule.tries if command else 0.0
+            for more, part in self._cover(tries, hits) if uneven else [({}, tries)]:
+                chance = ((part & hits).bit_count() + prior) / (part.bit_count() + 1)
+                if part & hits and chance >= LEAST_CHANCE:
+                    yield self._operator(theory, case, part, rule.conditions | more, chance)
+        # A condition may be a coincidence, which only a try without it can show.
+        asked = theory.rules[0].conditions
+        kept = {each: True for each, enough in asked.items() if enough and ARGUMENTS[0] in each[0]}
+        failures = meeting(self._columns, left, kept).bit_count()
+        if command and kept != asked and failures < LONG_SHOTS and not self.examples[0].seconds:
+            chance = LONG_SHOT * BENEFIT_OF_DOUBT / (BENEFIT_OF_DOUBT + failures)
+            yield self._operator(theory, case, theory.cases[case], kept, chance)
+
+    def _operator(
+        self, theory: _Theory, case: Case, tries: int, asked: dict[Feature, bool], chance: float
+    ) -> Operator:
+        command, origin, to = case
+        aim = ground(theory.effect[0], command)
+        recent = [self.examples[n] for n in islice(_latest(tries & theory.cases[case]), RECENT)]
+        changes = tuple(
+            (fact, amount)
+            for fact, amount in usual_changes(aim, recent)
+            # A commoner gain has rules of its own, which this one's must not be a way around.
+            if amount < 0 or fact == aim or to or self._count(fact, command) <= 1.2 * theory.count
+        )
+        conditions = [] if origin is None else [(at(origin), 1, True)]
+        conditions += self._used_up(changes, command, theory.examples)
+        conditions += grounded(asked, command) or ()
+        mishaps = self._theories.get((AVOIDED, True))
+        seconds = fmean(each.seconds for each in recent)
+        risked = (tries & mishaps.examples).bit_count() if seconds and mishaps else 0
+        return Operator(
+            command,
+            tuple(dict.fromkeys(conditions)),
+            changes,
+            chance,
+            to,
+            value=float(aim == WANTED),
+            seconds=seconds,
+            risk=risked / (tries.bit_count() + BENEFIT_OF_DOUBT),
+        )
+
+    def _count(self, gain: Fact, command: Command) -> int:
+        return self._theories[lift(gain, command), True].count
+
+    def _used_up(self, changes: Sequence[Change], command: Command, hits: int) -> list[Condition]:
+        """What an effect uses up it also needs, though no failure may have shown that yet."""
+        needs: list[Condition] = []
+        for fact, amount in changes:
+            for _, least in levels(fact, -amount)[::-1] if ANY not in fact else ():
+                if not hits & ~self._columns.get((lift(fact, command), least), 0):
+                    needs.append((fact, least, True))
+                    break
+        return needs
+
+
+def _effects(example: Example) -> Iterator[tuple[Effect, Case]]:
+    """Only the effect of moving says where to, so that the others hold in any place."""
+    command, stay = example.command, Case(example.command)
+    for fact, amount in example.changes.items():
+        case = Case(command, example.place, example.to) if fact == MOVED else stay
+        yield (lift(fact, command), amount > 0), case
+
+
+def _latest(examples: int) -> Iterator[int]:
+    while examples:
+        yield (number := examples.bit_length() - 1)
+        examples ^= 1 << number

@@ -1,0 +1,105 @@
+"""Keeps the examples that are worth learning from, and the rules and hazards that they teach."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from review.foresight.planner.experience import LONG_SHOT, Effect, Experience
+from review.foresight.planner.operators import AVOIDED, WANTED, Example, Operator
+from review.foresight.planner.situation import OWN, Fact, Facts
+from review.foresight.planner.steps import WAIT, Command
+
+ALWAYS_KEPT = 8  # examples of one command in one situation, and half as many for each doubling
+PLENTY = 4000  # examples of a verb, past which only the remarkable are kept
+ROUTINE = 100  # unremarkable examples that are worth a new look at the rules
+BAD_LUCK = 0.25  # the chance of a run of failures, below which an operator is doubted
+
+
+class Lessons:
+    def __init__(self) -> None:
+        self.expected: Operator | None = None  # what the player is counting on
+        self.operators: list[Operator] = []
+        self.waits = Experience()
+        self.sequels: defaultdict[str, Experience] = defaultdict(Experience)  # by verb
+        self._at_once: defaultdict[str, Experience] = defaultdict(Experience)
+        self._dangers = Experience()  # of waiting
+        self._repeats: Counter[int] = Counter()
+        self._luck: dict[Operator, float] = {}
+        self._hazards: dict[Command, list[Operator]] = {}
+        self._unstudied = 0
+
+    def add_command(self, example: Example, situation: int) -> None:
+        self._add(self._at_once[example.command[0]], example, situation)
+
+    def add_sequel(self, example: Example) -> None:
+        self._add(self.sequels[example.command[0]], example, hash(frozenset(example.facts.items())))
+
+    def add_wait(self, example: Example, situation: int, busy: bool) -> None:
+        """What a place renews is left to its memory, and what an activity brings to its sequel."""
+        mishap = AVOIDED in example.changes
+        danger = example._replace(changes=example.changes if mishap else {})
+        self._add(self._dangers, danger, situation)
+        if not (busy or mishap):
+            own = {fact: amount for fact, amount in example.changes.items() if fact[0] == OWN}
+            self._add(self.waits, example._replace(changes=own), situation)
+
+    def study(self, valued: Iterable[Fact]) -> bool:
+        """Bring the rules up to date if that is worth it, and say whether it was.
+
+        Of all that comes by waiting, only what is `valued` or that something needs is learned.
+        """
+        if self._unstudied < ROUTINE:
+            return False
+        self._unstudied, self._hazards, self._luck = 0, {}, {}
+        needs: set[Effect] = {(fact, True) for fact in (WANTED, *valued)} | self.waits.needs
+        experiences = [*self._at_once.values(), *self.sequels.values()]
+        for experience in (*experiences, self._dangers):
+            experience.study()
+            needs |= experience.needs
+        needs |= {(fact, not more) for h in self.hazards(WAIT) for fact, _, more in h.conditions}
+        self.waits.study(needs)
+        self.operators = [each for some in (self.waits, *experiences) for each in some.operators]
+        return True
+
+    def hazards(self, command: Command) -> list[Operator]:
+        if (hazards := self._hazards.get(command)) is None:
+            experience = self._at_once[command[0]] if command else self._dangers
+            hazards = self._hazards[command] = experience.hazards(command)
+        return hazards
+
+    def hazard(self, command: Command, facts: Facts) -> Operator | None:
+        """Return the rule by which a command, or a pause, may bring what is avoided."""
+        return next((each for each in self.hazards(command) if each.applies(facts)), None)
+
+    def _add(self, experience: Experience, example: Example, situation: int) -> None:
+        misled = experience is not self._dangers and self._misled(example)
+        if misled or example.seconds:
+            experience.doubted.add(example.command)
+        if misled or AVOIDED in example.changes or experience.is_new(example):
+            self._unstudied = ROUTINE
+        elif self._is_due(experience, example, situation):
+            self._unstudied += 1
+        else:
+            return
+        experience.add(example)
+
+    def _is_due(self, experience: Experience, example: Example, situation: int) -> bool:
+        """The choice goes by the situation and not the outcome, so that chances stay fair."""
+        if len(experience.examples) >= PLENTY:
+            return False
+        key = hash((id(experience), example.command, situation))
+        self._repeats[key] = repeats = self._repeats[key] + 1
+        return repeats % (1 << (repeats // ALWAYS_KEPT).bit_length()) == 0
+
+    def _misled(self, example: Example) -> bool:
+        expected = self.expected
+        if not (expected and expected.changes and expected.command == example.command):
+            return False
+        if expected.delay or bool(expected.seconds) != bool(example.seconds):
+            return False
+        if expected.achieved(example.changes):
+            self._luck[expected] = 1.0
+        else:
+            self._luck[expected] = self._luck.get(expected, 1.0) * (1 - expected.chance)
+        return self._luck[expected] < BAD_LUCK or (
+            bool(example.command) and expected.chance <= LONG_SHOT
+        )

@@ -1,0 +1,134 @@
+"""Finds the plan that brings the most value a second, by a small search for each likely goal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from review.core.kernel import Array
+from review.foresight.planner import layout, relaxation, search
+from review.foresight.planner.beliefs import Beliefs
+from review.foresight.planner.knowledge import Knowledge
+from review.foresight.planner.operators import Operator
+from review.foresight.planner.steps import WAIT
+
+Plan = list[tuple[Operator, float]]  # with the seconds that each should take
+
+MAX_NODES = 20_000
+MAX_CHOICES = 1024
+PATIENCE = 2000  # nodes to expand in the hope of beating a plan
+RIVALS = 6  # goals that get a search
+PESSIMISM = 1.3  # by which an estimate may overstate what a goal costs
+PARTNERS = 2  # other goals that the best may share its journey with
+BATCH = 6  # times that it may be reached in one plan
+SHORT = 4  # steps, in a plan that is not worth improving
+
+
+class _Found(NamedTuple):
+    rate: float = 0.0  # of value a second
+    steps: Sequence[tuple[int, float]] = ()  # each operator's position, and its seconds
+
+
+class Plans:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self._beliefs = Beliefs()
+        self._known: list[Operator] | None = None
+        self._query = np.zeros(1, search.QUERY)
+        self._nodes = np.zeros(MAX_NODES, search.NODE)
+        self._choices = np.zeros(MAX_CHOICES, layout.CHOICE)
+        self._scratch = search.scratch(MAX_NODES)
+        self._searches = self._since_batch_paid = 0
+
+    def study(self) -> None:
+        if self.knowledge.lessons.study(self.knowledge.birthright):
+            self._known = None
+
+    def to_win(self) -> Plan:
+        """Plan for what is wanted."""
+        if not (ranked := self._prepare(())):
+            return []
+        best = _Found()
+        for goal, hope in ranked:
+            if PESSIMISM * hope > best.rate:
+                best = self._improved(best, [goal])
+        if not best.steps:
+            best = self._improved(best, [ranked[0][0]], thorough=True)
+        elif len(best.steps) > SHORT:
+            best = self._with_more_goals(best, [goal for goal, _ in ranked])
+        return [(self._operators[number], seconds) for number, seconds in best.steps]
+
+    def to_reach(self, goals: Sequence[Operator]) -> Plan:
+        best = _Found()
+        for goal, hope in self._prepare(goals) if goals else ():
+            if hope > best.rate:
+                best = self._improved(best, [goal])
+        return [(self._operators[number], seconds) for number, seconds in best.steps]
+
+    def _prepare(self, goals: Sequence[Operator]) -> list[tuple[int, float]]:
+        """Return the likeliest of these goals, or else of the wanted, with their likely rates."""
+        knowledge, beliefs = self.knowledge, self._beliefs
+        lessons, memory = knowledge.lessons, knowledge.memory
+        if self._known is None:
+            commands = dict.fromkeys((WAIT, *(each.command for each in lessons.operators)))
+            hazards = beliefs.packed(each for c in commands for each in lessons.hazards(c))
+            self._hazards = np.frombuffer(hazards, layout.OPERATOR)
+        if self._known is None or memory.revised:
+            self._known, memory.revised = [*lessons.operators, *memory.operators()], False
+            self._packed_known = beliefs.packed(self._known)
+        self._operators = [*self._known, *goals]
+        self._packed = np.frombuffer(self._packed_known + beliefs.packed(goals), layout.OPERATOR)
+        values = self._packed["value"]
+        if goals:
+            values[: len(self._known)] = 0
+        beliefs.update(memory, knowledge.situation)
+        self._here = beliefs.row(knowledge.situation.place)
+        self._ways = np.empty(len(self._packed), layout.SUPPORT)
+        relaxation.relax(self._packed, *beliefs.arrays(), self._ways, self._here, knowledge.now)
+        reachable = np.flatnonzero((values > 0) & (self._ways["cost"] < layout.NEVER))
+        hopes = values[reachable] / self._ways["cost"][reachable]
+        order = np.argsort(-hopes, kind="stable")[:RIVALS]
+        return list(zip(reachable[order].tolist(), hopes[order].tolist(), strict=True))
+
+    def _with_more_goals(self, best: _Found, goals: list[int]) -> _Found:
+        first, operators = best.steps[-1][0], self._operators
+        others = [each for each in goals if operators[each].command != operators[first].command]
+        for other in others[:PARTNERS]:
+            best = self._improved(best, [first, other], times=2)
+        # Looking this far costs much more, so it is done often only while it pays.
+        self._since_batch_paid += 1
+        if self._since_batch_paid.bit_count() == 1 or not self._since_batch_paid % 32:
+            batch = self._improved(best, [first], times=BATCH)
+            if batch.rate > 1.05 * best.rate:
+                best, self._since_batch_paid = batch, 0
+        return best
+
+    def _improved(
+        self, best: _Found, goals: list[int], times: int = 1, thorough: bool = False
+    ) -> _Found:
+        """Return a better plan that reaches these goals up to so many times, if there is one."""
+        self._choices[: len(goals)] = [(goal, self._ways["place"][goal]) for goal in goals]
+        arrays = self._packed, *self._beliefs.arrays(), self._ways, self._choices
+        count = relaxation.choose(*arrays, len(goals), times > len(goals), thorough)
+        chosen = self._packed["to"] > 0
+        chosen[self._choices["operator"][:count]] = True
+        useful = np.flatnonzero(chosen)
+        found = self._search(useful, times, search.EXACT if times > 1 else search.PAIRS, best.rate)
+        if not (found.steps or best.steps or thorough):
+            found = self._search(useful, times, search.EXACT, 0.0)
+        return found if found.steps else best
+
+    def _search(self, useful: Array, times: int, width: int, rate: float) -> _Found:
+        self._searches += 1
+        now, tolerance = self.knowledge.now, self.knowledge.tolerance
+        asked = self._here, now, tolerance, rate, times, width, PATIENCE, self._searches
+        self._query[0] = *asked, 0, 0, 0, 0
+        arrays = self._packed, self._hazards, *self._beliefs.arrays(), self._nodes, *self._scratch
+        if not (number := search.search(self._query, *arrays, useful)):
+            return _Found()
+        rate, steps = self._nodes[number]["value"] / self._nodes[number]["cost"], []
+        parents, chosen, times_at = (self._nodes[name] for name in ("parent", "operator", "time"))
+        while number:
+            steps.append((int(chosen[number]), float(times_at[number] - times_at[parents[number]])))
+            number = parents[number]
+        return _Found(float(rate), steps[::-1])
