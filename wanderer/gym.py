@@ -90,7 +90,6 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         self._pause, self._reads, self._record = round(pause * MICROS), text, record
         self._only_percepts = self.world.plan.endless and not text  # no headers, and no prose
         self._offered: dict[int, str] = {}  # the valid actions, by their commands' numbers
-        self._mask: Bits = np.zeros(len(self.commands), np.int8)
         self._log: LogWriter | None = None
         self._game: Game | None = None  # between a reset and the end of its episode
         self._player, self._score, self._map = "", 0, ""
@@ -128,7 +127,10 @@ class GameEnv(gymnasium.Env[Observation, Action]):
 
     def action_masks(self) -> Bits:
         """Return 1 for each of `commands` that could succeed now, and 0 for the rest."""
-        return self._mask.copy()
+        mask = np.zeros(len(self.commands), np.int8)
+        for place in self._offered:
+            mask[place] = 1
+        return mask
 
     def render(self) -> Any:
         """Return the player's map, as it last was in this episode."""
@@ -171,17 +173,15 @@ class GameEnv(gymnasium.Env[Observation, Action]):
             self._log.write(percepts)
             self._log.flush()
         actions = game.actions(self._player) if self._game else []
-        mask, offered, places = np.zeros(len(self.commands), np.int8), {}, self._commands
+        offered = self._offered = {}
         for action in actions:
-            place = places[action]
-            mask[place], offered[place] = 1, action
-        self._offered, self._mask = offered, mask
+            offered[self._commands[action]] = action
         if self.render_mode and self._game:
             self._map = _text(game.map(self._player))
         if self._vector:
             return self._vector.update(percepts)
         return {
-            "action_mask": mask.copy(),
+            "action_mask": self.action_masks(),
             "actions": tuple(actions),
             "percepts": tuple(percepts),
             "text": _text(lines),

@@ -1,6 +1,7 @@
 """Who perceives what. The rules change things here and announce what happens."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from typing import Any
 
 from mudserver.game.base import PLAYER_SERIAL, Game
@@ -11,8 +12,6 @@ from mudserver.game.dungeon.things import Player, Room, Thing
 from mudserver.game.prose import Line, Style, line
 from mudserver.game.senses import Sensation
 from mudserver.percepts import MICROS, Header, Percept, without_serial
-
-Watched = dict[Room, tuple[list[Sensation], list[Sensation]]]  # what was shown there, and what is
 
 
 class Stage(Game):
@@ -96,7 +95,7 @@ class Stage(Game):
         """
         changed, self._changed = self._changed, {}
         t = self.now / MICROS
-        watched: Watched = {}
+        watched: dict[Room, tuple[list[Sensation], list[Sensation]]] = {}
         for thing in changed:
             left, room, before = thing.shown_in, thing.room, thing.shown
             thing.shown_in, thing.shown = room, thing.outward(room) if room else {}
@@ -109,21 +108,20 @@ class Stage(Game):
                 self._outboxes[thing.id] += thing.senses.update(thing.perceivable(thing.room), t)
                 if thing.reads and (tip := next_tip(thing, thing.room)):
                     self.write(thing, tip, "hint")
-        if watched:
-            self._tell_bystanders(watched, changed, t)
+        for room in watched:
+            if bystanders := [*filterfalse(changed.__contains__, room.players.values())]:
+                self._tell(bystanders, *watched[room])
 
-    def _tell_bystanders(self, watched: Watched, changed: Container[Thing], t: float) -> None:
-        for room, (old, new) in watched.items():
-            ended = [sensation for sensation in old if sensation not in new]
-            begun = {sensation: None for sensation in new if sensation not in old}
-            if not (ended or begun):
-                continue
-            percepts = [Percept(t, "-", *sensation) for sensation in ended]
-            percepts += [Percept(t, "+", *sensation) for sensation in begun]
-            for player in room.players.values():
-                if player not in changed:
-                    player.senses.apply(ended, begun)
-                    self._outboxes[player.id] += percepts
+    def _tell(self, bystanders: list[Player], old: list[Sensation], new: list[Sensation]) -> None:
+        t = self.now / MICROS
+        ended = [sensation for sensation in old if sensation not in new]
+        begun = {sensation: None for sensation in new if sensation not in old}
+        percepts = [Percept(t, "-", *sensation) for sensation in ended]
+        percepts += [Percept(t, "+", *sensation) for sensation in begun]
+        if percepts:
+            for player in bystanders:
+                player.senses.apply(ended, begun)
+                self._outboxes[player.id] += percepts
 
     def _announce(self, observers: Iterable[Player], event: Percept) -> None:
         readings: dict[str | None, Line | None] = {}  # all bystanders read the same
