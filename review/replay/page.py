@@ -19,7 +19,7 @@ from review.replay.journey import find_journey
 from review.replay.log import Log, counted, in_words, percent, shown
 from review.replay.moments import FUTURES, Lookout, key_moments
 from review.replay.story import QUOTE, tell
-from review.replay.turns import find_turns
+from review.replay.turns import find_firsts, find_turns
 from review.report.charts import PALETTE
 
 SCRIPTS = ("steps", "words", "search", "moment", "map", "timeline", "main")  # in one module
@@ -38,13 +38,15 @@ def replay_page(
     ]
     guide = accounts[lead]
     moments = list(key_moments(lookout, guide.learned_at or 0, guide.missed))
-    turns, rules, ranked = find_turns(log), linked_rules(log), list(ranked_episodes(log, guide))
+    firsts, turns = find_firsts(log), find_turns(log)
+    rules, ranked = linked_rules(log), list(ranked_episodes(log, guide))
     journey = find_journey(log)
     atlas = draw_atlas(journey) if journey and len(journey.names) <= MAX_PLACES else None
 
     links = [moment.row for moment in moments] + [
         row for turn in turns for row in (turn.first, turn.row)
     ]
+    links += [first.row for some in firsts.values() for first in some]
     links += [row for episode in ranked for row in (episode.first, episode.worst)]
     links += [row for rule in rules for row in (rule.first, rule.exception) if row is not None]
     detail = pack_detail(log, accounts, links, journey.places if journey and atlas else None)
@@ -60,6 +62,7 @@ def replay_page(
         colours=[*PALETTE[1 : lead + 1], PALETTE[0], *PALETTE[lead + 1 :]],
         lookout=lookout,
         moments=moments,
+        firsts=firsts,
         turns=turns,
         ranked=ranked,
         rules=rules,

@@ -1,10 +1,10 @@
-"""Turning points: where a kind of event that had been rare, or unknown, became regular.
+"""When each kind of event first came, and when it became clearly more frequent.
 
-In a learner's log these are its discoveries. A first success may be luck, so it is the rise in the
-rate that is sought, by a likelihood ratio.
+In a learner's log these are its discoveries. A kind is an event with stars for serial numbers.
 """
 
 import shlex
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -12,45 +12,68 @@ from numpy.typing import NDArray
 
 from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
-from review.core.stream import Indices
+from review.core.stream import Indices, first_occurrences
 from review.replay.log import Log, Words, shown
 
-MOST_TURNS = 25
+MOST_NAMES, MOST_OF_A_NAME = 24, 14  # among the firsts; the commonest are kept
+MOST_TURNS = 15
 LEAST_EVIDENCE = 7  # nats
 PARTS, LEAST_PART = 240, 20  # of the log, and its percepts; an event counts once in each part
 BINS = 48  # of a picture
 
 
+class First(NamedTuple):
+    row: int
+    arguments: str
+    pattern: str  # for a search
+    times: int
+
+
 class Turn(NamedTuple):
     row: int
-    text: str  # with stars for serial numbers
-    pattern: str  # the same, for a search
-    first: int  # the row at which it first came
+    text: str
+    pattern: str
+    first: int  # the row at which it first came, perhaps by luck
     before: int  # how many times it had come
     since: int
     spread: list[float]  # how often it came in each part of the log, over the most in any
 
 
+def find_firsts(log: Log) -> dict[str, list[First]]:
+    """For each name that events of several kinds share, return those kinds as they first came."""
+    groups, kinds = _kinds(log)
+    rows, times = first_occurrences(groups.astype(np.int32), len(kinds)), np.bincount(groups)
+    named = defaultdict[str, list[First]](list)
+    for row in sorted(rows[log.kinds[rows] == "E"].tolist(), key=lambda row: -times[groups[row]]):
+        kind, count = kinds[groups[row]], int(times[groups[row]])
+        if len(named[kind[1]]) < MOST_OF_A_NAME:
+            arguments = shown(" ".join(kind[2:] or kind[1:]))
+            named[kind[1]].append(First(row, arguments, _pattern(kind), count))
+    varied = [name for name, firsts in named.items() if len(firsts) > 1][:MOST_NAMES]
+    return {shown(name): sorted(named[name]) for name in sorted(varied)}
+
+
 def find_turns(log: Log) -> list[Turn]:
     """Return the sharpest first."""
+    (groups, kinds), turns = _kinds(log), []
+    for row in _sharpest_rises(groups, np.flatnonzero(log.kinds == "E")):
+        rows, kind = np.flatnonzero(groups == groups[row]), kinds[groups[row]]
+        counts, before = np.bincount(rows * BINS // len(log), None, BINS), int(np.sum(rows < row))
+        texts, spread = (log.said(kind), _pattern(kind)), (counts / counts.max()).tolist()
+        turns.append(Turn(row, *texts, int(rows[0]), before, len(rows) - before, spread))
+    return turns
 
+
+def _kinds(log: Log) -> tuple[Indices, list[Words]]:
     def starred(word: str) -> str:
         stem = without_serial(word)
         return SELF if word in log.players else word if stem == word else f"{stem}*"
 
-    def pattern(words: Words) -> Words:
-        return (*words[:2], *map(starred, words[2:])) if words[0] == "E" else ()
+    return log.grouped(lambda it: (*it[:2], *map(starred, it[2:])) if it[0] == "E" else ())
 
-    groups, patterns = log.grouped(pattern)
-    turns = []
-    for row in _sharpest_rises(groups, np.flatnonzero(log.kinds == "E")):
-        (rows,) = np.nonzero(groups == groups[row])
-        counts, words = np.bincount(rows * BINS // len(log), None, BINS), patterns[groups[row]]
-        quoted = (word if word.rstrip("*").isalnum() else shlex.quote(word) for word in words)
-        texts, before = (log.said(words), shown(" ".join(quoted))), int(rows.searchsorted(row))
-        spread = (counts / counts.max()).tolist()
-        turns.append(Turn(row, *texts, int(rows[0]), before, len(rows) - before, spread))
-    return turns
+
+def _pattern(kind: Words) -> str:
+    return shown(" ".join(it if it.rstrip("*").isalnum() else shlex.quote(it) for it in kind))
 
 
 def _sharpest_rises(groups: Indices, rows: Indices) -> list[int]:

@@ -36,7 +36,10 @@ function startMap(go) {
   function show(index) {
     now = index;
     const count = countBelow(arrivals, index + 1);
-    const recent = arrivals.slice(Math.max(0, count - TRAIL), count).map((i) => steps.place[i]);
+    // The trail stops short of what the page leaves out.
+    const unbroken = (i) => steps.step[index] - steps.step[i] === index - i;
+    const moves = arrivals.slice(Math.max(0, count - TRAIL), count).filter(unbroken);
+    const recent = [...moves, index].map((i) => steps.place[i]);
     const trail = recent.slice(recent.lastIndexOf(0) + 1).map((place) => points[place - 1]);
     places.forEach((place, i) => {
       place.classList.toggle("here", i + 1 === steps.place[index]);

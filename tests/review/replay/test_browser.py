@@ -228,7 +228,7 @@ def test_text_stays_text(visit, tmp_path):
     page = visit(path, "#at=1&mark=<img src=x onerror=alert(1)>", width=390)
     assert page.text_content("#around .current .percept") == f"+ <u> {hostile[0]}"
     assert page.inner_text("h1") == log.name
-    for part in "#map g", ".moment", "#turns a", ".rules a", "#episodes a", ".marked":
+    for part in "#map g", ".moment", "#turns a", "#firsts a", ".rules a", "#episodes a", ".marked":
         assert page.locator(part).count()
     for text, shown in ("\\x1b", r"a\x00\x1b[2J\n\tb\u202egnp\u2028"), ("xxx", "x" * 400 + "…"):
         page.fill("#query", text)

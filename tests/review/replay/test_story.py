@@ -73,6 +73,11 @@ def test_key_moments_are_the_planted_ones_without_repeats(model):
     assert moments.count("b At") == 1 and "0:00:21" not in moments
 
 
+def test_firsts_drop_serial_numbers():
+    page = sections(events(["die rat1", "tick", "die rat2", "die bat7", "die rat3"]), "vomm")
+    assert page["firsts"].endswith("die rat* 0:00:00 \u00d73bat* 0:00:03 \u00d71")
+
+
 def test_a_turning_point_is_not_the_lucky_first():
     random = Random(2)
     wins = [t == 100 or (t >= 1200 and random.random() < 0.2) for t in range(2000)]
