@@ -32,7 +32,7 @@ def table(search: Search, ended: Literal, begun: Occurrences, left: Mask) -> lis
     old = [ended.args[at] for at in changing]
     if not 0 < len(old) == len(set(old)) or not 0 < len(found) == len(np.unique(found.rows)):
         return []
-    if any(fits.sum() > 0.9 * len(found) for _, fits in begun.templates(left, plain=True)):
+    if begun.plainly(left):
         return []
     values = np.array([found.words[at] for at in changing]).T
     if (key := _key(found, old, values)) is None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import islice
 from operator import or_
 
 import numpy as np
@@ -95,6 +96,12 @@ class Occurrences:
             fits = self.fitting(template) & left
             left &= ~fits
             yield template, fits
+
+    def plainly(self, left: Mask) -> list[tuple[Literal, Mask]]:
+        """Return some templates with no constants, if those are the best and fit nearly all."""
+        plain = list(islice(self.templates(left, plain=True), max(FEW, min(left.sum() // 10, 8))))
+        enough = plain and sum(fits.sum() for _, fits in plain) >= NEARLY_ALL * left.sum()
+        return plain if enough and next(self.templates(left))[0] == plain[0][0] else []
 
     @cached_property
     def _terms(self) -> list[list[tuple[int, Mask]]]:

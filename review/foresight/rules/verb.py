@@ -9,7 +9,7 @@ from review.foresight.rules import tables, things
 from review.foresight.rules.conditions import Conditions, Search, counts, likely, union
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.matching import PLAYER, Literal
-from review.foresight.rules.templates import FEW, NEARLY_ALL, NEW, Occurrences
+from review.foresight.rules.templates import FEW, NEW, Occurrences
 from review.foresight.rules.universal import anchor_for, for_each
 
 MAX_EFFECTS = 200  # relations that are explained for one verb
@@ -40,7 +40,7 @@ class Verb:
     def learn(self) -> list[Draft]:
         """Explain effects by terms, then by tables, then for each match, and last by constants."""
         for effect in self.effects:
-            for template, fits in self._plain(effect):
+            for template, fits in effect.plainly(self.left[effect]):
                 self._explain(effect, template, fits)
         for ended, rows in self.ends:
             self._tabulate(ended, rows)
@@ -54,13 +54,6 @@ class Verb:
             for template, fits in effect.templates(self.left[effect]):
                 self._explain(effect, template, fits)
         return [*chain(*self.drafts.values()), *self.entries, *drafts]
-
-    def _plain(self, effect: Occurrences) -> list[tuple[Literal, Mask]]:
-        """Return a few templates with no constants, if those are the best and say nearly all."""
-        left = self.left[effect]
-        plain = list(islice(effect.templates(left, plain=True), FEW))
-        enough = plain and sum(fits.sum() for _, fits in plain) >= NEARLY_ALL * left.sum()
-        return plain if enough and next(effect.templates(left))[0] == plain[0][0] else []
 
     def _tabulate(self, ended: Literal, rows: int) -> None:
         for effect in self.effects:

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from review.core.stream import Indices, Mask
 from review.foresight.rules.matching import PLAYER, Relation
@@ -69,20 +70,31 @@ class Vocabulary:
 
     def _lasting(self) -> Mask:
         """A word passes if most that stand where it does are soon gone, unless it stays long."""
-        seen = np.zeros((len(self), PERIODS + 1), np.int32)
-        in_events = np.zeros(len(self), np.intp)  # negative for a word that anything else has
+        attempts, start = np.arange(self._size), self._episode_start
+        length = np.searchsorted(start, start, side="right") - start
+        # Within episodes too, since each may number its things from the beginning.
+        periods = attempts * PERIODS // self._size, (attempts - start) * PERIODS // length
+        share = np.minimum(*map(self._share, periods))
+        passing = np.zeros(len(self), np.bool_)
+        in_events = np.zeros(len(self), np.intp)
+        elsewhere = np.zeros(len(self), np.bool_)
         for relation in self._relations:
-            first, last = (
-                it * PERIODS // self._size for it in (relation.start, relation.until - 1)
-            )
+            for slot in relation.slots:
+                passing[slot] |= len(slot) > 3 and np.median(share[slot]) < 0.25
+                elsewhere[slot] |= relation.kind != "E"
+            if relation.kind == "E":
+                np.add.at(in_events, relation.words.ravel(), 1)
+        # A word that only events use, and use again, describes them and is no thing.
+        lasting: Mask = ~passing | (share > 0.75) | ((in_events > 1) & ~elsewhere)
+        return lasting
+
+    def _share(self, period: Indices) -> NDArray[np.float64]:
+        """Return the share of periods in which each word is about, given each attempt's period."""
+        seen = np.zeros((len(self), PERIODS + 1), np.int32)
+        for relation in self._relations:
+            first, last = period[relation.start], period[relation.until - 1]
             for column in relation.words.T:
                 np.add.at(seen, (column, first), np.int32(1))
                 np.add.at(seen, (column, last + 1), np.int32(-1))
-                np.add.at(in_events, column, 1 if relation.kind == "E" else -(2**31))
-        share = (seen.cumsum(axis=1) > 0).sum(axis=1) / min(PERIODS, self._size)
-        passing = np.zeros(len(self), np.bool_)
-        for slot in (slot for relation in self._relations for slot in relation.slots):
-            passing[slot] |= len(slot) > 3 and np.median(share[slot]) < 0.25
-        # A word that only events use, and use again, describes them and is no thing.
-        lasting: Mask = ~passing | (share > 0.75) | (in_events > 1)
-        return lasting
+        used = np.unique(period)
+        return np.asarray((seen.cumsum(axis=1)[:, used] > 0).mean(axis=1))
