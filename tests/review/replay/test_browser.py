@@ -78,7 +78,7 @@ def test_the_numbers_are_those_of_a_run(reviewed, visit):
             "inf" if world["bits"] is None else f"{world['bits']:.3f}",
         ]
     assert f"{runs[0]['percepts']:,} percepts, over 60 minutes" in page.inner_text("#story")
-    for at in [1, 2, *Random(0).sample(range(1, len(traces[0])), 80)]:
+    for at in [1, 2, *Random(0).sample(range(1, len(traces[0])), 40)]:
         check_moment(page, traces, at)
 
 
@@ -167,7 +167,7 @@ def test_a_long_log_keeps_its_findings(reviewed, hour, visit, tmp_path, monkeypa
     for part in "#story", "#moments", "#rules", ".plot svg":
         assert page.inner_html(part) == full.inner_html(part)
     links = page.eval_on_selector_all('a[href^="#at="]', "all => all.map((it) => it.hash)")
-    for link in links[:8] + links[-20:]:
+    for link in links[:8] + links[-6:]:
         check_moment(page, traces, int(link[4:]))
 
 

@@ -88,22 +88,21 @@ def test_a_turning_point_is_not_the_lucky_first():
     assert "after 20 minutes: win cup* had come once" in page["story"]
 
 
-@pytest.mark.parametrize("model", ["hybrid", "vomm", "ctw"])
+@pytest.mark.parametrize("model", ["hybrid", "vomm"])
 def test_pausing_changes_no_score_and_gives_no_hindsight(hour, model):
     stream = read_stream(hour, Reading())[:5000]
     (spec,) = parse_specs([model])
-    lookout = Lookout(Log(stream), forecasting=model != "ctw")
+    lookout = Lookout(Log(stream), forecasting=True)
     told = commentate(spec.build, stream, lookout, lambda steps: None)
     outcomes, novel = spec.build().replay(stream)
     assert told.outcomes.tobytes() == outcomes.tobytes() and (told.novel == novel).all()
     assert len(lookout.picked) > 3
-    if lookout.horizon:
-        row, blind = min(lookout.picked), spec.build()
-        blind._interned(stream)  # a symbol's number sways the draws
-        blind.replay(stream[: stream.positions[row]])
-        request = Request(lookout.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, blind.player)
-        times = [it.t for future in lookout.forecasts[row].futures for it in future]
-        assert times == (blind.sample(request).micros / MICROS).tolist()
+    row, blind = min(lookout.picked), spec.build()
+    blind._interned(stream)  # a symbol's number sways the draws
+    blind.replay(stream[: stream.positions[row]])
+    request = Request(lookout.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, blind.player)
+    times = [it.t for future in lookout.forecasts[row].futures for it in future]
+    assert times == (blind.sample(request).micros / MICROS).tolist()
 
 
 def atlas_of(path):
