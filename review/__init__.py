@@ -29,10 +29,15 @@ if TYPE_CHECKING:
         score_episodes,
         score_percepts,
     )
+    from review.foresight.planner import planner
     from review.foresight.rules import Rule, rules
 else:
     # These need no numba, which `review.api` loads.
-    _HOMES = {"Rule": "review.foresight.rules", "rules": "review.foresight.rules"}
+    _HOMES = {
+        "Rule": "review.foresight.rules",
+        "planner": "review.foresight.planner",
+        "rules": "review.foresight.rules",
+    }
 
     def __getattr__(name):
         # Resolved on first use, so that `review --help` need not load numpy and numba.
@@ -55,6 +60,7 @@ __all__ = [
     "check",
     "forecast_cases",
     "load",
+    "planner",
     "predictor",
     "read",
     "rules",
