@@ -5,6 +5,7 @@ import json
 import re
 import socket
 import threading
+import weakref
 from contextlib import ExitStack, contextmanager
 
 from telnetlib3.telopt import DO, GMCP, IAC, NAWS, SB, SE, WILL
@@ -100,7 +101,7 @@ class LocalServer:
     def __init__(self, world="paperville", *settings, speed=1, data=None, record=None, **limits):
         self.pose_as = None  # an address that new connections will seem to come from
         self.errors = []
-        self._clients = []
+        self._clients, self._transports = [], weakref.WeakSet()
         self._open = ExitStack()
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(lambda _, context: self.errors.append(context))
@@ -165,7 +166,11 @@ class LocalServer:
         self._open.close()
         self._web.close()
         await self._web.wait_closed()
+        for transport in list(self._transports):  # left to linger, they would warn in a later test
+            transport.abort()
+        await asyncio.sleep(0)
 
     def _open_session(self, link):
+        self._transports.add(link.transport)
         link.address = self.pose_as or link.address
         return open_session(self.hub, link)
