@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from review.foresight.planner import planner
     from review.foresight.rules import Rule, rules
 else:
-    # These need no numba, which `review.api` loads.
+    # Apart from `review.api`, which loads numba and every predictor.
     _HOMES = {
         "Rule": "review.foresight.rules",
         "planner": "review.foresight.planner",

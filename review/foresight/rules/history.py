@@ -53,7 +53,11 @@ class History:
         self.attempts = [relation for relation, _ in self._instants(is_attempt)]
         if len(self.attempts) > MAX_VERBS:
             raise UserError(f"{len(self.attempts):,} verbs are past the limit of {MAX_VERBS:,}")
-        self.effects = [relation for relation, _ in self._instants(at_once)]
+        # An effect counts once, however often its attempt repeats it.
+        _, firsts = np.unique(self._done * len(symbols) + symbol, return_index=True)
+        distinct = np.zeros(len(steps), np.bool_)
+        distinct[firsts] = True
+        self.effects = [relation for relation, _ in self._instants(at_once & distinct)]
         self.changing = np.zeros(self.size, np.bool_)  # whether each began or ended a sensation
         self.changing[self._done[at_once & (kinds != "E")] - 1] = True
         # All that is no attempt, with each entry's time and whether no command brought it at once.
