@@ -1,22 +1,25 @@
 """Chooses each command: to get out of danger, to follow its plan, to try something, or to win."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from review.foresight.planner.course import WATCH, Course
 from review.foresight.planner.knowledge import Knowledge
-from review.foresight.planner.operators import Operator
+from review.foresight.planner.operators import RESTARTED, Operator
 from review.foresight.planner.plans import Plan, Plans
-from review.foresight.planner.situation import at
+from review.foresight.planner.situation import ANY, at
 from review.foresight.planner.steps import PAUSE, WAIT, Command
 from review.foresight.planner.trials import Trials
 
 DANGER = 0.04  # the chance of what is avoided, in one pause, from which it escapes
 YOUTH = 2000  # commands, after which half of its time goes on trials, and less from then on
 BOUT = 30  # commands that it saves up for trials
+GIVE_UP = 6  # plans that go wrong in a row, after which it ends the episode if it can
 SETBACKS = 12  # plans that go wrong in a row, after which it roams for as many commands
 LONGEST_BACK_OFF = 128  # commands between looks for a way to win, while there is none
-ESCAPING, ROAMING, TRYING, WINNING = "escaping", "roaming", "trying", "planning"
+ESCAPING, RECOVERING, ROAMING = "escaping", "recovering", "roaming"
+RESTARTING, TRYING, WINNING = "starting afresh", "trying", "planning"
 
 
 class Agent:
@@ -28,7 +31,7 @@ class Agent:
         self._trials = Trials(self._plans)
         self._course: Course | None = None
         self._credit = 0.0  # commands that may go on trials
-        self._wins = knowledge.wins
+        self._progress = knowledge.wins, knowledge.episodes
         self._setbacks = self._roaming = self._back_off = self._next_look = 0
 
     def choose(self, verbs: Sequence[str], random: Random) -> Command:
@@ -61,18 +64,36 @@ class Agent:
 
     def _think_again(self, verbs: Sequence[str], random: Random) -> Operator:
         knowledge = self.knowledge
-        set_back = knowledge.wins == self._wins and self.purpose in (WINNING, ESCAPING)
-        self._setbacks = 0 if knowledge.wins > self._wins else self._setbacks + set_back
-        self._wins = knowledge.wins
-        if self._setbacks > SETBACKS:
-            self._setbacks, self._roaming = 0, SETBACKS
+        if self.purpose == ESCAPING and (operator := self._follow(RECOVERING, self._recover())):
+            return operator
+        progress = knowledge.wins, knowledge.episodes
+        set_back = progress == self._progress and self.purpose in (WINNING, RESTARTING)
+        self._setbacks = self._setbacks + set_back if progress == self._progress else 0
+        self._progress = progress
+        if set_back and not self._setbacks % SETBACKS:
+            self._roaming = SETBACKS
         if self._roaming and (operator := self._follow(ROAMING, self._roam(random))):
             return operator
-        curious = not set_back and self._credit >= (1 if self.purpose == TRYING else BOUT)
+        facts = knowledge.situation.facts
+        within_reach = any(o.value and o.chance > 0.5 and o.applies(facts) for o in knowledge.lessons.operators)
+        curious = not (set_back or within_reach) and self._credit >= (1 if self.purpose == TRYING else BOUT)
+        if within_reach:
+            self._next_look = 0
+        elif self._setbacks > GIVE_UP and (operator := self._follow(RESTARTING, self._restart())):
+            return operator
         if not curious and (operator := self._follow(WINNING, self._win())):
             return operator
         trial = self._follow(TRYING, self._trials.plan(verbs, random))
         return trial or self._trials.at_hand(verbs, random)
+
+    def _restart(self) -> Plan:
+        operators = self.knowledge.lessons.operators
+        ways = [each for each in operators if each.changes[0][0] == RESTARTED]
+        return self._plans.to_reach([replace(each, value=1, packed=b"") for each in ways])
+
+    def _recover(self) -> Plan:
+        plan = self._plans.to_reach([Operator(WAIT, tuple(self.knowledge.recovered()), value=1)])
+        return plan if sum(seconds for _, seconds in plan) < BOUT * PAUSE else []
 
     def _win(self) -> Plan:
         knowledge = self.knowledge
@@ -88,10 +109,15 @@ class Agent:
         """Do anything safe that works, which breaks any loop that wrong rules have made."""
         knowledge, self._roaming = self.knowledge, self._roaming - 1
         facts = knowledge.situation.facts
-        working = (
-            o.command for o in knowledge.lessons.operators if o.chance > 0.5 and o.applies(facts)
-        )
-        safe = [each for each in dict.fromkeys(working) if each and knowledge.is_safe(each)]
+        working = {
+            each.command: None
+            for each in knowledge.lessons.operators
+            if each.command and each.chance > 0.5 and each.applies(facts)
+        }
+        for each in knowledge.lessons.operators:  # and that gives up no thing
+            if any(amount < 0 and ANY in fact for fact, amount in each.changes):
+                working.pop(each.command, None)
+        safe = list(filter(knowledge.is_safe, working))
         return [(Operator(random.choice(safe)), PAUSE)] if safe else []
 
     def _escape(self, hazard: Operator, verbs: Sequence[str], random: Random) -> Plan:

@@ -11,6 +11,7 @@ from review.foresight.planner.steps import PAUSE, WAIT
 
 LINGER = 14  # pauses that a trial is given to play out
 LULL = 3  # quiet pauses, after which something lively is over
+LONGEST_WAIT = 60.0  # seconds, after which it thinks again
 WATCH = Operator(WAIT)
 RELIABLE = 0.8  # a command that is likelier than this is not simply given again when it fails
 
@@ -23,6 +24,7 @@ class Course:
         self._before: Facts = {}  # the facts when that was begun
         self._watched: Operator | None = None  # a command whose sequel is awaited
         self._lingered = 0
+        self._last: Operator | None = None  # the step before
 
     def next(self) -> Operator | None:
         """Return what to do now, or None if the plan is finished or has gone wrong."""
@@ -37,10 +39,14 @@ class Course:
         if not self._steps:
             return None
         operator, seconds = self._steps[0]
-        overdue = self._spent * PAUSE > 2 * seconds + PAUSE
+        overdue = self._spent * PAUSE > min(2 * seconds + PAUSE, LONGEST_WAIT)
         # The first step was chosen in the knowledge of its risk.
         unsafe = self._before and operator.command and not knowledge.is_safe(operator.command)
-        if overdue or unsafe or not operator.applies(facts):
+        if not operator.applies(facts):
+            if self._last and self._last.changes and not self._last.to:
+                knowledge.let_down[self._last.purpose] += 1  # it did not do all that it promised
+            return None
+        if overdue or unsafe:
             return None
         if not self._spent:
             self._before = facts
@@ -52,7 +58,10 @@ class Course:
         if operator.seconds or not operator.changes:
             self._watched, self._lingered = operator if outcome else None, 0
         elif not operator.achieved(outcome):
-            return not outcome and LONG_SHOT < operator.chance < RELIABLE
+            if not outcome and LONG_SHOT < operator.chance < RELIABLE:
+                return True
+            self._knowledge.let_down[operator.purpose] += 1
+            return False
         self._drop(1)
         return True
 
@@ -85,5 +94,5 @@ class Course:
 
     def _drop(self, steps: int) -> None:
         for _ in range(steps):
-            self._steps.popleft()
+            self._last, _ = self._steps.popleft()
             self._spent = 0

@@ -6,7 +6,8 @@ A set of examples is an integer with a bit for each.
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import islice
-from statistics import fmean
+from math import inf
+from statistics import fmean, quantiles
 from typing import NamedTuple
 
 from review.foresight.covering import cover, meeting
@@ -23,7 +24,9 @@ from review.foresight.planner.features import (
 )
 from review.foresight.planner.operators import (
     AVOIDED,
+    MILESTONES,
     MOVED,
+    USUALLY,
     WANTED,
     Change,
     Condition,
@@ -31,7 +34,7 @@ from review.foresight.planner.operators import (
     Operator,
     usual_changes,
 )
-from review.foresight.planner.situation import ANY, Fact, Place, at
+from review.foresight.planner.situation import ANY, Fact, Place, alike, at
 from review.foresight.planner.steps import Command
 
 Effect = tuple[Fact, bool]  # and whether it grows
@@ -79,6 +82,7 @@ class Experience:
         self.doubted: set[Command] = set()  # whose operators have misled
         self._columns: dict[Feature, int] = {}
         self._theories: dict[Effect, _Theory] = {}
+        self._replaced: dict[Fact, None] = {}
         self._studied = 0
 
     def add(self, example: Example) -> None:
@@ -126,18 +130,27 @@ class Experience:
             if (conditions := grounded(rule.conditions, command)) is not None
         ]
 
+    @property
+    def _are_sequels(self) -> bool:
+        return self.examples[0].seconds > 0
+
     def _main(self, theories: list[_Theory]) -> list[_Theory]:
         """Leave out each effect that simply comes with a commoner one, and needs no rules."""
         main: list[_Theory] = []
+        self._replaced = {}
         for theory in sorted(theories, key=lambda each: -each.count):
             # Commands that have never had an effect say nothing of when it comes.
             theory.scope = (1 << len(self.examples)) - 1 if theory.effect[0] == AVOIDED else 0
             for case in theory.cases:
                 theory.scope |= self._tries(case)
             leaders = (each for each in main if each.effect[0] not in (AVOIDED, MOVED))
-            special = theory.effect[0] in (AVOIDED, MOVED, WANTED)
-            if special or not any(self._comes_with(theory, leader) for leader in leaders):
+            special = theory.effect[0] in MILESTONES
+            leader = next((each for each in leaders if self._comes_with(theory, each)), None)
+            (fact, grows), words = theory.effect, set(theory.effect[0])
+            if special or not leader:
                 main.append(theory)
+            elif not grows and leader.effect[1] and leader.effect[0][:2] == fact[:2] and words.isdisjoint((ANY, *ARGUMENTS)):
+                self._replaced[fact] = None
         return main
 
     def _comes_with(self, theory: _Theory, leader: _Theory) -> bool:
@@ -183,14 +196,27 @@ class Experience:
             for more, part in self._cover(tries, hits) if uneven else [({}, tries)]:
                 chance = ((part & hits).bit_count() + prior) / (part.bit_count() + 1)
                 if part & hits and chance >= LEAST_CHANCE:
-                    yield self._operator(theory, case, part, rule.conditions | more, chance)
+                    asked = rule.conditions | more
+                    yield self._operator(theory, case, part, asked, chance)
+                    for quicker, quick in self._short_cuts(part & hits):
+                        yield self._operator(theory, case, quick, asked | quicker, chance)
         # A condition may be a coincidence, which only a try without it can show.
         asked = theory.rules[0].conditions
         kept = {each: True for each, enough in asked.items() if enough and ARGUMENTS[0] in each[0]}
         failures = meeting(self._columns, left, kept).bit_count()
-        if command and kept != asked and failures < LONG_SHOTS and not self.examples[0].seconds:
+        if command and kept != asked and failures < LONG_SHOTS and not self._are_sequels:
             chance = LONG_SHOT * BENEFIT_OF_DOUBT / (BENEFIT_OF_DOUBT + failures)
             yield self._operator(theory, case, theory.cases[case], kept, chance)
+
+    def _short_cuts(self, hits: int) -> Iterator[tuple[dict[Feature, bool], int]]:
+        """Yield the conditions, if there are any, under which a sequel is over far sooner."""
+        seconds = {n: self.examples[n].seconds for n in _latest(hits if self._are_sequels else 0)}
+        if len(seconds) > 3:
+            slow = quantiles(seconds.values(), n=10)[-1]
+            quick = sum(1 << number for number, each in seconds.items() if each < slow / 2.5)
+            for conditions, met in islice(self._cover(hits, quick), 1) if quick else ():
+                if conditions and (met & quick).bit_count() >= USUALLY * met.bit_count():
+                    yield conditions, met
 
     def _operator(
         self, theory: _Theory, case: Case, tries: int, asked: dict[Feature, bool], chance: float
@@ -198,12 +224,14 @@ class Experience:
         command, origin, to = case
         aim = ground(theory.effect[0], command)
         recent = [self.examples[n] for n in islice(_latest(tries & theory.cases[case]), RECENT)]
+        # A commoner gain has rules of its own, which this one's must not be a way around.
+        common = inf if to else 1.2 * theory.cases[case].bit_count()
         changes = tuple(
             (fact, amount)
             for fact, amount in usual_changes(aim, recent)
-            # A commoner gain has rules of its own, which this one's must not be a way around.
-            if amount < 0 or fact == aim or to or self._count(fact, command) <= 1.2 * theory.count
+            if amount < 0 or alike(fact) == aim or self._times(fact, command) <= common
         )
+        changes += tuple(self._displaced(changes))
         conditions = [] if origin is None else [(at(origin), 1, True)]
         conditions += self._used_up(changes, command, theory.examples)
         conditions += grounded(asked, command) or ()
@@ -221,8 +249,16 @@ class Experience:
             risk=risked / (tries.bit_count() + BENEFIT_OF_DOUBT),
         )
 
-    def _count(self, gain: Fact, command: Command) -> int:
-        return self._theories[lift(gain, command), True].count
+    def _displaced(self, changes: Sequence[Change]) -> Iterator[Change]:
+        """Yield whatever else a gain has been seen to take the place of, for any argument."""
+        gains = {fact[:2] for fact, amount in changes if amount > 0 and ANY not in fact}
+        named = {fact for fact, _ in changes}
+        for fact in self._replaced:
+            if fact[:2] in gains and fact not in named:
+                yield fact, -1
+
+    def _times(self, gain: Fact, command: Command) -> int:
+        return self._theories[lift(gain, command), True].cases.get(Case(command), 0).bit_count()
 
     def _used_up(self, changes: Sequence[Change], command: Command, hits: int) -> list[Condition]:
         """What an effect uses up it also needs, though no failure may have shown that yet."""

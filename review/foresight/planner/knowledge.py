@@ -8,7 +8,7 @@ from review.foresight.planner.curiosity import Curiosity
 from review.foresight.planner.features import lift
 from review.foresight.planner.lessons import Lessons
 from review.foresight.planner.memory import Memory
-from review.foresight.planner.operators import AVOIDED, MOVED, WANTED, Example
+from review.foresight.planner.operators import AVOIDED, MOVED, RESTARTED, WANTED, Condition, Example
 from review.foresight.planner.records import Refusal
 from review.foresight.planner.situation import (
     AT,
@@ -36,11 +36,12 @@ class Knowledge:
         self.memory = Memory()
         self.curiosity = Curiosity()
         self.now = 0.0
-        self.commands = self.wins = 0
+        self.commands = self.wins = self.episodes = 0
         self.birthright: Facts = {}  # the player's own facts when it began
         self.activity: Activity | None = None
         self.outcome: Facts = {}  # of the latest command
         self.inert: Counter[Command] = Counter()  # commands that have never done anything
+        self.let_down: Counter[Hashable] = Counter()  # by operators' purposes, since the last win
         self._effective: set[Command] = set()
         self._ambient = {name for name, _, _ in vocabulary.ambient}
         self._seen: set[Hashable] = set()  # facts gained, ways taken, and events in activities
@@ -60,6 +61,11 @@ class Knowledge:
         hazard = self.lessons.hazard(command, self.situation.facts)
         return not hazard or hazard.chance <= self.tolerance
 
+    def recovered(self) -> list[Condition]:
+        """Return what the player began with, and has been seen to get back by waiting."""
+        regained = {each.changes[0] for each in self.lessons.waits.operators}
+        return [(fact, 1, True) for fact in self.birthright if (fact, 1) in regained]
+
     def observe(self, step: Step) -> None:
         before = self.situation
         command, subjects = self._as_meant(step)
@@ -70,7 +76,12 @@ class Knowledge:
         described = [fact for subject in subjects for fact in subject.facts]
         example = Example(command, before.place, before.facts, changes, to, 0.0, described)
         self.wins += step.wanted
-        self._fruitless = 0 if step.wanted or step.avoided else self._fruitless + bool(command)
+        if step.wanted or step.opening:
+            self.let_down.clear()
+        self._fruitless += bool(command)
+        if step.wanted or step.avoided or step.opening:
+            self._fruitless = 0
+        self.episodes += step.opening
         activity = self.activity
         if activity and activity.observe(step, changes):
             self.activity = None
@@ -108,6 +119,8 @@ class Knowledge:
             changes = {fact: n for fact, n in changes.items() if fact[1] not in self._ambient}
         if moved:
             changes = {MOVED: 1} | {fact: n for fact, n in changes.items() if fact[0] == OWN}
+        if step.opening:
+            changes = {RESTARTED: 1} | changes
         return {WANTED: 1} | changes if step.wanted else changes
 
     def _note_attempt(
@@ -142,7 +155,7 @@ class Knowledge:
     def _begin_activity(self, step: Step, example: Example) -> None:
         command, changes = example.command, example.changes
         gains = {(command[0], lift(fact, command)) for fact, n in changes.items() if n > 0}
-        stayed = MOVED not in changes and AVOIDED not in changes
+        stayed = changes.keys().isdisjoint((MOVED, AVOIDED, RESTARTED))
         self.activity = Activity(step, example, not gains <= self._gains) if stayed else None
         self._gains |= gains
 

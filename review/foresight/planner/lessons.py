@@ -19,7 +19,8 @@ class Lessons:
         self.expected: Operator | None = None  # what the player is counting on
         self.operators: list[Operator] = []
         self.waits = Experience()
-        self.sequels: defaultdict[str, Experience] = defaultdict(Experience)  # by verb
+        # Each command has its own, since what one foe needs says little of another.
+        self.sequels: defaultdict[Command, Experience] = defaultdict(Experience)
         self._at_once: defaultdict[str, Experience] = defaultdict(Experience)
         self._dangers = Experience()  # of waiting
         self._repeats: Counter[int] = Counter()
@@ -31,7 +32,7 @@ class Lessons:
         self._add(self._at_once[example.command[0]], example, situation)
 
     def add_sequel(self, example: Example) -> None:
-        self._add(self.sequels[example.command[0]], example, hash(frozenset(example.facts.items())))
+        self._add(self.sequels[example.command], example, hash(frozenset(example.facts.items())))
 
     def add_wait(self, example: Example, situation: int, busy: bool) -> None:
         """What a place renews is left to its memory, and what an activity brings to its sequel."""

@@ -15,6 +15,8 @@ Change = tuple[Fact, int]
 WANTED: Fact = (OWN, " wanted")
 AVOIDED: Fact = (OWN, " avoided")
 MOVED: Fact = (OWN, " moved")
+RESTARTED: Fact = (OWN, " restarted")
+MILESTONES = (WANTED, AVOIDED, MOVED, RESTARTED)
 USUALLY = 0.7
 
 
@@ -42,6 +44,10 @@ class Operator:
     seconds: float = 0.0  # for which it goes on after the command
     risk: float = 0.0  # of what is avoided, in that time
     packed: bytes = field(default=b"", repr=False)  # as the search reads it
+
+    @property
+    def purpose(self) -> tuple[Command, Fact, Place | None]:
+        return self.command, self.changes[0][0], self.to
 
     def applies(self, facts: Facts) -> bool:
         return holds(self.conditions, facts)

@@ -1,6 +1,6 @@
 """Finds the plan that brings the most value a second, by a small search for each likely goal."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,15 +76,21 @@ class Plans:
         if self._known is None or memory.revised:
             self._known, memory.revised = [*lessons.operators, *memory.operators()], False
             self._packed_known = beliefs.packed(self._known)
+            self._positions: dict[Hashable, list[int]] = {}
+            for position, operator in enumerate(self._known):
+                self._positions.setdefault(operator.purpose, []).append(position)
         self._operators = [*self._known, *goals]
         self._packed = np.frombuffer(self._packed_known + beliefs.packed(goals), layout.OPERATOR)
+        for purpose, failures in knowledge.let_down.items():
+            self._packed["chance"][self._positions.get(purpose, [])] /= 3.0 ** min(failures, 8)
         values = self._packed["value"]
         if goals:
             values[: len(self._known)] = 0
         beliefs.update(memory, knowledge.situation)
         self._here = beliefs.row(knowledge.situation.place)
         self._ways = np.empty(len(self._packed), layout.SUPPORT)
-        relaxation.relax(self._packed, *beliefs.arrays(), self._ways, self._here, knowledge.now)
+        arrays = self._packed, self._hazards, *beliefs.arrays(), self._ways
+        relaxation.relax(*arrays, self._here, knowledge.now, knowledge.tolerance)
         reachable = np.flatnonzero((values > 0) & (self._ways["cost"] < layout.NEVER))
         hopes = values[reachable] / self._ways["cost"][reachable]
         order = np.argsort(-hopes, kind="stable")[:RIVALS]

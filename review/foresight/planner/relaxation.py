@@ -9,6 +9,7 @@ from review.foresight.planner.layout import (
     SOMEWHERE,
     duration,
     holds,
+    risk_of,
 )
 
 MAX_ROUNDS = 200
@@ -16,7 +17,7 @@ MAX_ROUNDS = 200
 
 @kernel
 def relax(
-    operators: Array, facts: Array, cells: Array, places: Array, ways: Array, here: int, now: float
+    operators: Array, hazards: Array, facts: Array, cells: Array, places: Array, ways: Array, here: int, now: float, tolerance: float
 ) -> None:
     """Find the cheapest way to each place, to more and fewer of each fact, and to each operator."""
     for row in range(len(places)):
@@ -37,6 +38,10 @@ def relax(
                 cost = _cost_to_start(operator, facts, cells, places, place)
                 if cost >= NEVER:
                     continue
+                # Whether a command is too risky is known only if it could be given now.
+                command = wide(operator.command)
+                if not cost and command and risk_of(command, hazards, facts, cells, place) > tolerance:
+                    cost = PENALTY
                 cost += (
                     duration(operator, cells, places, place, now + cost) + PENALTY * operator.risk
                 )

@@ -12,6 +12,7 @@ from review.foresight.planner.steps import PAUSE
 
 MAX_DEPTH = 256  # operators in a plan
 SPARE = 4  # more of something than any condition asks for may still be worth gathering
+RESERVED = 100  # nodes for goals, so that a search that is full can still finish a plan
 PAIRS, EXACT = range(2)
 
 NODE = record(
@@ -90,7 +91,8 @@ def search(
         entered, danger = query.undone, risk_of(wide(0), hazards, facts, cells, here)
         for choice in useful:
             operator = operators[choice]
-            if query.nodes == len(nodes) or not applies(operator, facts, cells, here):
+            room = len(nodes) - query.nodes - (0 if operator.value else RESERVED)
+            if room <= 0 or not applies(operator, facts, cells, here):
                 continue
             risk = 0.0
             if operator.command:

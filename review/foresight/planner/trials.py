@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from review.foresight.planner.curiosity import SECOND_LOOK, name_of
 from review.foresight.planner.features import Feature, levels
-from review.foresight.planner.operators import MOVED, WANTED, Condition, Operator, holds
+from review.foresight.planner.operators import MILESTONES, Condition, Operator, holds
 from review.foresight.planner.plans import Plan, Plans
 from review.foresight.planner.situation import (
     ANY,
     BARE,
+    LOCAL,
     OWN,
     THING,
     Fact,
@@ -37,7 +38,7 @@ class Trial(NamedTuple):
     value: float
     verb: str
     subject: Subject
-    place: Place
+    place: Place | None  # None for wherever the subject is
     under: tuple[Feature, ...] = ()  # what to bring about first
 
 
@@ -111,9 +112,10 @@ class Trials:
         places = list(curiosity.scenes)
         for verb, sort in random.choices(kinds, weights, k=SAMPLED):
             subject, home = random.choice(curiosity.subjects[sort])
-            best = self._trial(verb, subject, random.choice(places) if home is None else home)
+            place = random.choice(places) if home is None else home
+            best = self._trial(verb, subject, place)
             for extra in random.choices(lacking, k=2) if lacking else ():
-                trial = self._trial(verb, subject, best.place, extra)
+                trial = self._trial(verb, subject, place, extra)
                 best = trial if trial.value > WORTH_LEAVING * best.value else best
             yield best
 
@@ -144,7 +146,9 @@ class Trials:
                 for payoff, mask in zip(payoffs[kind], masks, strict=True)
             ]
             if verb in verbs and any(weights):
-                yield self._trial(verb, subject, place, *random.choices(lacking, weights))
+                trial = self._trial(verb, subject, place, *random.choices(lacking, weights))
+                # What stood there may only have been passing through.
+                yield trial._replace(place=None) if subject.sort == (LOCAL, THING) else trial
 
     def _trial(self, verb: str, subject: Subject, place: Place, *under: Feature) -> Trial:
         curiosity, effort = self._curiosity, 1
@@ -159,18 +163,16 @@ class Trials:
     def _as_goal(self, trial: Trial) -> Operator:
         # A thing need only be there: it will often have changed since it was first seen.
         facts = trial.subject.facts[: 1 if THING in trial.subject.sort else None]
-        needs = [(at(trial.place), 1), *((fact, 1) for fact in facts), *trial.under]
+        there = () if trial.place is None else (at(trial.place),)
+        needs = [*((fact, 1) for fact in (*there, *facts)), *trial.under]
         conditions = *((fact, least, True) for fact, least in needs), *self._readiness(trial.verb)
         command = trial.verb, *trial.subject.label
         return Operator(command, conditions, chance=1 / TRIALS_A_VISIT, value=trial.value)
 
     def _readiness(self, verb: str) -> list[Condition]:
-        """Before starting something, wait to get back whatever the player began with."""
-        lessons = self._knowledge.lessons
-        if verb not in lessons.sequels:
-            return []
-        regained = {each.changes[0] for each in lessons.waits.operators}
-        return [(fact, 1, True) for fact in self._knowledge.birthright if (fact, 1) in regained]
+        """What a verb sets going is judged fairly only if the player is fresh."""
+        starts_things = any(command[0] == verb for command in self._knowledge.lessons.sequels)
+        return self._knowledge.recovered() if starts_things else []
 
     def _attainable(self) -> dict[Fact, None]:
         return {
@@ -178,7 +180,7 @@ class Trials:
             for each in self._knowledge.lessons.operators
             if each.command and each.chance > 0.5 and not each.to
             for fact, amount in each.changes
-            if amount > 0 and fact[0] == OWN and fact not in (WANTED, MOVED) and ANY not in fact
+            if amount > 0 and fact[0] == OWN and fact not in MILESTONES and ANY not in fact
         }
 
     def _hoards(self, worth: float) -> list[Operator]:
