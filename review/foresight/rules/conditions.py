@@ -1,22 +1,19 @@
 """Finds the conditions under which an effect comes, and makes each earn its place."""
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import reduce
-from itertools import chain, islice
 from math import inf, log2
-from operator import or_
 
 import numpy as np
 
 from review.foresight.covering import Price, evidence, meeting, refine
-from review.foresight.rules.frame import Feature, Frame
+from review.foresight.rules.examples import counts, likely, union
+from review.foresight.rules.frame import Conditions, Feature, Frame
+from review.foresight.rules.kinds import MOST, Kinds, paired
 from review.foresight.rules.matching import Literal, mask_of
 
-Conditions = dict[Feature, bool]
 Hints = Collection[tuple[Feature, bool]]
 
 MAX_RULES = 32  # for one effect
-MAX_KINDS = 16  # that are tried as the first of two conditions which matter only together
 # A condition must multiply the effect's odds strongly, or else fairly and remove some of the doubt.
 STRONG_ODDS, LEAST_ODDS, LEAST_SHARE = 8.0, 2.0, 0.05
 HINT_BITS = 1.0  # the price of a condition that there is a prior reason to expect
@@ -56,8 +53,8 @@ class Search:
         # Where chance plays a part, a small rule may be a run of luck.
         exact = union(met) == positives & examples
         if not exact and any(found) and any((it & positives).bit_count() < SMALL for it in met):
-            return list(self._cover(examples, positives, hints, LUCK_BITS))
-        return found
+            found = list(self._cover(examples, positives, hints, LUCK_BITS))
+        return Kinds(self.columns, examples, positives).split(found)
 
     def _cover(
         self, examples: int, positives: int, hints: Hints, surcharge: float
@@ -80,21 +77,30 @@ class Search:
                 exceptions = exceptions | {f: not holds for f, holds in found.items() if f.deniable}
             left &= ~met
 
-    def borne_out(self, suggested: Conditions, examples: int, positives: int) -> Conditions | None:
-        """Return another verb's conditions in this frame's terms, if they help here too."""
-        shapes = {feature.shape: feature for feature in reversed(self.columns)}
-        if not all(holds and it.shape and it.shape in shapes for it, holds in suggested.items()):
-            return None
-        mine = {shapes[feature.shape]: True for feature in suggested}
-        # The last of them is judged among the examples that meet the rest.
-        *first, _ = sorted(mine, key=lambda it: it.level)
-        wider = meeting(self.columns, examples, dict.fromkeys(first, True))
-        met = meeting(self.columns, wider, mine)
-        return (
-            mine
-            if evidence(*counts(met, positives), *counts(wider, positives)) > 2 * HINT_BITS
-            else None
-        )
+    def borne_out(
+        self, suggested: list[Conditions], examples: int, positives: int
+    ) -> list[Conditions]:
+        """Return another verb's rules for an effect in this frame's terms, if they help here too.
+
+        They are judged together, since each alone may have been put to the test too seldom.
+        """
+        shapes = {feature.shape: feature for feature in reversed(self.columns) if feature.shape}
+        mine = [
+            {shapes[feature.shape]: True for feature in rule}
+            for rule in suggested
+            if all(holds and feature.shape in shapes for feature, holds in rule.items())
+        ]
+        saved = 0.0
+        for rule in mine:
+            # The last condition is judged among the examples that meet the rest.
+            *first, _ = sorted(rule, key=lambda it: it.level)
+            wider = meeting(self.columns, examples, dict.fromkeys(first, True))
+            met = meeting(self.columns, wider, rule)
+            saved += evidence(*counts(met, positives), *counts(wider, positives))
+        # A player who never tries a wrong pair leaves no evidence, and the pairs are all we know.
+        pairs = union(meeting(self.columns, positives, rule) for rule in mine if paired(rule))
+        untried = pairs.bit_count() > MOST * positives.bit_count()
+        return mine if untried or saved > 2 * HINT_BITS * len(mine) else []
 
     def _prices(self, examples: int, hints: Hints, surcharge: float) -> Price[Feature]:
         margin = log2(examples.bit_count()) / 2 + surcharge
@@ -111,13 +117,8 @@ class Search:
     def _best(self, examples: int, positives: int, price: Price[Feature]) -> Conditions:
         if not examples & ~positives:
             return {}
-        # Where each kind of thing needs its own tool, neither says anything alone.
-        kinds = islice(self._kinds(examples, positives), MAX_KINDS)
-        for start in chain([{}], ({kind: True} for kind in kinds)):
-            more = refine(self.columns, meeting(self.columns, examples, start), positives, price)
-            if more and (found := self._polished(start | more, examples, positives, price)):
-                return found
-        return {}
+        found = refine(self.columns, examples, positives, price)
+        return self._polished(found, examples, positives, price)
 
     def _polished(
         self, conditions: Conditions, examples: int, positives: int, price: Price[Feature]
@@ -150,14 +151,6 @@ class Search:
             del conditions[worst]
         return conditions
 
-    def _kinds(self, examples: int, positives: int) -> Iterator[Feature]:
-        for feature, column in self.columns.items():
-            args = feature.same or (feature.holds.args if feature.holds else ())
-            variables = {arg for arg in args if arg < 0}
-            about = len(variables) == 1 and variables <= set(self.frame.on.variables)
-            if about and (column & examples & positives).bit_count() > 4 and examples & ~column:
-                yield feature
-
     def _worth(self, conditions: Conditions, one: Feature, examples: int, positives: int) -> float:
         """Return the bits that one condition saves, given the others."""
         others = {feature: holds for feature, holds in conditions.items() if feature is not one}
@@ -183,15 +176,3 @@ class Search:
             expected += 2 * int(outcomes.sum()) * (1 - float(outcomes.mean()))
             changes += int(np.count_nonzero(outcomes[1:] != outcomes[:-1]))
         return max(1.0, 2 * expected / changes - 1)
-
-
-def counts(examples: int, positives: int) -> tuple[int, int]:
-    return (examples & positives).bit_count(), examples.bit_count()
-
-
-def likely(examples: int, positives: int) -> bool:
-    return 2 * (examples & positives).bit_count() > examples.bit_count()
-
-
-def union(examples: Iterable[int]) -> int:
-    return reduce(or_, examples, 0)

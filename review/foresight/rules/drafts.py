@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from review.foresight.covering import meeting
-from review.foresight.rules.conditions import Conditions, likely
-from review.foresight.rules.frame import Frame
+from review.foresight.rules.examples import likely
+from review.foresight.rules.frame import Conditions, Frame
 from review.foresight.rules.matching import Literal, Rows, is_among
 
 APART = 10**9  # moves a variable clear of all others

@@ -95,7 +95,8 @@ def _add_equalities(frame: Frame) -> None:
         frame.add(Feature(1, same=pair), frame.equal(*pair))
     for variable in on.variables:
         for word in frame.constants(on.relation, on.args.index(variable)):
-            frame.add(Feature(2, same=(variable, word)), frame.equal(variable, word))
+            feature = Feature(2, same=(variable, word), family=(variable, on.relation))
+            frame.add(feature, frame.equal(variable, word))
 
 
 def _add_counts(frame: Frame, match: Match) -> None:

@@ -19,6 +19,7 @@ FIRST_VARIABLE = -1_000_000  # those above it stand for arguments, by position
 MAX_LIFTS = 200  # ways to write one relation's sensations around one term
 CONSTANT_AFTER = 12
 MAX_CONSTANTS = 24  # that are tried at one position of a relation
+KIND_LEVEL = 2  # the most, which is that of `holds SELF ?y, is ?y axe`
 SMALL_PRINT = 2  # the level from which a feature is dropped if an earlier one has the same column
 
 
@@ -33,6 +34,7 @@ class Feature:
     same: tuple[int, int] | None = None  # a variable, and the word or variable that it equals
     at_least: int = 1  # how many sensations must match `holds`
     deniable: bool = False  # whether a rule can ask for the opposite
+    family: tuple[object, ...] = ()  # where it gives a term's kind: that term, and how it is given
 
     @cached_property
     def shape(self) -> tuple[object, ...]:
@@ -41,6 +43,9 @@ class Feature:
         return tuple(
             (it.relation, *(max(arg, FIRST_VARIABLE) for arg in it.args)) for it in literals
         )
+
+
+Conditions = dict[Feature, bool]  # whether each must hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +114,27 @@ class Frame:
         level = sum(need not in self.central for need in needs)
         level += bool(constants) + apart + bool(vague) + 2 * (at_least > 1)
         column, defined = bits(matches >= at_least), self.defined(literal.args)
-        feature = Feature(level, needs, literal, at_least=at_least, deniable=defined == self.all)
+        family = self._family(literal) if level <= KIND_LEVEL else ()
+        deniable = defined == self.all
+        feature = Feature(
+            level, needs, literal, at_least=at_least, deniable=deniable, family=family
+        )
         self.add(feature, column)
         if column and not feature.deniable and at_least == 1:
             self.add(Feature(level, needs, absent=literal), defined & ~column)
+
+    def _family(self, literal: Literal) -> tuple[object, ...]:
+        """`troll ?x` and `is ?x troll` give a kind, and so does `holds SELF axe`."""
+        relation, args = literal
+        terms = [arg for arg in args if arg <= PLAYER]
+        if len(terms) != 1 or terms[0] not in self.needs or len(args) > 2:
+            return ()
+        if len(args) == 1:
+            return (*terms,) if terms != [PLAYER] else ()
+        at, vocabulary = args.index(terms[0]), self.history.vocabulary
+        if terms == [PLAYER]:
+            return (PLAYER, relation) if vocabulary.described(relation, 1 - at) else ()
+        return (*terms, relation) if vocabulary.is_fixed(relation, at) else ()
 
     def add_term(self, match: Match) -> list[int]:
         """Make terms of a literal's free variables, and return them."""

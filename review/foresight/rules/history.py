@@ -50,6 +50,7 @@ class History:
         verbs = {verb for stream in streams for it in stream.headers for verb in it.verbs}
         acting = np.array([not verbs or each[1] in verbs for each in self._symbols])
         self.commands = (own & acting[symbol])[self.steps]
+        self.unbidden = ~own[self.steps]  # the attempts of the game, and of others
         self.attempts = [relation for relation, _ in self._instants(is_attempt)]
         if len(self.attempts) > MAX_VERBS:
             raise UserError(f"{len(self.attempts):,} verbs are past the limit of {MAX_VERBS:,}")

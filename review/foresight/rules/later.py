@@ -14,22 +14,26 @@ import numpy as np
 from mudserver.percepts import MICROS
 from review.core.stream import Indices
 from review.foresight.covering import evidence
-from review.foresight.rules.conditions import Conditions, Search, likely
+from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.frame import Frame
+from review.foresight.rules.examples import likely
+from review.foresight.rules.frame import Conditions, Frame
 from review.foresight.rules.history import History
 from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows, bits, is_among
 from review.foresight.rules.selection import merged
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 
+Suggested = dict[Literal, list[Conditions]]  # for each effect
+
 LEAST_TIMES = 5
 MAX_REPEATS = 1.3  # after one attempt: more is a process that goes on, and not its outcome
 LEAST_LIFT, LEAST_BITS = 2, 16  # by which attempts must beat arbitrary moments
 LEAST_GAIN = 0.15  # in chance, that a condition must bring
+LEAST_SHARE = 0.05  # of the attempts, that must bear out a rule which is not sure
 IN_TIME = 0.95  # the share of delays that a rule allows for
 
 
-def later_drafts(search: Search, attempts: Rows, suggested: list[Conditions]) -> list[Draft]:
+def later_drafts(search: Search, attempts: Rows, suggested: Suggested) -> list[Draft]:
     """Return rules for the events that follow these attempts or, failing any, the sensations.
 
     What makes the difference to the game's own attempts, such as blows, is suggested for these.
@@ -113,16 +117,16 @@ def _is_foretold(rows: Rows, soon: Literal, attempts: int) -> bool:
     return hits > LEAST_LIFT * anyway and saved > (LEAST_BITS if anyway else LEAST_BITS / 2)
 
 
-def _drafts(
-    search: Search, template: Literal, effective: int, suggested: list[Conditions]
-) -> list[Draft]:
+def _drafts(search: Search, template: Literal, effective: int, suggested: Suggested) -> list[Draft]:
     frame, args = search.frame, template.args
     examples = frame.defined(args)
     positives = bits(frame.rows.holds(template)) & examples
-    drafts = []
-    for conditions in suggested:
-        if mine := search.borne_out(conditions, examples, positives):
-            drafts.append(Draft.of(frame, mine, template, positives))
+    drafts = [
+        Draft.of(frame, conditions, template, positives)
+        for rules in suggested.values()
+        for conditions in search.borne_out(rules, examples, positives)
+    ]
+    drafts = [draft for draft in drafts if draft.likely]
     for conditions in search.cover(examples, positives):
         draft = Draft.of(frame, conditions, template, positives)
         # Much happens in between, so a condition stays only if it plainly raises the chance.
@@ -130,8 +134,10 @@ def _drafts(
             fewer = {it: holds for it, holds in draft.conditions.items() if it is not feature}
             wider = Draft.of(frame, fewer, template, positives)
             draft = wider if wider.chance > draft.chance - LEAST_GAIN else draft
-        is_new = all(other.met != draft.met for other in drafts)
-        if is_new and draft.likely and likely(draft.hits, effective):
+        size = draft.met.bit_count()
+        is_new = all(10 * (other.met ^ draft.met).bit_count() > size for other in drafts)
+        matters = draft.sure or draft.hits.bit_count() > LEAST_SHARE * effective.bit_count()
+        if is_new and matters and draft.likely and likely(draft.hits, effective):
             drafts.append(draft)
     return drafts
 

@@ -7,12 +7,12 @@ import numpy as np
 from mudserver.common.errors import UserError
 from review.core.options import Reading
 from review.core.stream import Mask, Stream
-from review.foresight.rules.conditions import Conditions, Search
+from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.features import frame_of
 from review.foresight.rules.frame import sample
 from review.foresight.rules.history import History
-from review.foresight.rules.later import later_drafts
+from review.foresight.rules.later import Suggested, later_drafts
 from review.foresight.rules.matching import PLAYER, Literal, Rows, attempts_like
 from review.foresight.rules.ranking import DIFFERENCE, Placed, is_essential, ranked, sections
 from review.foresight.rules.rule import Rule
@@ -38,7 +38,7 @@ def rules(*data: Data, about: str | None = None) -> list[Rule]:
 def learn_rules(streams: Sequence[Stream]) -> list[Rule]:
     """Return what the attempts in these streams lead to, the most useful rules first."""
     history = History(streams)
-    suggested: list[Conditions] = []
+    suggested: Suggested = {}
     placed: list[Placed] = []
     # The game's attempts come first, since what commands lead to later comes about through them.
     for on, own in sorted(_patterns(history), key=lambda it: _commands(history, *it).any()):
@@ -47,12 +47,12 @@ def learn_rules(streams: Sequence[Stream]) -> list[Rule]:
             rule, *plainer = rules_of(draft, drafts)
             placed.append(Placed(rule, section, worth, is_essential(draft)))
             placed += [Placed(it, None, worth) for it in plainer]
-            if section == DIFFERENCE and not _commands(history, on, own).any():
-                suggested.append(draft.conditions)
+            if section == DIFFERENCE and history.unbidden[attempts_like(on).attempts[own]].all():
+                suggested.setdefault(draft.then[0], []).append(draft.conditions)
     return ranked(placed)
 
 
-def _learn(history: History, on: Literal, own: Mask, suggested: list[Conditions]) -> list[Draft]:
+def _learn(history: History, on: Literal, own: Mask, suggested: Suggested) -> list[Draft]:
     rows = attempts_like(on)
     chosen = _sample(history, rows, own, history.batch)
     chosen |= _sample(history, rows, ~own, max(FEW_OTHERS, int(chosen.sum())))

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from review.foresight.rules.conditions import counts
 from review.foresight.rules.drafts import Draft
+from review.foresight.rules.examples import counts
+from review.foresight.rules.kinds import paired
+from review.foresight.rules.matching import Literal
 from review.foresight.rules.rule import Rule
 
 SECTIONS = {  # with the most rules that each shows
     (DIFFERENCE := "What makes the difference"): 12,
     (LATER := "What comes later"): 12,
-    (FAILS := "What comes to nothing"): 12,
     (APPEARS := "What appears"): 18,
+    (FAILS := "What comes to nothing"): 12,
     (DOES := "What each attempt does"): 30,
     (LEADS := "Where each attempt leads"): 120,
 }
@@ -64,9 +66,11 @@ def sections(
     outline = _Outline(drafts)
     for draft in sorted(drafts, key=_precedence, reverse=True):
         section = None if minor else outline.place(draft)
-        attempts = draft.frame.on.relation.start
+        attempts, history = draft.frame.on.relation.start, draft.frame.history
+        acts = bool(history.commands[attempts[0]] or history.unbidden[attempts[0]])
         first: dict[str | None, tuple[int, ...]] = {
             DOES: (len(attempts), -int(attempts[0])),  # a verb's rules stay together
+            DIFFERENCE: (acts, draft.came.bit_count()),  # and so do an effect's
             APPEARS: (bool(draft.given),),
             LATER: (len(draft.conditions),),
         }
@@ -79,6 +83,13 @@ def _precedence(draft: Draft) -> tuple[int, ...]:
     return bool(draft.given), draft.likely, telling, draft.hits.bit_count()
 
 
+def _subject(draft: Draft) -> list[Literal]:
+    """Return its first effect, or what gives its new thing's kind, which may take several."""
+    if draft.thing and draft.thing.relation.arity > 1:
+        return [effect for effect in draft.then if draft.frame.free(effect)]
+    return [draft.thing or draft.then[0]]
+
+
 class _Outline:
     """Places one verb's drafts, and leaves out repeats."""
 
@@ -86,6 +97,8 @@ class _Outline:
         at_once = [draft for draft in drafts if draft.within is None]
         self.changes = [draft for draft in at_once if draft.changes and not draft.frame.anchors]
         self.has_events = any(draft.has_event for draft in at_once)
+        pairs = (it for it in at_once if 0 < len(paired(it.conditions)) == len(it.conditions))
+        self.by_pairs = {draft.then[0].relation for draft in pairs}
         entries = [draft for draft in drafts if draft.entry]
         self.has_table = bool(entries)
         self.reliable = sum(it.hits.bit_count() - 0.8 * it.met.bit_count() for it in entries) > 0
@@ -107,12 +120,11 @@ class _Outline:
         if (draft.likely or draft.peculiar) and self._fails(draft):
             return FAILS
         main_rule = draft.changes and hits == all_hits
-        lifted = draft.likely and 2 * all_hits * size < hits * all_size and not main_rule
-        if draft.conditions and lifted and told and not draft.given:
-            shown = (it.conditions.items() for it in self.placed[DIFFERENCE])
-            return None if any(it <= draft.conditions.items() for it in shown) else DIFFERENCE
-        subjects = [it.thing or it.then[0] for its in self.placed.values() for it in its]
-        if (draft.thing or draft.then[0]) in subjects and (draft.thing or not draft.likely):
+        telling = 2 * all_hits * size < hits * all_size or paired(draft.conditions)
+        if draft.likely and telling and told and not (main_rule or draft.given):
+            return None if self._repeats(draft) else DIFFERENCE
+        subjects = [_subject(it) for its in self.placed.values() for it in its]
+        if _subject(draft) in subjects and (draft.thing or not draft.likely):
             return None
         if draft.thing:
             return APPEARS if draft.likely or told else None
@@ -120,9 +132,18 @@ class _Outline:
         wanted = main or (draft.sure and not self.has_table)
         return DOES if wanted and len(self.placed[DOES]) < MAX_BY_VERB else None
 
+    def _repeats(self, draft: Draft) -> bool:
+        """Say whether it narrows a rule that is shown, or tells what comes for want of a pair."""
+        if draft.then[0].relation in self.by_pairs and len(paired(draft.conditions)) < len(
+            draft.conditions
+        ):
+            return True
+        shown = (it.conditions.items() for it in self.placed[DIFFERENCE])
+        return any(it <= draft.conditions.items() for it in shown)
+
     def _fails(self, draft: Draft) -> bool:
         """Say whether it is an event that all but never comes with a change, where others do."""
         if draft.changes or draft.frame.anchors or not self.changes:
             return False
-        together = max((draft.hits & it.came).bit_count() for it in self.changes)
-        return together <= 0.02 * draft.hits.bit_count()
+        together = max((draft.came & it.came).bit_count() for it in self.changes)
+        return together <= 0.02 * draft.came.bit_count()

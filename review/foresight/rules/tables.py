@@ -11,8 +11,9 @@ import numpy as np
 
 from review.core.stream import Indices, Mask
 from review.foresight.covering import meeting
-from review.foresight.rules.conditions import Search, likely, union
+from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
+from review.foresight.rules.examples import likely, union
 from review.foresight.rules.frame import Feature
 from review.foresight.rules.matching import NOTHING, Literal, bits, mask_of
 from review.foresight.rules.templates import FEW, NEARLY_ALL, Occurrences

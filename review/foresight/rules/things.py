@@ -7,8 +7,9 @@ from itertools import islice
 import numpy as np
 
 from review.core.stream import Mask
-from review.foresight.rules.conditions import Search, likely
+from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
+from review.foresight.rules.examples import likely
 from review.foresight.rules.matching import NOTHING, Literal, Rows, is_among
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 

@@ -6,8 +6,10 @@ from itertools import chain, islice
 from review.core.stream import Mask
 from review.foresight.covering import evidence
 from review.foresight.rules import tables, things
-from review.foresight.rules.conditions import Conditions, Search, counts, likely, union
+from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
+from review.foresight.rules.examples import counts, likely, union
+from review.foresight.rules.frame import Conditions
 from review.foresight.rules.matching import PLAYER, Literal
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 from review.foresight.rules.universal import anchor_for, for_each

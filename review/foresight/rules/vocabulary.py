@@ -10,6 +10,7 @@ from review.foresight.rules.matching import PLAYER, Relation
 from review.foresight.rules.rule import SELF
 
 PERIODS = 16  # into which the attempts are divided, to see which words last
+MANY = 30  # words that each began once, for them to be taken as serial numbers
 
 
 class Vocabulary:
@@ -30,6 +31,7 @@ class Vocabulary:
             self._sensed[slot] = True
         self.lasting = self._lasting() & self.speakable
         self._commonest: dict[tuple[Relation, int], list[int]] = {}
+        self._fixed: dict[tuple[Relation, int], bool] = {}
 
     def __len__(self) -> int:
         return len(self.words)
@@ -47,6 +49,14 @@ class Vocabulary:
         """Say whether the words at a position of a sensation stand at some other too."""
         words = relation.slots[at]
         return bool((self._slots_held[words[words != PLAYER]] > 1).any())
+
+    def is_fixed(self, relation: Relation, at: int) -> bool:
+        """Say whether a sensation all but always says the same of a word, within an episode."""
+        if (relation, at) not in self._fixed:
+            things = self._episode_start[relation.start] * len(self) + relation.words[:, at]
+            facts = np.unique(things * len(self) + relation.words[:, 1 - at])
+            self._fixed[relation, at] = len(facts) <= 1.1 * len(np.unique(things))
+        return self._fixed[relation, at]
 
     def is_new(self, words: Indices, attempts: Indices) -> Mask:
         """Say which words no open sensation had, and that are passing or new to the episode."""
@@ -85,8 +95,18 @@ class Vocabulary:
             if relation.kind == "E":
                 np.add.at(in_events, relation.words.ravel(), 1)
         # A word that only events use, and use again, describes them and is no thing.
-        lasting: Mask = ~passing | (share > 0.75) | ((in_events > 1) & ~elsewhere)
-        return lasting
+        lasting: Mask = ~passing | (share > 0.9) | ((in_events > 1) & ~elsewhere)
+        return lasting & ~self._serial()
+
+    def _serial(self) -> Mask:
+        """Say which words are of things made one after another, however long those are kept."""
+        serial, again = np.zeros((2, len(self)), np.bool_)
+        for words in (words for it in self._relations if it.kind == "+" for words in it.words.T):
+            times = np.bincount(words, minlength=len(self))
+            again |= times > 1
+            if (times == 1).sum() > max(MANY, 0.9 * len(words)):
+                serial |= times == 1
+        return serial & ~again
 
     def _share(self, period: Indices) -> NDArray[np.float64]:
         """Return the share of periods in which each word is about, given each attempt's period."""
