@@ -6,10 +6,10 @@ from math import inf, log2
 import numpy as np
 
 from review.foresight.covering import Price, evidence, meeting, refine
-from review.foresight.rules.examples import counts, likely, union
+from review.foresight.rules.examples import bits_saved, counts, likely, mask_of, union
 from review.foresight.rules.frame import Conditions, Feature, Frame
 from review.foresight.rules.kinds import MOST, Kinds, paired
-from review.foresight.rules.matching import Literal, mask_of
+from review.foresight.rules.matching import Literal
 
 Hints = Collection[tuple[Feature, bool]]
 
@@ -96,7 +96,7 @@ class Search:
             *first, _ = sorted(rule, key=lambda it: it.level)
             wider = meeting(self.columns, examples, dict.fromkeys(first, True))
             met = meeting(self.columns, wider, rule)
-            saved += evidence(*counts(met, positives), *counts(wider, positives))
+            saved += bits_saved(met, wider, positives)
         # A player who never tries a wrong pair leaves no evidence, and the pairs are all we know.
         pairs = union(meeting(self.columns, positives, rule) for rule in mine if paired(rule))
         untried = pairs.bit_count() > MOST * positives.bit_count()
@@ -127,14 +127,12 @@ class Search:
         for feature, holds in list(conditions.items()):
             others = {f: value for f, value in conditions.items() if f is not feature}
             wider = meeting(self.columns, examples, others)
-            whole = counts(wider, positives)
-            level = feature.level + (
-                not holds or bool(feature.absent)
-            )  # what is, beats what is not
+            # What is, beats what is not.
+            level = feature.level + (not holds or bool(feature.absent))
             simpler = (it for it in self.columns if it.level < level and it not in others)
             rivals = [(feature, holds), *((rival, True) for rival in simpler)]
             profits = [
-                evidence(*counts(meeting(self.columns, wider, {f: value}), positives), *whole)
+                bits_saved(meeting(self.columns, wider, {f: value}), wider, positives)
                 - price(f, value)
                 for f, value in rivals
             ]

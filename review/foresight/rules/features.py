@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from review.core.stream import Indices, Mask
+from review.foresight.rules.examples import bits
 from review.foresight.rules.frame import Feature, Frame, Match
 from review.foresight.rules.history import History
-from review.foresight.rules.matching import PLAYER, Literal, Relation, Rows, bits
+from review.foresight.rules.matching import PLAYER, Literal, Relation, Rows
 from review.foresight.rules.terms import Terms
 
 MAX_TERMS = 6  # new ones at each remove from the attempt

@@ -8,19 +8,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
+from math import inf
 
 import numpy as np
 
 from review.core.stream import Indices, Mask
+from review.foresight.rules.examples import bits, mask_of
 from review.foresight.rules.history import History
-from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows, bits, mask_of
+from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows
 
 FIRST_VARIABLE = -1_000_000  # those above it stand for arguments, by position
 MAX_LIFTS = 200  # ways to write one relation's sensations around one term
 CONSTANT_AFTER = 12
 MAX_CONSTANTS = 24  # that are tried at one position of a relation
 KIND_LEVEL = 2  # the most, which is that of `holds SELF ?y, is ?y axe`
-SMALL_PRINT = 2  # the level from which a feature is dropped if an earlier one has the same column
+SMALL_PRINT = 2  # the level from which a feature is dropped if one as simple has the same column
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Frame:
         self.all = (1 << len(self.rows)) - 1
         self._words_of: dict[int, Mask] = {}
         self._defined: dict[int, int] = {}
-        self._seen = {0, self.all}
+        self._levels = {0: 0, self.all: 0}  # the lowest of any feature with that column
 
     def needs_of(self, args: Iterable[int]) -> tuple[Literal, ...]:
         return tuple(dict.fromkeys(need for arg in args for need in self.needs.get(arg, ())))
@@ -99,8 +101,9 @@ class Frame:
         return bool(self._words_of[term][words].any())
 
     def add(self, feature: Feature, column: int) -> None:
-        if column not in self._seen or (feature.level < SMALL_PRINT and 0 != column != self.all):
-            self._seen.add(column)
+        lowest = self._levels.get(column, inf)
+        if feature.level < lowest or (feature.level < SMALL_PRINT and 0 != column != self.all):
+            self._levels[column] = int(min(lowest, feature.level))
             self.columns[feature] = column
 
     def add_literal(self, literal: Literal, matches: Indices, at_least: int = 1) -> None:

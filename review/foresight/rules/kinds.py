@@ -11,7 +11,7 @@ from math import comb, log2
 from typing import NamedTuple
 
 from review.foresight.covering import evidence, meeting
-from review.foresight.rules.examples import counts, likely, union
+from review.foresight.rules.examples import bits_saved, counts, likely, union
 from review.foresight.rules.frame import Conditions, Feature
 
 Family = list[Feature]  # kinds of one term, of which a thing has just one
@@ -49,7 +49,7 @@ class Kinds:
             met = self._met(rule)
             if not likely(met, self.positives):  # it is for what the others leave
                 met &= ~union(map(self._met, found))
-            found += [self._with(rule, cell) for cell in self._cells(met)] or [rule]
+            found += self._by(rule, self._cells(met))
         if pair := next(filter(None, map(paired, found)), None):
             found = [self._paired_like(pair, rule) for rule in found]
         return list({self._met(rule): rule for rule in found}.values())
@@ -114,16 +114,20 @@ class Kinds:
         alike = {kind.family for kind in pair}
         families = self._families(met & self.positives)
         kinds = [kind for kind, *others in families if not others and kind.family in alike]
-        return self._with(rule, kinds) if len(kinds) == len(alike) else rule
+        return self._by(rule, [(*kinds,)])[0] if len(kinds) == len(alike) else rule
 
-    def _with(self, rule: Conditions, kinds: Sequence[Feature]) -> Conditions:
-        """Put kinds first, and drop the conditions that they make idle."""
-        narrower = dict.fromkeys(kinds, True) | rule
-        for feature in (it for it in rule if it not in kinds):
-            others = {it: holds for it, holds in narrower.items() if it is not feature}
-            if self._met(others) == self._met(narrower):
-                narrower = others
-        return narrower
+    def _by(self, rule: Conditions, cells: list[Cell]) -> list[Conditions]:
+        """Return a rule for each cell, without the conditions that only stood in for the kinds."""
+        if not cells:
+            return [rule]
+        kinds = [dict.fromkeys(cell, True) for cell in cells]
+        within = union(map(self._met, kinds))
+        for feature in list(rule):
+            fewer = {it: holds for it, holds in rule.items() if it is not feature}
+            met, wider = within & self._met(rule), within & self._met(fewer)
+            if bits_saved(met, wider, self.positives) < LUCK_BITS and likely(wider, self.positives):
+                rule = fewer
+        return [cell | rule for cell in kinds]
 
 
 def _widened(split: Split) -> list[Cell]:

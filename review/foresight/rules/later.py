@@ -16,10 +16,10 @@ from review.core.stream import Indices
 from review.foresight.covering import evidence
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import likely
+from review.foresight.rules.examples import bits, likely
 from review.foresight.rules.frame import Conditions, Frame
 from review.foresight.rules.history import History
-from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows, bits, is_among
+from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows, is_among
 from review.foresight.rules.selection import merged
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 

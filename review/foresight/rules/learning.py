@@ -43,8 +43,10 @@ def learn_rules(streams: Sequence[Stream]) -> list[Rule]:
     # The game's attempts come first, since what commands lead to later comes about through them.
     for on, own in sorted(_patterns(history), key=lambda it: _commands(history, *it).any()):
         drafts = _learn(history, on, own, suggested)
-        for draft, section, worth in sections(drafts, minor=own.mean() < 0.5):
+        for draft, section, worth in sections(drafts, _is_minor(history, on, own)):
             rule, *plainer = rules_of(draft, drafts)
+            if section == DIFFERENCE and rule.chance <= 0.5:  # it only seemed so in the sample
+                section = None
             placed.append(Placed(rule, section, worth, is_essential(draft)))
             placed += [Placed(it, None, worth) for it in plainer]
             if section == DIFFERENCE and history.unbidden[attempts_like(on).attempts[own]].all():
@@ -63,6 +65,13 @@ def _learn(history: History, on: Literal, own: Mask, suggested: Suggested) -> li
         effective = commands & history.changing[rows.attempts]
         drafts += later_drafts(search, rows[effective if effective.any() else commands], suggested)
     return drafts
+
+
+def _is_minor(history: History, on: Literal, own: Mask) -> bool:
+    """Say whether a narrower pattern has most of its attempts, or it is a verb's futile form."""
+    forms = [it for it in history.attempts if it.name == on.relation.name]
+    effective = [it for it in forms if history.changing[it.start].any()]
+    return bool(own.mean() < 0.5 or (effective and on.relation not in effective))
 
 
 def _commands(history: History, on: Literal, own: Mask) -> Mask:

@@ -166,15 +166,6 @@ def is_among(keys: Indices, ordered: Indices) -> Mask:
     return found
 
 
-def bits(mask: Mask) -> int:
-    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
-
-
-def mask_of(examples: int, size: int) -> Mask:
-    packed = np.frombuffer(examples.to_bytes(-(-size // 8), "little"), np.uint8)
-    return np.unpackbits(packed, count=size, bitorder="little").view(np.bool_)
-
-
 def _key(columns: Iterable[Indices]) -> Indices:
     key = np.zeros(1, np.intp)
     for column in columns:

@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import counts
+from review.foresight.rules.examples import counts, likely, union
 from review.foresight.rules.kinds import paired
 from review.foresight.rules.matching import Literal
 from review.foresight.rules.rule import Rule
 
 SECTIONS = {  # with the most rules that each shows
-    (DIFFERENCE := "What makes the difference"): 12,
+    (DIFFERENCE := "What makes the difference"): 10,
     (LATER := "What comes later"): 12,
-    (APPEARS := "What appears"): 18,
+    (APPEARS := "What appears"): 12,
     (FAILS := "What comes to nothing"): 12,
-    (DOES := "What each attempt does"): 30,
+    (DOES := "What each attempt does"): 20,
     (LEADS := "Where each attempt leads"): 120,
 }
 MAX_BY_VERB = 4  # rules that say what it does
@@ -61,7 +61,7 @@ def sections(
 ) -> Iterator[tuple[Draft, str | None, tuple[float, ...]]]:
     """Yield each of a verb's drafts with the section that may show it, and its worth there.
 
-    A minor pattern mostly matches attempts that a narrower one has too.
+    Those of a minor pattern are never shown.
     """
     outline = _Outline(drafts)
     for draft in sorted(drafts, key=_precedence, reverse=True):
@@ -70,7 +70,7 @@ def sections(
         acts = bool(history.commands[attempts[0]] or history.unbidden[attempts[0]])
         first: dict[str | None, tuple[int, ...]] = {
             DOES: (len(attempts), -int(attempts[0])),  # a verb's rules stay together
-            DIFFERENCE: (acts, draft.came.bit_count()),  # and so do an effect's
+            DIFFERENCE: (acts, draft.then[0] in outline.matched, draft.came.bit_count()),
             APPEARS: (bool(draft.given),),
             LATER: (len(draft.conditions),),
         }
@@ -90,6 +90,17 @@ def _subject(draft: Draft) -> list[Literal]:
     return [draft.thing or draft.then[0]]
 
 
+def _matched(drafts: list[Draft]) -> set[Literal]:
+    """Return the effects that come mostly of pairs, in which each kind has its own partner."""
+    matched = set()
+    for effect in {draft.then[0] for draft in drafts if paired(draft.conditions)}:
+        its = [draft for draft in drafts if draft.then[0] == effect and paired(draft.conditions)]
+        kinds = {kind for draft in its for kind in paired(draft.conditions)}
+        if len(kinds) > 1.5 * len(its) and likely(its[0].came, union(it.hits for it in its)):
+            matched.add(effect)
+    return matched
+
+
 class _Outline:
     """Places one verb's drafts, and leaves out repeats."""
 
@@ -97,8 +108,7 @@ class _Outline:
         at_once = [draft for draft in drafts if draft.within is None]
         self.changes = [draft for draft in at_once if draft.changes and not draft.frame.anchors]
         self.has_events = any(draft.has_event for draft in at_once)
-        pairs = (it for it in at_once if 0 < len(paired(it.conditions)) == len(it.conditions))
-        self.by_pairs = {draft.then[0].relation for draft in pairs}
+        self.matched = _matched(at_once)
         entries = [draft for draft in drafts if draft.entry]
         self.has_table = bool(entries)
         self.reliable = sum(it.hits.bit_count() - 0.8 * it.met.bit_count() for it in entries) > 0
@@ -129,14 +139,16 @@ class _Outline:
         if draft.thing:
             return APPEARS if draft.likely or told else None
         main = told and 2 * hits > all_hits and (draft.likely or draft.peculiar)
-        wanted = main or (draft.sure and not self.has_table)
+        # That a thing's kind goes with it needs no line for each kind.
+        parting = all(it.relation.kind == "-" and it.relation.arity == 1 for it in draft.then)
+        wanted = main or (draft.sure and not self.has_table and (told or not parting))
         return DOES if wanted and len(self.placed[DOES]) < MAX_BY_VERB else None
 
     def _repeats(self, draft: Draft) -> bool:
         """Say whether it narrows a rule that is shown, or tells what comes for want of a pair."""
-        if draft.then[0].relation in self.by_pairs and len(paired(draft.conditions)) < len(
-            draft.conditions
-        ):
+        effect = draft.then[0]
+        rivals = [it for it in self.matched if it.relation is effect.relation]
+        if rivals and effect not in rivals:
             return True
         shown = (it.conditions.items() for it in self.placed[DIFFERENCE])
         return any(it <= draft.conditions.items() for it in shown)

@@ -13,9 +13,9 @@ from review.core.stream import Indices, Mask
 from review.foresight.covering import meeting
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import likely, union
+from review.foresight.rules.examples import bits, likely, mask_of, union
 from review.foresight.rules.frame import Feature
-from review.foresight.rules.matching import NOTHING, Literal, bits, mask_of
+from review.foresight.rules.matching import NOTHING, Literal
 from review.foresight.rules.templates import FEW, NEARLY_ALL, Occurrences
 
 LEAST_AGREEMENT = 0.75  # between the outcomes of one entry

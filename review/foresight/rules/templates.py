@@ -9,8 +9,9 @@ from operator import or_
 import numpy as np
 
 from review.core.stream import Indices, Mask
+from review.foresight.rules.examples import bits, mask_of
 from review.foresight.rules.frame import FIRST_VARIABLE, Frame, is_constant
-from review.foresight.rules.matching import PLAYER, Literal, Relation, bits, is_among, mask_of
+from review.foresight.rules.matching import PLAYER, Literal, Relation, is_among
 
 MAX_TEMPLATES = 40  # for one verb and relation
 MAX_TRIES = 400  # in the search for one template

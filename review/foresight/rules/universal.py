@@ -8,7 +8,6 @@ import numpy as np
 from review.core.stream import Indices, Mask
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.features import frame_for_each
 from review.foresight.rules.frame import CONSTANT_AFTER, Frame
 from review.foresight.rules.matching import PLAYER, Literal, Relation, Rows
 from review.foresight.rules.templates import FEW, NEW, Occurrences
@@ -31,9 +30,8 @@ def anchor_for(effect: Occurrences, left: Mask) -> Literal | None:
     return min(_anchors(some), key=lambda it: it[0], default=(0, None))[1]
 
 
-def for_each(effect: Occurrences, anchor: Literal, left: Mask) -> list[Draft]:
-    """Return rules that fire for each match of an anchor, and mark what they explain."""
-    search = Search(frame_for_each(effect.frame, anchor))
+def for_each(effect: Occurrences, search: Search, left: Mask) -> list[Draft]:
+    """Return rules that fire for each match of a frame's anchor, and mark what they explain."""
     found = Occurrences.of(search.frame, effect.relation)
     own = [term for term in search.frame.needs if term not in effect.frame.needs]
     unexplained = np.isin(found.entries, effect.entries[left & ~effect.any_new])

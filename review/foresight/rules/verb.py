@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from review.core.stream import Mask
-from review.foresight.covering import evidence
 from review.foresight.rules import tables, things
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import counts, likely, union
+from review.foresight.rules.examples import bits_saved, likely, union
+from review.foresight.rules.features import frame_for_each
 from review.foresight.rules.frame import Conditions
 from review.foresight.rules.matching import PLAYER, Literal
 from review.foresight.rules.templates import FEW, NEW, Occurrences
@@ -47,10 +47,14 @@ class Verb:
         for ended, rows in self.ends:
             self._tabulate(ended, rows)
         drafts = []
+        searches: dict[Literal, Search] = {}
         anchors = ((effect, anchor_for(effect, self.left[effect])) for effect in self.effects)
         affordable = MAX_LOOKS // max(len(self.frame.history.sensations), 1)
         for effect, anchor in islice(((it, to) for it, to in anchors if to), affordable):
-            drafts += for_each(effect, anchor, self.left[effect])
+            shape = anchor.replaced(dict.fromkeys(self.frame.free(anchor), NEW))
+            if shape not in searches:
+                searches[shape] = Search(frame_for_each(self.frame, anchor))
+            drafts += for_each(effect, searches[shape], self.left[effect])
         # A new thing is known best by its kind, which is the shortest sensation of it.
         for effect in sorted(self.effects, key=lambda it: it.relation.arity * it.any_new.any()):
             for template, fits in effect.templates(self.left[effect]):
@@ -109,7 +113,7 @@ class Verb:
             left = examples
             for entry in self.entries:
                 met = entry.met & examples
-                saved = evidence(*counts(met, positives), *counts(examples, positives))
+                saved = bits_saved(met, examples, positives)
                 if saved > SURE_BITS:
                     left &= ~met
                     if (met & positives).bit_count() >= LEAST_CHANCE * met.bit_count():

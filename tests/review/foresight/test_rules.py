@@ -175,10 +175,58 @@ def test_a_brawlers_day_gives_the_dungeons_rules():
     assert any(it.startswith("attack ?x when troll ?x") and it.endswith("die ?x") for it in lines)
 
 
+def test_a_hunter_who_seldom_errs_gives_each_weakness_and_no_other():
+    rules = review.rules(played("hunter", 1, 8))
+    assert claimed_weaknesses([it.as_json() for it in rules if it.is_plain]) == true_weaknesses()
+    lines = [" ".join(rule.clauses()) for rule in most_useful(rules)]
+    assert all(line.endswith("mighty") for line in lines[:6])
+    fight = "attack ?x when troll ?x, wielding SELF ?y, shears ?y then, within"
+    assert any(line.startswith(fight) and "die ?x" in line for line in lines)
+
+
+def quarry(skill, tools_matter=True):
+    """Each rock needs its own tool, and even then a blow may miss. Some blows have no rock."""
+    random, texts = Random(1), []
+    for n in range(1500):
+        rock = random.randrange(4)
+        tool = rock if random.random() < skill else random.randrange(4)
+        about = [f"is r{n} rock{rock}"] * (random.random() < 0.7)
+        breaks = bool(about) and (rock == tool or not tools_matter) and random.random() < 0.8
+        about += [f"holds me t{n}", f"is t{n} tool{tool}"]
+        texts += [f"A wait me;{';'.join(f'+ {it}' for it in about)}", f"A hew me r{n}"]
+        texts += [f"E crack r{n}"] * breaks + ["A wait me", *(f"- {it}" for it in about)]
+    return log_of(*texts)
+
+
+@pytest.mark.parametrize("skill", [0, 0.95])
+def test_a_rule_claims_no_pair_of_kinds_for_which_it_fails(skill):
+    assert sorted(said(quarry(skill), about="crack")) == [
+        f"hew ?x when is ?x rock{n}, holds SELF ?y, is ?y tool{n} then crack ?x" for n in range(4)
+    ]
+
+
+@pytest.mark.parametrize("skill", [0, 0.95])
+def test_failures_by_chance_split_no_rule(skill):
+    assert said(quarry(skill, tools_matter=False), about="crack") == [
+        "hew ?x when is ?x ?y then crack ?x"
+    ]
+
+
+def test_things_that_are_made_and_then_kept_are_new_things():
+    making = (
+        f"A dig me;+ has me a{n};+ is a{n} ore;"
+        f"A smelt me a{n};- has me a{n};- is a{n} ore;+ has me b{n};+ is b{n} ingot"
+        for n in range(60)
+    )
+    (rule,) = review.rules(log_of(*making), about="ingot")
+    assert {("+", "has", "SELF", "?z"), ("+", "is", "?z", "ingot")} <= set(rule.then)
+    assert rule.record == "100% of 60"
+
+
 def test_the_table_fits_a_terminal():
     shown = most_useful(in_the_dungeon()[1])
     lines = [line for line, _ in page.lines(shown, 80)]
-    assert max(map(len, lines)) <= 80 and len(lines) < 200
+    assert max(map(len, lines)) <= 80 and len(lines) < 150
     assert " ".join(lines).split() == " ".join(line for line, _ in page.lines(shown, None)).split()
 
 
