@@ -11,6 +11,7 @@ import numpy as np
 
 from review.core.kernel import NO, YES, Record, helper, mix, wide
 from review.predictors.contexts import NONE, Tree, count, find, follow, follower, keyed
+from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import NEW, ORDERS, State
 from review.predictors.numerics import adagrad_step, log_bucket
 
@@ -70,6 +71,25 @@ def estimate(tree: Tree, choice: Record, word: int) -> float:
             break  # a context's followers are among those of the more general ones
         total += share_in(choice.orders[index], tree.nodes[node].count, tree.nodes[node].spare)
     return total
+
+
+@helper
+def prefetch_slots(tree: Tree, choice: Record, word: int) -> None:
+    """Start to fetch the slots in which `estimate` will look."""
+    for index in range(choice.order_count):
+        prefetch(tree.slots, _first_slot(tree, choice.orders[index], word))
+
+
+@helper
+def prefetch_nodes(tree: Tree, choice: Record, word: int) -> None:
+    """Once those have had time to come, start to fetch the nodes that they name."""
+    for index in range(choice.order_count):
+        prefetch(tree.nodes, tree.slots[_first_slot(tree, choice.orders[index], word)])
+
+
+@helper
+def _first_slot(tree: Tree, order: Record, word: int) -> int:
+    return mix(order.node, word) & (len(tree.slots) - 1)
 
 
 @helper

@@ -2,10 +2,10 @@
 
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.contexts import follower
-from review.predictors.hybrid.backoff import follower_count
+from review.predictors.hybrid.backoff import follower_count, prefetch_slots
 from review.predictors.hybrid.clocks import HALFWAY, TWICE_OVER, progress_of
 from review.predictors.hybrid.groups import CONDITIONS, FIRST_CONDITION, TIMER
-from review.predictors.hybrid.history import agrees, mentions_of
+from review.predictors.hybrid.history import agrees
 from review.predictors.hybrid.state import (
     FIRST_WORD,
     FOLLOWERS,
@@ -17,7 +17,6 @@ from review.predictors.hybrid.state import (
 from review.predictors.hybrid.tallies import (
     count_of,
     holds,
-    list_keys,
     locate,
     times_tallied,
     word_of,
@@ -45,7 +44,6 @@ def list_candidates(state: State, choice: Record, words: Array) -> None:
     for word in range(FIRST_WORD):
         _place(state, choice, word)
     _list_changes(state, choice, words)
-    list_keys(state, choice, mentions_of(state, wide(words[0])).latest if choice.position else 0)
     for group in range(choice.tally_count):
         key = choice.tally_keys[group]
         _list_tallied(state, choice, group, locate(state.learned.tallies, key), key)
@@ -157,6 +155,7 @@ def _place(state: State, choice: Record, word: int) -> int:
         candidate = choice.candidates[listing.place]
         candidate.word = candidate.weight_offset = word
         candidate.p_change = candidate.score = 0
+        prefetch_slots(state.tree, choice, word)
     return wide(listing.place)
 
 

@@ -21,8 +21,9 @@ from review.predictors.hybrid.conditions import find_conditions
 from review.predictors.hybrid.features import describe
 from review.predictors.hybrid.groups import BACKOFF, GATE_RATES, GROUP_COUNT, RATES, SHARED_RATES
 from review.predictors.hybrid.hindsight import discount_a_last_run
+from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import FIRST_WORD, NEW, REST, WEIGHTS, State
-from review.predictors.hybrid.tallies import holds, locate, tally_word
+from review.predictors.hybrid.tallies import holds, list_keys, locate, tally_word
 from review.predictors.numerics import averaged_step
 
 NARROW_GATE_SHARE = 0.45  # of a group's gate rate
@@ -42,6 +43,7 @@ def choose(state: State, choice: Record, words: Array, position: int) -> None:
     state.scratch.choices_made += 1
     choice.slot = slot_of(words, position)
     choice.prefix = prefix_of(words, position)
+    list_keys(state, choice, words)  # first, so that their tallies are fetched meanwhile
     weigh_orders(state, choice)
     find_conditions(state, choice, words)
     list_candidates(state, choice, words)
@@ -74,6 +76,12 @@ def prefix_of(words: Array, position: int) -> int:
 def _score(learned: Record, choice: Record) -> np.float32:
     """Give each candidate its score, and return the highest."""
     weights, candidates, gates = learned.weights, choice.candidates, choice.gates
+    for index in range(choice.feature_count):
+        prefetch(weights, choice.features[index].weight)
+    for index in range(choice.shared_count):
+        first = choice.shared[index].weight
+        for place in range(choice.candidate_count):
+            prefetch(weights, (first + candidates[place].weight_offset) & (WEIGHTS - 1))
     for group in range(GROUP_COUNT):
         broad = learned.gates[choice.broad_circumstance, group]
         narrow = learned.gates[choice.narrow_circumstance, group]

@@ -24,6 +24,7 @@ from review.predictors.hybrid.facts import (
     list_facts,
 )
 from review.predictors.hybrid.groups import CONDITIONS, DEPTH, FIRST_CONDITION
+from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import MAX_WORDS, State
 from review.predictors.hybrid.tallies import holds, locate, tally_word, times_tallied
 
@@ -128,9 +129,8 @@ def _hold_contest(state: State, choice: Record, index: int, word: int) -> None:
     """Credit each attribute with what its fact foretold, and count the word under each rival."""
     learned, condition = state.learned, choice.conditions[index]
     tallies, given_key = learned.condition_tallies, condition.given_key
-    for place in range(choice.fact_count):  # as for other tallies, the cache misses overlap
-        key = _key(given_key, choice.facts[place])
-        state.scratch.prefetched += tallies[key & (len(tallies) - 1)].check
+    for place in range(choice.fact_count):
+        prefetch(tallies, _key(given_key, choice.facts[place]) & (len(tallies) - 1))
     without = _chance(locate(tallies, given_key), given_key, word, np.float64(UNTALLIED_CHANCE))
     for place in range(choice.fact_count):
         key = _key(given_key, choice.facts[place])

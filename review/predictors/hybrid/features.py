@@ -2,7 +2,7 @@
 
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid import groups
-from review.predictors.hybrid.backoff import estimate, follower_count
+from review.predictors.hybrid.backoff import estimate, follower_count, prefetch_nodes
 from review.predictors.hybrid.candidates import LEAST_CHANGE, add_feature, add_weight
 from review.predictors.hybrid.clocks import age_of_prefix, rival_ages
 from review.predictors.hybrid.history import ROLE_HEAD, abstract_word, agrees, mentions_of
@@ -61,6 +61,8 @@ def describe(state: State, choice: Record, words: Array) -> None:
 @helper
 def _estimate_each(state: State, choice: Record) -> None:
     candidates = choice.candidates
+    for place in range(FIRST_WORD, choice.candidate_count):
+        prefetch_nodes(state.tree, choice, wide(candidates[place].word))
     rest, unlisted = 1 - choice.escape, follower_count(state.tree, choice.orders[0])
     for place in range(FIRST_WORD, choice.candidate_count):
         candidate = candidates[place]

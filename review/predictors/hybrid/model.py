@@ -19,6 +19,7 @@ from review.predictors.hybrid.futures import SpellingIndex, gather, sketchpad
 from review.predictors.hybrid.groups import GROUPS
 from review.predictors.hybrid.history import undo_mentions
 from review.predictors.hybrid.imagine import imagine
+from review.predictors.hybrid.memory import aligned_record
 from review.predictors.hybrid.replay import EXPLAIN, replay
 from review.predictors.hybrid.state import (
     EPISODE,
@@ -36,6 +37,7 @@ from review.predictors.timing import Request, Sampler, Timing
 MAX_CONTEXT_NODES = 4_000_000  # past these, only new words and percepts add to the tree
 NODES_A_STEP = 2 * (ORDERS + ARGUMENT_ORDERS * (MAX_WORDS - 1))  # a context and a follower an order
 MAX_DRIVERS = 3
+GROUP_NAMES = [group.name for group in GROUPS]
 
 
 @dataclass(eq=False)
@@ -60,7 +62,7 @@ class Hybrid(Predictor):
 
     def _start(self) -> None:
         self._vocabulary, self._tree = Vocabulary(), Tree.empty()
-        self._knowledge = np.zeros(1, LEARNED)
+        self._knowledge = aligned_record(LEARNED)
         self._knowledge["in_use"], self._knowledge["node_limit"] = True, MAX_CONTEXT_NODES
         self._knowledge["complete"] = True
         self._episode = np.zeros(1, EPISODE)
@@ -87,9 +89,9 @@ class Hybrid(Predictor):
         """For each word, name the favourite and the groups of features that most raised it."""
         length, drivers = self._ask(percept, SCORE | EXPLAIN), []
         for word, chance, margins in self._scratch["explanations"][0, :length].tolist():
-            named = zip(margins.tolist(), (group.name for group in GROUPS), strict=True)
-            greatest = sorted(named, reverse=True)[:MAX_DRIVERS]
-            because = {name: round(margin, 2) for margin, name in greatest if margin > 0.005}
+            named = zip(margins.tolist(), GROUP_NAMES, strict=True)
+            greatest = sorted([it for it in named if it[0] > 0.005], reverse=True)[:MAX_DRIVERS]
+            because = {name: round(margin, 2) for margin, name in greatest}
             favourite = self._vocabulary.shown(word)
             drivers.append({"favourite": favourite, "chance": chance, "because": because})
         recent = self._episode["recent"][0, ::-1].tolist()

@@ -268,7 +268,6 @@ SCRATCH = record(
     search=SEARCH,
     favourites=many(PREFIX, BLOCK),  # for each percept of a block; it holds where that was missed
     pause_below=np.float64,  # stop, unlearned, at a percept that gets less than this but above 0
-    prefetched=np.int64,
 )
 
 # What is kept for each symbol and each word. Interning gives the fields before `learned`.

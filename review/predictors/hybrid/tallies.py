@@ -6,6 +6,8 @@ places, and where both are taken, the rarer tally gives way.
 
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid import groups
+from review.predictors.hybrid.history import mentions_of
+from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import FOLLOWERS, State
 
 # A follower is one number: its word, then its count.
@@ -37,17 +39,17 @@ def list_contexts(episode: Record, scratch: Record) -> None:
 
 
 @helper
-def list_keys(state: State, choice: Record, same_head: int) -> None:
-    """Join each context to the words so far. `same_head` is the latest percept with their head."""
+def list_keys(state: State, choice: Record, words: Array) -> None:
+    """Join each context to the words so far."""
     scratch, tallies = state.scratch, state.learned.tallies
+    same_head = mentions_of(state, wide(words[0])).latest if choice.position else 0
     scratch.contexts[groups.SAME_HEAD] = same_head
     scratch.contexts[groups.SAME_HEAD_AND_TRIGGER] = mix(same_head, state.episode.trigger)
     choice.tally_count = groups.TALLIES if choice.position else groups.SAME_HEAD
     for group in range(choice.tally_count):
         key = mix(scratch.contexts[group], choice.prefix + (group << GROUP_SHIFT))
         choice.tally_keys[group] = key
-        # Reading them all here, with no branch between, lets the cache misses overlap.
-        scratch.prefetched += tallies[key & (len(tallies) - 1)].check
+        prefetch(tallies, key & (len(tallies) - 1))
 
 
 @helper
@@ -98,8 +100,9 @@ def tally_word(tally: Record, key: int, word: int) -> None:
     if not times and rank and count_of(followers[rank]) > count_of(followers[rank - 1]):
         followers[rank - 1] = followers[rank]  # of the two stalest, the commoner stays
     tally.streak = min(tally.streak + 1, MAX_COUNT) if rank == 0 else 1
-    for place in range(rank, 0, -1):
-        followers[place] = followers[place - 1]
+    for place in range(FOLLOWERS - 1, 0, -1):  # of a fixed length, or it becomes slow vector code
+        if place <= rank:
+            followers[place] = followers[place - 1]
     followers[0] = word << COUNT_BITS | times + 1
     tally.total += 1
     if tally.total == MAX_COUNT:  # halving keeps the counts in their bits, and lets the old fade
