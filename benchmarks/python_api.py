@@ -16,6 +16,13 @@ def predict_and_learn(order: int, symbols: Sequence[Hashable]) -> None:
         model.learn(symbol)
 
 
+def probability_and_learn(order: int, symbols: Sequence[Hashable]) -> None:
+    model = review.predictor("vomm", order=order)
+    for symbol in symbols:
+        model.probability(symbol)
+        model.learn(symbol)
+
+
 def imagining_seconds(name: str, percepts: Sequence[Hashable], repeats: int = 2000) -> float:
     """Return the time to mark and to go back over five percepts, without that of observing them."""
     model, spent = review.predictor(name), 0.0
@@ -36,6 +43,12 @@ def rows() -> Iterator[Row]:
     predict_and_learn(2, words[:100])  # loads the kernel
     for order in (2, 5, 10):
         theirs = nltk_seconds("MLE", order, words)
+        yield Row(
+            f"`probability()` and `learn()` on strings, `vomm:order={order}`, over nltk's MLE",
+            theirs / cpu_seconds(partial(probability_and_learn, order, words), repeats=1),
+            "x",
+            at_least=2,
+        )
         for what, symbols in ("strings", words), ("percepts", percepts):
             ours = cpu_seconds(partial(predict_and_learn, order, symbols), repeats=1)
             yield Row(

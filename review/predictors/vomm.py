@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from review.core.direct import Direct
 from review.core.kernel import Array, Record, helper, kernel, wide
 from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors import recent
@@ -80,7 +81,8 @@ class Vomm(Predictor):
         self.tree = self.tree.with_room(steps * (self.order + 1))
 
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
-        self._depth = _replay(
+        replay = _REPLAY_ONE.call if steps is self._step else _replay
+        self._depth = replay(
             self.tree, self._contexts, self._followed, self._orders, steps, outcomes, mode
         )
 
@@ -130,6 +132,9 @@ def _replay(
                 move(tree, contexts, symbol)
             row += 1
     return _match_depth(tree, contexts)
+
+
+_REPLAY_ONE = Direct(_replay)
 
 
 @helper
