@@ -8,7 +8,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from mudserver.common.command_line import reported_as
+from mudserver.common.command_line import Files, reported_as
 from mudserver.common.durations import seconds
 from mudserver.common.version import VERSION
 from mudserver.percepts import LogWriter, Percept
@@ -36,7 +36,7 @@ def run(
     name: str = "spock",
     want: Patterns = None,
     avoid: Patterns = None,
-    learn: list[Path] | None = None,
+    learn: Files | None = None,
 ) -> None:
     """Play on a server, over telnet, at the server's pace.
 
@@ -82,7 +82,7 @@ def simulate_(
     settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
     want: Patterns = None,
     avoid: Patterns = None,
-    learn: list[Path] | None = None,
+    learn: Files | None = None,
 ) -> None:
     """Play in this process, without waiting. The same seed gives the same bytes.
 

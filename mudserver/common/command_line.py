@@ -1,13 +1,41 @@
-"""How a user's mistake reaches the terminal: a short message, and no traceback."""
+"""What the commands share: files named by wildcards, and a short message for a user's mistake."""
 
+import glob
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import TextIOWrapper
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, Token
 
 from mudserver.common.errors import UserError, printable
+
+
+def _matches(name: str) -> list[Path]:
+    """Expand `*` and `?`, as Windows' shells do not. A file's own name is left alone."""
+    pattern = name.replace("[", "[[]")
+    found = [] if os.path.lexists(name) else glob.glob(pattern)  # noqa: PTH207 (it may be absolute)
+    return [*map(Path, sorted(found) or [name])]
+
+
+def _files(_: object, tokens: Sequence[Token]) -> list[Path]:
+    return [path for token in tokens for path in _matches(token.value)]
+
+
+def _file(_: object, tokens: Sequence[Token]) -> Path:
+    first, *others = _files(_, tokens)
+    if others:
+        raise UserError(f"{tokens[0].value} matches {1 + len(others)} files; name just one")
+    return first
+
+
+# For what a command reads, and never for what it writes.
+Files = Annotated[list[Path], Parameter(converter=_files, negative=())]
+File = Annotated[Path, Parameter(converter=_file)]
 
 
 @contextmanager

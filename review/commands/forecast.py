@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from mudserver.common.command_line import File, Files
 from mudserver.common.durations import seconds
 from mudserver.common.errors import UserError
 from review.commands.shared import Flag, ReadingOptions, progress_bar
@@ -20,16 +21,16 @@ Percepts = Annotated[list[str] | None, Parameter(negative=(), allow_leading_hyph
 
 
 def forecast(
-    files: Annotated[list[Path] | None, Parameter(negative=())] = None,
+    files: Files | None = None,
     /,
     *,
     model: str | None = None,
-    load: Path | None = None,
+    load: File | None = None,
     after: Percepts = None,
     within: str | None = None,
     wait: Flag = False,
     player: str | None = None,
-    open: Path | None = None,
+    open: File | None = None,
     samples: int | None = None,
     seed: int = 0,
     json: Flag = False,
@@ -96,11 +97,14 @@ def forecast(
 
 
 def _learn(streams: "list[Stream]", spec: str, load: Path | None, ends: bool) -> "Predictor":
+    from review.commands.first_run import compile_side_by_side
     from review.foresight.cases import as_finished
     from review.predictors import saved
     from review.predictors.specs import only_spec, parse_specs
 
     named = only_spec(parse_specs([spec]))
+    if not load:
+        compile_side_by_side([named], forecasting=True)
     model = saved.hold_to_view(saved.load(load), Protocol()) if load else named.build()
     with progress_bar("Learning", sum(len(stream.steps) for stream in streams)) as advance:
         for stream in streams:

@@ -7,6 +7,7 @@ import warnings
 from dataclasses import asdict
 from pathlib import Path
 
+from mudserver.common.command_line import File
 from mudserver.common.errors import UserError, printable
 from mudserver.common.files import write_whole
 from review.commands.shared import DEFAULT_MODELS, Flag, Models, ReadingOptions, progress_bar
@@ -17,7 +18,7 @@ SIGNATURE = b'<meta name="generator" content="review replay">'  # near the top o
 
 
 def replay(
-    file: Path,
+    file: File,
     /,
     *,
     out: Path,
@@ -48,7 +49,7 @@ def replay(
         warnings.warn(doubt.message, stacklevel=1)
     if not len(stream):
         raise UserError(f"{stream.source} holds no percepts")
-    compile_side_by_side(specs)
+    compile_side_by_side(specs, forecasting=True)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
         page = replay_page(stream, specs, [str(doubt.message) for doubt in doubts], advance)
     write_whole(out, page.encode())

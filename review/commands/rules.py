@@ -1,17 +1,14 @@
 """`review rules`: what each attempt in some logs leads to."""
 
 from json import dumps
-from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from mudserver.common.command_line import Files
 from mudserver.common.errors import printable
 from review.commands.shared import Flag
 
 
 def rules(
-    files: Annotated[list[Path], Parameter(negative=())],
+    files: Files,
     /,
     *,
     about: str | None = None,

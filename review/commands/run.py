@@ -3,10 +3,8 @@
 import sys
 from json import dumps
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from mudserver.common.command_line import File, Files
 from mudserver.common.errors import UserError
 from review.commands.replay import replay_command
 from review.commands.shared import (
@@ -21,7 +19,7 @@ from review.core.options import Protocol, Reading
 
 
 def run(
-    files: Annotated[list[Path], Parameter(negative=())],
+    files: Files,
     /,
     *,
     model: Models = None,
@@ -30,7 +28,7 @@ def run(
     trace: Flag = False,
     replace: Flag = False,
     save: Path | None = None,
-    load: Path | None = None,
+    load: File | None = None,
     protocol: ProtocolOptions = None,
     reading: ReadingOptions = None,
 ) -> None:

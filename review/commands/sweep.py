@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from cyclopts import Parameter
 
+from mudserver.common.command_line import Files
 from mudserver.common.errors import UserError, printable
 from review.commands.shared import ProtocolOptions, ReadingOptions, progress_bar
 from review.core.options import Protocol, Reading
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def sweep(
-    files: Annotated[list[Path], Parameter(negative=())],
+    files: Files,
     /,
     *,
     model: Annotated[list[str], Parameter(negative=())],

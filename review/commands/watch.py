@@ -1,21 +1,21 @@
 """`review watch`: follow a growing log in the terminal."""
 
 import signal
-from pathlib import Path
 from typing import Literal
 
+from mudserver.common.command_line import File
 from review.commands.shared import DEFAULT_MODELS, Flag, Models, ReadingOptions
 from review.core.options import Protocol, Reading
 
 
 def watch(
-    file: Path,
+    file: File,
     /,
     *,
     model: Models = None,
     predict: Literal["percepts", "actions"] = "percepts",
     identity: Literal["literal", "kind"] = "literal",
-    load: Path | None = None,
+    load: File | None = None,
     once: Flag = False,
     reading: ReadingOptions = None,
 ) -> None:

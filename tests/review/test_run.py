@@ -6,12 +6,15 @@ import math
 import os
 from contextlib import nullcontext
 
+import numba
 import pytest
 
 from mudserver.percepts import Percept, read_log
 from review.commands import first_run
 from review.evaluation.summary import file_stem
+from review.predictors.hybrid import model as hybrid_model
 from review.predictors.specs import parse_specs
+from review.predictors.timing import Request
 from tests.review.sweeping import contents
 from tests.support import percept, run, write_log
 
@@ -198,16 +201,29 @@ def test_json_is_json_in_any_encoding(tmp_path):
 def test_a_first_run_has_a_second_process_compile_the_rest(monkeypatch):
     started = []
     monkeypatch.setattr("multiprocessing.context.SpawnProcess.start", lambda it: started.append(it))
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
     specs = parse_specs(["vomm", "hybrid", "mine:Model"])
     specs[1].build()
     first_run.compile_side_by_side(specs)
     assert not started  # nothing needed compiling
 
     monkeypatch.setattr(first_run, "before_compiling", lambda action: nullcontext(action()))
-    first_run.compile_side_by_side(specs)
+    first_run.compile_side_by_side(specs, forecasting=True)
     monkeypatch.undo()
     (other,) = started
-    assert other._args[0] == [specs[0]]
+    assert other._args == ([specs[0]], True)
     other.start()
     other.join()
     assert other.exitcode == 0
+
+
+def test_imagining_is_compiled_without_the_hybrids_other_kernel(monkeypatch):
+    calls, imagine = [], hybrid_model.imagine
+    monkeypatch.setattr(hybrid_model, "imagine", lambda *it: calls.append(it) or imagine(*it))
+    model = hybrid_model.Hybrid()
+    model.learn(percept("E a", 0))
+    model.sample(Request(micros=1, samples=1, seed=0, longest=10))
+    monkeypatch.setattr(hybrid_model, "replay", None)
+    first_run._compile_imagining()
+    real, idle = ([*map(numba.typeof, arguments)] for arguments in calls)
+    assert real == idle  # or a forecast could not use it

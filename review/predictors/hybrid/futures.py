@@ -66,8 +66,8 @@ def gather(
     alphabet: Sequence[Hashable],
 ) -> Futures:
     """Run the kernel until every future is done."""
-    parts, done, row_count = [], 0, 0
-    while done < len(pad.futures):
+    parts, done, row_count = list[Array](), 0, 0
+    while not parts or done < len(pad.futures):
         first, done = done, imagine_from(done)
         parts.append(pad.rows[: pad.desk["rows"][0]].view(np.int64).copy())
         pad.futures["end"][first:done] += row_count
