@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, show, simulated, yardstick
 
+AIMS = {"random": (), "brawler": (), "planner": ("--want", "E offer SELF", "--avoid", "E die SELF")}
+
 # Each returns milliseconds, with the layout that follows. The last steps cost most.
 STEPS = """() => {
     const began = performance.now();
@@ -30,8 +32,8 @@ SEARCH = """() => {
 def rows() -> Iterator[Row]:
     out = SCRATCH / "replay.html"
     cost("review", "replay", simulated("--duration", "1h", "--seed", 1), "--out", out)  # compiles
-    for policy in "random", "brawler":
-        log = simulated("--duration", "24h", "--seed", REPORTED_SEED, "--policy", policy)
+    for policy, aims in AIMS.items():
+        log = simulated("--duration", "24h", "--seed", REPORTED_SEED, "--policy", policy, *aims)
         made, scored = cost("review", "replay", log, "--out", out), cost("review", "run", log)
         day = f"A day of `{policy}`"
         yield Row(f"{day}: making its page", made.cpu / yardstick(), "yardsticks", at_most=3)
