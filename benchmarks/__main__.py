@@ -13,6 +13,7 @@ BENCHMARKS = {
     "forecasts": "Forecasts in the dungeon",
     "cases": "Forecasts of open cases",
     "rules": "Rules",
+    "planner": "The planner",
     "onasi": "ONASI",
     "calgary": "The baselines on the Calgary corpus",
     "thesis_models": "Speed of vomm and lut",

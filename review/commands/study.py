@@ -8,12 +8,17 @@ from typing import Annotated
 import msgspec
 from cyclopts import Parameter
 
+from mudserver.common.errors import printable
 from mudserver.common.version import VERSION
 from review.commands.shared import progress_bar
-from review.commands.sweep import set_up, sweep_and_report
+from review.commands.sweep import set_up, sweep_and_report, write_report
 from review.study.options import Design
 
-STUDIES = {"thesis": "review.study.thesis:Thesis", "onasi": "review.study.onasi:OnasiStudy"}
+STUDIES = {
+    "thesis": "review.study.thesis:Thesis",
+    "onasi": "review.study.onasi:OnasiStudy",
+    "planner": "review.study.planner:PlannerStudy",
+}
 RECORD_FORMAT = 1
 
 
@@ -24,7 +29,7 @@ def study(
     workers: int | None = None,
     design: Annotated[Design | None, Parameter(name="*", group="Design", negative=())] = None,
 ) -> None:
-    """Repeat the whole thesis, or the ONASI paper, and write a report. Run it again to resume.
+    """Repeat the thesis or the ONASI paper, or watch the planner learn. Run it again to resume.
 
     Args:
         out: A folder for report.html, runs.csv, the logs, summaries, figures and tables.
@@ -61,4 +66,7 @@ def study(
             "Worlds, with their hashes": ", ".join(f"{w} {h}" for w, h in worlds.items()),
             "Seeds": ", ".join(dict.fromkeys(str(recipe.seed) for recipe in recipes)),
         }
-        sweep_and_report(sweeps, lambda: chosen.report(sweeps, facts), bench)
+        if sweeps:
+            sweep_and_report(sweeps, lambda: chosen.report(sweeps, facts), bench)
+        else:
+            print(printable(str(write_report(chosen.report(sweeps, facts), bench))))

@@ -23,6 +23,8 @@ class Recipe:
     world: str
     seed: int
     policy: str | None = None
+    want: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
     duration: float | None = None
     percepts: int | None = None
@@ -30,11 +32,10 @@ class Recipe:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in asdict(self).items()
-            if name != "path" and value is not None
-        }
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        del given["path"]
+        options = {name: value for name in ("want", "avoid") if (value := given.pop(name))}
+        return given | {"options": options} if options else given
 
 
 def make_logs(
@@ -51,7 +52,7 @@ def make_logs(
         if not recipe.path.is_file() or store.get(key, str) != file_digest(recipe.path)
     ]
     advance(len(recipes) - len(missing))
-    missing.sort(key=lambda recipe: -(recipe.percepts or recipe.duration or 0))  # longest first
+    missing.sort(key=lambda r: (not r.want, -(r.percepts or r.duration or 0)))  # slowest first
     for recipe, made in workers.map(_simulated, [[recipe] for recipe in missing]):
         if isinstance(made, Failure):
             raise UserError(f"cannot simulate {recipe.path.name}: {made.cause}")
@@ -69,7 +70,8 @@ def world_hashes(recipes: Sequence[Recipe]) -> dict[str | None, str | None]:
 def _key(recipe: Recipe) -> str:
     world = load_world(recipe.world, recipe.settings).header
     policy = own_sources(recipe.policy) if recipe.policy and ":" in recipe.policy else None
-    return digest(recipe.arguments, world, policy, code_digest("mudserver", "wanderer"))
+    packages = "mudserver", "wanderer", *(["review"] if recipe.want else [])
+    return digest(recipe.arguments, world, policy, code_digest(*packages))
 
 
 def _simulated(recipe: Recipe) -> bytes:

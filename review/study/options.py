@@ -9,14 +9,19 @@ from mudserver.common.errors import UserError
 
 SIZES = "1000,3000,10000,25000,50000,75000,485000"
 MAX_DAYS = 1000  # the size series takes the seeds after these
-ONLY_FOR = {"thesis": ("days", "sizes", "thesis_only", "baselines"), "onasi": ("games",)}
+ONLY_FOR = {
+    **dict.fromkeys(("days", "sizes", "thesis_only", "baselines"), ("thesis",)),
+    **dict.fromkeys(("policy", "model"), ("thesis", "onasi")),
+    **dict.fromkeys(("lives", "want", "avoid"), ("planner",)),
+    "games": ("onasi",),
+}
 Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    paper: Literal["thesis", "onasi"] = "thesis"
-    """Poor's thesis on percepts, or Sandanayake and Cook's paper on a player's actions."""
+    paper: Literal["thesis", "onasi", "planner"] = "thesis"
+    """Poor's thesis, Sandanayake and Cook's paper on a player's actions, or our planner."""
     world: str | None = None
     """A built-in world or a world file. By default paperville or, for onasi, wumpus."""
     set: Repeated = ()
@@ -28,11 +33,17 @@ class Design:
     days: int = 15
     """How many logs the models are compared on."""
     duration: str = "24h"
-    """The game time in each day or, for onasi, in each of the hunter's logs."""
+    """The game time in each day or life or, for onasi, in each of the hunter's logs."""
     sizes: str = SIZES
     """The percepts in each log of the size series, or none."""
     games: int = 2000
     """How many games the onasi study plays."""
+    lives: int = 3
+    """How many times the planner starts from nothing."""
+    want: Repeated = ()
+    """A pattern for the planner to bring about. By default, offering treasure or grabbing gold."""
+    avoid: Repeated = ()
+    """One for it to keep from happening. By default, its death."""
     model: Repeated = ()
     """Run this in place of the usual models or, for onasi, of the hunter's. Repeat it for more."""
     thesis_only: bool = False
@@ -41,10 +52,12 @@ class Design:
     """Run ctw, lz78, lz-ms and pst too."""
 
     def __post_init__(self) -> None:
-        for paper, names in ONLY_FOR.items():
-            for name in names:
-                if paper != self.paper and getattr(self, name) != getattr(Design, name):
-                    raise UserError(f"--{name.replace('_', '-')} is only for --paper {paper}")
+        for name, papers in ONLY_FOR.items():
+            if self.paper not in papers and getattr(self, name) != getattr(Design, name):
+                option = name.replace("_", "-")
+                raise UserError(f"--{option} is only for --paper {' or '.join(papers)}")
+        if not 1 <= self.lives <= MAX_DAYS:
+            raise UserError(f"--lives is from 1 to {MAX_DAYS}; got {self.lives}")
         if self.thesis_only and (self.model or self.baselines):
             raise UserError("--thesis-only cannot go with --model or --baselines")
         if not 1 <= self.days <= MAX_DAYS:

@@ -13,6 +13,6 @@ class Study(Protocol):
     def recipes(self) -> Sequence[Recipe]: ...
 
     def sweeps(self) -> Sequence[Sweep]:
-        """Say what to run, once the logs exist. The first sweep is the main one."""
+        """Say what to run, if anything, once the logs exist. The first sweep is the main one."""
 
     def report(self, sweeps: Sequence[Sweep], facts: Mapping[str, str]) -> Report: ...

@@ -1,10 +1,11 @@
 """A command that sets something going, such as a fight, is also one step from start to end."""
 
 from collections import Counter
+from collections.abc import Container
 
 from review.foresight.planner.operators import AVOIDED, MOVED, Example
 from review.foresight.planner.situation import OWN, Facts
-from review.foresight.planner.steps import Step
+from review.foresight.planner.steps import Command, Step
 
 
 class Activity:
@@ -24,7 +25,7 @@ class Activity:
 
     def observe(self, step: Step, changes: Facts) -> bool:
         """Take in a later step, and say whether that ends it."""
-        if not step.command:
+        if not (step.command or step.avoided):
             stirred = any(map(self.concerns, step.events))
             self.quiet = 0 if stirred else self.quiet + 1
             self.lively |= stirred
@@ -33,15 +34,15 @@ class Activity:
             return True
         return any(changes.get(fact, 0) < 0 for fact in self.marks)
 
-    def whole(self, step: Step, changes: Facts) -> Example | None:
-        """Return it as one example, given the step that ended it, unless nothing was going on."""
+    def whole(self, step: Step, changes: Facts, known: Container[Command]) -> Example | None:
+        """Return it as one example, given the step that ended it, if it is one to learn from."""
         if AVOIDED in changes:
             outcome = {AVOIDED: 1}
         elif step.command or MOVED in changes:  # broken off
             outcome = {}
         else:
             outcome = {fact: amount for fact, amount in self._changes.items() if amount}
-        if self.lively or self._bore_fruit(outcome, changes):
+        if self.lively or self._start.command in known or self._bore_fruit(outcome, changes):
             seconds = max(step.time - self._began, 1e-3)
             return self._start._replace(changes=outcome, seconds=seconds)
         return None

@@ -14,6 +14,8 @@ from review.foresight.planner.trials import Trials
 
 DANGER = 0.04  # the chance of what is avoided, in one pause, from which it escapes
 YOUTH = 2000  # commands, after which half of its time goes on trials, and less from then on
+EAGER = 0.25  # the most that it gives them later on, while they promise much
+FINDING = 30  # commands, that a finding is then worth
 BOUT = 30  # commands that it saves up for trials
 GIVE_UP = 6  # plans that go wrong in a row, after which it ends the episode if it can
 SETBACKS = 12  # plans that go wrong in a row, after which it roams for as many commands
@@ -51,7 +53,8 @@ class Agent:
         return self._words(operator, random) if operator.command else self._idle(verbs, random)
 
     def _keep_accounts(self, operator: Operator) -> None:
-        earned = 1 / (1 + (self.knowledge.commands / YOUTH) ** 2)
+        youth = 1 / (1 + (self.knowledge.commands / YOUTH) ** 2)
+        earned = max(youth, min(EAGER, self._trials.prospect * FINDING))
         if self.purpose == TRYING:
             earned -= 1
         elif operator.delay:
@@ -75,8 +78,12 @@ class Agent:
         if self._roaming and (operator := self._follow(ROAMING, self._roam(random))):
             return operator
         facts = knowledge.situation.facts
-        within_reach = any(o.value and o.chance > 0.5 and o.applies(facts) for o in knowledge.lessons.operators)
-        curious = not (set_back or within_reach) and self._credit >= (1 if self.purpose == TRYING else BOUT)
+        within_reach = any(
+            o.value and o.chance > 0.5 and o.applies(facts) for o in knowledge.lessons.operators
+        )
+        curious = not (set_back or within_reach) and self._credit >= (
+            1 if self.purpose == TRYING else BOUT
+        )
         if within_reach:
             self._next_look = 0
         elif self._setbacks > GIVE_UP and (operator := self._follow(RESTARTING, self._restart())):

@@ -44,12 +44,14 @@ class Curiosity:
         self.scenes: dict[Place, int] = {}  # the local features of each place when last seen
         self._fixtures: dict[Place, int] = {}  # those that have always been there
         self._own = self._ever_own = self._portable = 0
+        self._portable_names: set[str] = set()
         self._bits: dict[Feature, int] = {}
         self._masks: dict[tuple[Fact, int], int] = {}
         self._by_name: dict[str, int] = {}  # the bits of the features about the player
         self._homes: dict[Hashable, set[Place | None]] = {}  # of each subject; None if it is held
         self._records: dict[tuple[Hashable, ...], Record] = {}
-        self._used: set[str | Sort] = set()  # verbs and sorts that have been part of a success
+        self._first_worked_in: dict[str, Place] = {}  # of each verb that has a use
+        self._sorts_taken: set[Sort] = set()
         self._refusals: defaultdict[str, Counter[Refusal]] = defaultdict(Counter)
         self._trials: Counter[tuple[str, Sort, str]] = Counter()  # by what they varied
         self._findings: dict[tuple[str, Sort, str], float] = {}
@@ -66,7 +68,9 @@ class Curiosity:
                 local |= mask
         self._own, self.scenes[place] = own, local
         self._ever_own |= own
-        self._portable |= own if arriving else 0
+        if arriving and own & ~self._portable:
+            self._portable_names.update(self._names(own))
+        self._portable = sum(self._by_name[name] for name in self._portable_names)
         self._fixtures[place] = self._fixtures.get(place, local) & local
         for subject in situation.subjects.values():
             home = None if subject.sort[0] == OWN else place
@@ -91,7 +95,8 @@ class Curiosity:
         anywhere.add(now, refusal)
         self._records.setdefault((verb, subject.key, place), Record()).add(now, refusal)
         if refusal is None:
-            self._used.update((verb, sort))
+            self._first_worked_in.setdefault(verb, place)
+            self._sorts_taken.add(sort)
             self.worked_in.setdefault((verb, sort), {})[place] = None
             self.worked.setdefault((verb, subject.key), (verb, subject, place))
         else:
@@ -112,8 +117,11 @@ class Curiosity:
         alike_worked_in = self.worked_in.get((verb, subject.sort), ())
         if here.successes or (anywhere.successes and not here.tries):
             return self._value_of_varying(verb, subject, place, circumstance, here)
-        if alike_worked_in and not here.tries and (place in alike_worked_in or not anywhere.tries):
+        right_place = place in alike_worked_in and subject.sort[:1] == (OWN,)
+        if alike_worked_in and not here.tries and (right_place or not anywhere.tries):
             return self.payoff(verb, subject.sort, NEW_ARGUMENT) / (1 + anywhere.tries / 8)
+        if subject is BARE and self._first_worked_in.get(verb) == place and not anywhere.successes:
+            return FIRST_HOPE / (1 + here.tries) ** 2  # perhaps its argument was never needed
         features = (self._ever_own | circumstance).bit_count() + 1
         homes = self._homes.get(subject.key, {None})
         places = len(homes) if place in homes else len(self.scenes) * (1 if None in homes else 4)
@@ -142,13 +150,15 @@ class Curiosity:
         return self._records.get((verb, subject.key), UNTRIED)
 
     def has_use_for(self, verbs: Sequence[str]) -> bool:
-        return self._used.issuperset(verbs)
+        return all(verb in self._first_worked_in for verb in verbs)
 
-    def has_travelled_with(self, feature: Feature) -> bool:
-        return bool(mask := self.mask(*feature)) and not mask & ~self._portable
+    def could_travel_with(self, feature: Feature) -> bool:
+        """Say whether the player has had a feature, and has moved with others of its name."""
+        return bool(mask := self.mask(*feature)) and not mask & ~(self._portable & self._ever_own)
 
-    def circumstance(self, place: Place) -> int:
-        return self._own | self.scenes[place] & ~self._fixtures[place]
+    def circumstance(self, place: Place, after_travel: bool = False) -> int:
+        own = self._own & self._portable if after_travel else self._own
+        return own | self.scenes[place] & ~self._fixtures[place]
 
     def mask(self, fact: Fact, count: int) -> int:
         key = fact, min(count, MOST_COUNTED)
@@ -177,7 +187,7 @@ class Curiosity:
     ) -> float:
         anywhere, sort = self.record(verb, subject), subject.sort
         if here.streak > 2 or circumstance in here.failed_under:
-            return self.payoff(verb, sort, NEW_PLACE) / 10 / (1 + here.streak) ** 3
+            return self.payoff(verb, sort, NEW_PLACE) / 100 / (1 + here.streak) ** 3
         # A few more successes tell the true needs from what merely held the first time.
         value = FIRST_HOPE / anywhere.tries if anywhere.successes < 3 else 1e-6 / (1 + here.tries)
         for varied in self._varied(verb, subject, place, circumstance):
@@ -191,14 +201,18 @@ class Curiosity:
         if not refusal.understood:
             return NOT_UNDERSTOOD
         refusals = self._refusals[verb]
-        return min(3.0 if verb in self._used else 20.0, refusals.total() / refusals[refusal])
+        return min(
+            3.0 if verb in self._first_worked_in else 20.0, refusals.total() / refusals[refusal]
+        )
 
     def _plausibility(self, verb: str, sort: Sort) -> float:
         if sort == BARE.sort:
             chance = NOTHING
         else:
-            chance = A_THING if THING in sort else A_USED_WORD if sort in self._used else ANY_WORD
-        if verb not in self._used:
+            chance = (
+                A_THING if THING in sort else A_USED_WORD if sort in self._sorts_taken else ANY_WORD
+            )
+        if verb not in self._first_worked_in:
             return chance
         return chance / 2 if (verb, sort) in self.worked_in else chance * SECOND_USE
 

@@ -44,6 +44,7 @@ LEAST_CHANCE = 0.02
 NEARLY_ALWAYS = 0.9
 LONG_SHOT = 0.1  # the most that a command is trusted to work without its conditions
 LONG_SHOTS = 8  # failures, after which it is not trusted at all
+GAMBLES = 7  # failures, after which a sequel is not tried without a condition
 BENEFIT_OF_DOUBT = 3  # tries that are taken to have gone well, so one mishap forbids nothing
 
 
@@ -149,7 +150,12 @@ class Experience:
             (fact, grows), words = theory.effect, set(theory.effect[0])
             if special or not leader:
                 main.append(theory)
-            elif not grows and leader.effect[1] and leader.effect[0][:2] == fact[:2] and words.isdisjoint((ANY, *ARGUMENTS)):
+            elif (
+                not grows
+                and leader.effect[1]
+                and leader.effect[0][:2] == fact[:2]
+                and words.isdisjoint((ANY, *ARGUMENTS))
+            ):
                 self._replaced[fact] = None
         return main
 
@@ -172,8 +178,20 @@ class Experience:
     def _cover(self, examples: int, hits: int) -> Iterator[tuple[dict[Feature, bool], int]]:
         """Yield conditions, each with the examples that it is the first to cover."""
         for conditions, met in cover(self._columns, examples, hits, price_given(hits.bit_count())):
+            for feature in [each for each, enough in conditions.items() if enough and each[1] > 1]:
+                conditions = self._loosened(conditions, feature, examples & ~hits)
             yield conditions, met & examples
             examples &= ~met
+
+    def _loosened(
+        self, conditions: dict[Feature, bool], feature: Feature, misses: int
+    ) -> dict[Feature, bool]:
+        """Ask for no more of a fact than it takes to keep out the same failures."""
+        others = {each: enough for each, enough in conditions.items() if each != feature}
+        misses = meeting(self._columns, misses, others)
+        let_in = misses & self._columns[feature]
+        least = next(each for each in levels(*feature) if misses & self._columns[each] == let_in)
+        return others | {least: True}
 
     def _errors(self, theory: _Theory) -> int:
         expected = 0
@@ -198,6 +216,8 @@ class Experience:
                 if part & hits and chance >= LEAST_CHANCE:
                     asked = rule.conditions | more
                     yield self._operator(theory, case, part, asked, chance)
+                    if self._are_sequels:
+                        yield from self._gambles(theory, case, part, asked, chance)
                     for quicker, quick in self._short_cuts(part & hits):
                         yield self._operator(theory, case, quick, asked | quicker, chance)
         # A condition may be a coincidence, which only a try without it can show.
@@ -207,6 +227,16 @@ class Experience:
         if command and kept != asked and failures < LONG_SHOTS and not self._are_sequels:
             chance = LONG_SHOT * BENEFIT_OF_DOUBT / (BENEFIT_OF_DOUBT + failures)
             yield self._operator(theory, case, theory.cases[case], kept, chance)
+
+    def _gambles(
+        self, theory: _Theory, case: Case, tries: int, asked: dict[Feature, bool], chance: float
+    ) -> Iterator[Operator]:
+        """Yield a sequel's operator without each condition that only a few failures stand for."""
+        for dropped in asked:
+            others = {feature: enough for feature, enough in asked.items() if feature != dropped}
+            without = meeting(self._columns, self._tries(case), others) & ~tries
+            if (failures := (without & ~theory.examples).bit_count()) < GAMBLES:
+                yield self._operator(theory, case, tries, others, chance / (1.3 + failures / 4))
 
     def _short_cuts(self, hits: int) -> Iterator[tuple[dict[Feature, bool], int]]:
         """Yield the conditions, if there are any, under which a sequel is over far sooner."""
@@ -225,7 +255,8 @@ class Experience:
         aim = ground(theory.effect[0], command)
         recent = [self.examples[n] for n in islice(_latest(tries & theory.cases[case]), RECENT)]
         # A commoner gain has rules of its own, which this one's must not be a way around.
-        common = inf if to else 1.2 * theory.cases[case].bit_count()
+        certain = chance >= NEARLY_ALWAYS and not self._are_sequels
+        common = inf if to or certain else 1.2 * theory.cases[case].bit_count()
         changes = tuple(
             (fact, amount)
             for fact, amount in usual_changes(aim, recent)

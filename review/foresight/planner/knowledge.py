@@ -78,14 +78,12 @@ class Knowledge:
         self.wins += step.wanted
         if step.wanted or step.opening:
             self.let_down.clear()
-        self._fruitless += bool(command)
-        if step.wanted or step.avoided or step.opening:
-            self._fruitless = 0
+        self._fruitless = 0 if step.wanted or step.avoided else self._fruitless + bool(command)
         self.episodes += step.opening
         activity = self.activity
         if activity and activity.observe(step, changes):
             self.activity = None
-            if whole := activity.whole(step, changes):
+            if whole := activity.whole(step, changes, self.lessons.sequels):
                 self.lessons.add_sequel(whole)
         busy = bool(activity and activity.lively)
         if not self.memory.sites:
@@ -156,7 +154,9 @@ class Knowledge:
         command, changes = example.command, example.changes
         gains = {(command[0], lift(fact, command)) for fact, n in changes.items() if n > 0}
         stayed = changes.keys().isdisjoint((MOVED, AVOIDED, RESTARTED))
-        self.activity = Activity(step, example, not gains <= self._gains) if stayed else None
+        self.activity = (
+            Activity(step, example, not gains <= self._gains) if stayed and gains else None
+        )
         self._gains |= gains
 
     def _note_findings(self, step: Step, example: Example, lively: Activity | None) -> None:

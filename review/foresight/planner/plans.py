@@ -28,10 +28,14 @@ class _Found(NamedTuple):
     rate: float = 0.0  # of value a second
     steps: Sequence[tuple[int, float]] = ()  # each operator's position, and its seconds
 
+    def __bool__(self) -> bool:
+        return bool(self.steps)
+
 
 class Plans:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
+        self.out_of_reach: list[Operator] = []  # goals that seemed near, and had no plan
         self._beliefs = Beliefs()
         self._known: list[Operator] | None = None
         self._query = np.zeros(1, search.QUERY)
@@ -59,10 +63,10 @@ class Plans:
         return [(self._operators[number], seconds) for number, seconds in best.steps]
 
     def to_reach(self, goals: Sequence[Operator]) -> Plan:
-        best = _Found()
+        best, self.out_of_reach = _Found(), []
         for goal, hope in self._prepare(goals) if goals else ():
-            if hope > best.rate:
-                best = self._improved(best, [goal])
+            if hope > best.rate and not (best := self._improved(best, [goal])).steps:
+                self.out_of_reach.append(self._operators[goal])
         return [(self._operators[number], seconds) for number, seconds in best.steps]
 
     def _prepare(self, goals: Sequence[Operator]) -> list[tuple[int, float]]:
@@ -103,7 +107,7 @@ class Plans:
             best = self._improved(best, [first, other], times=2)
         # Looking this far costs much more, so it is done often only while it pays.
         self._since_batch_paid += 1
-        if self._since_batch_paid.bit_count() == 1 or not self._since_batch_paid % 32:
+        if self._since_batch_paid.bit_count() == 1 or not self._since_batch_paid % 64:
             batch = self._improved(best, [first], times=BATCH)
             if batch.rate > 1.05 * best.rate:
                 best, self._since_batch_paid = batch, 0
@@ -120,7 +124,9 @@ class Plans:
         chosen[self._choices["operator"][:count]] = True
         useful = np.flatnonzero(chosen)
         found = self._search(useful, times, search.EXACT if times > 1 else search.PAIRS, best.rate)
-        if not (found.steps or best.steps or thorough):
+        if times > len(goals):  # which can be too many states to tell apart
+            found = self._search(useful, times, search.PAIRS, max(best.rate, found.rate)) or found
+        if not (found or best):
             found = self._search(useful, times, search.EXACT, 0.0)
         return found if found.steps else best
 

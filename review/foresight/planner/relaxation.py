@@ -17,7 +17,15 @@ MAX_ROUNDS = 200
 
 @kernel
 def relax(
-    operators: Array, hazards: Array, facts: Array, cells: Array, places: Array, ways: Array, here: int, now: float, tolerance: float
+    operators: Array,
+    hazards: Array,
+    facts: Array,
+    cells: Array,
+    places: Array,
+    ways: Array,
+    here: int,
+    now: float,
+    tolerance: float,
 ) -> None:
     """Find the cheapest way to each place, to more and fewer of each fact, and to each operator."""
     for row in range(len(places)):
@@ -40,7 +48,11 @@ def relax(
                     continue
                 # Whether a command is too risky is known only if it could be given now.
                 command = wide(operator.command)
-                if not cost and command and risk_of(command, hazards, facts, cells, place) > tolerance:
+                if (
+                    not cost
+                    and command
+                    and risk_of(command, hazards, facts, cells, place) > tolerance
+                ):
                     cost = PENALTY
                 cost += (
                     duration(operator, cells, places, place, now + cost) + PENALTY * operator.risk

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mudserver.percepts.pattern import SELF
 from review.foresight.places import Sensation, shape_of
 from review.foresight.planner.steps import Step
-from review.foresight.planner.vocabulary import Vocabulary, is_identifier, kind_of
+from review.foresight.planner.vocabulary import Vocabulary, description, is_identifier, kind_of
 
 Fact = tuple[str, ...]  # OWN or LOCAL, then a name and its arguments
 Facts = dict[Fact, int]
@@ -94,6 +94,7 @@ class Senses:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._open: dict[Sensation, tuple[str, ...]] = {}  # with the things that each carries
+        self._described: dict[str, str] = {}
         self._place = NOWHERE
         self._here: str | None = None  # the word for the place, if it has just one
         self._read = lru_cache(maxsize=1 << 14)(self._read_afresh)
@@ -104,10 +105,15 @@ class Senses:
             return
         for sensation in step.ended:
             del self._open[sensation]
+            said = description(sensation) if self._described else None
+            if said and self._described.get(sensation[1]) == said:
+                del self._described[sensation[1]]
         for sensation in step.begun:
             shape = shape_of(sensation)
             carried = sensation[1:] if shape in self._vocabulary.portable else ()
             self._open[sensation] = tuple(filter(is_identifier, carried))
+            if self._vocabulary.vague and (said := description(sensation)):
+                self._described.setdefault(sensation[1], said)
             if shape == self._vocabulary.place:
                 words = [word for word in sensation[1:] if word != SELF]
                 self._place, self._here = sensation, words[0] if len(words) == 1 else None
@@ -123,7 +129,9 @@ class Senses:
         if word == self._here:
             return HERE
         kind, vocabulary = kind_of(word), self._vocabulary
-        return word if kind in vocabulary.lasting or kind in vocabulary.places else kind
+        if kind in vocabulary.lasting or kind in vocabulary.places:
+            return word
+        return self._described.get(word, kind) if kind in vocabulary.vague else kind
 
     def _read_afresh(
         self, sensation: Sensation, held: tuple[str, ...], here: str | None

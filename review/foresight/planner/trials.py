@@ -31,6 +31,7 @@ LOOKS_AROUND = 0.1  # the chance of weighing trials elsewhere while those at han
 # A journey serves for several trials. So the search takes each to last this many commands, which
 # makes the journey count for less.
 TRIALS_A_VISIT = 3.3
+FORGIVING = 1000  # commands, after which a trial that could not be made gets another chance
 HOARDING = 3.0  # what one more kind of thing in hand is worth, in trials
 
 
@@ -47,7 +48,8 @@ class Trials:
         self._plans, self._knowledge = plans, plans.knowledge
         self._curiosity = plans.knowledge.curiosity
         self._pursued: Counter[Hashable] = Counter()
-        self._elsewhere = 0.0  # what trials elsewhere were last worth, allowing for the way
+        self._forgive_at = 0
+        self.prospect = 0.0  # what trials elsewhere were last worth, allowing for the way
 
     def at_hand(self, verbs: Sequence[str], random: Random) -> Operator:
         """Return the best trial that is safe to make now, or else the least."""
@@ -68,20 +70,23 @@ class Trials:
 
     def plan(self, verbs: Sequence[str], random: Random) -> Plan:
         near = self.at_hand(verbs, random)
-        if near.value >= self._elsewhere and random.random() >= LOOKS_AROUND:
+        if near.value >= self.prospect and random.random() >= LOOKS_AROUND:
             return [(near, PAUSE)]
+        if self._knowledge.commands >= self._forgive_at:
+            self._pursued, self._forgive_at = Counter(), self._knowledge.commands + FORGIVING
         drawn = nlargest(GOALS, self._further(verbs, random), key=lambda trial: trial.value)
         far = {self._as_goal(t): t for t in drawn if t.value > WORTH_LEAVING * near.value}
         goals = list(far)
         if not (self._knowledge.wins and self._curiosity.has_use_for(verbs)):
             goals += self._hoards(HOARDING * max([near.value, *(g.value for g in goals[2:3])]))
         plan = self._plans.to_reach(goals)
+        self._pursued.update(far[goal][1:] for goal in self._plans.out_of_reach if goal in far)
         if not plan or (plan[0][0].command and not self._knowledge.is_safe(plan[0][0].command)):
-            self._elsewhere = near.value / 1.5
+            self.prospect = near.value / 1.5
             return [(near, PAUSE)]
         goal, seconds = plan[-1]
-        self._elsewhere = goal.value * seconds / sum(each for _, each in plan)
-        if self._elsewhere <= near.value:
+        self.prospect = goal.value * seconds / sum(each for _, each in plan)
+        if self.prospect <= near.value:
             return [(near, PAUSE)]
         if goal in far:
             self._pursued[far[goal][1:]] += 1
@@ -91,7 +96,8 @@ class Trials:
         """Draw trials anywhere. One that is set out for again and again cannot really be made."""
         facts, curiosity = self._knowledge.situation.facts, self._curiosity
         one_more = (levels(fact, facts.get(fact, 0) + 1)[-1] for fact in self._attainable())
-        lacking = [each for each in one_more if curiosity.has_travelled_with(each)]
+        passing = {fact[1] for fact, _, _ in self._knowledge.recovered()}  # states that wear off
+        lacking = [e for e in one_more if curiosity.could_travel_with(e) and e[0][1] not in passing]
         held = curiosity.circumstance(self._knowledge.situation.place)
         lacking = [each for each in lacking if curiosity.mask(*each) & ~held]
         for draw in self._at_random, self._by_analogy, self._under_new_facts:
@@ -152,7 +158,7 @@ class Trials:
 
     def _trial(self, verb: str, subject: Subject, place: Place, *under: Feature) -> Trial:
         curiosity, effort = self._curiosity, 1
-        circumstance = curiosity.circumstance(place)
+        circumstance = curiosity.circumstance(place, after_travel=True)
         if subject.sort[:1] == (OWN,) and subject.facts:
             circumstance |= curiosity.mask(subject.facts[0], 1)
         for fact, count in under:

@@ -16,6 +16,17 @@ def is_identifier(word: str) -> bool:
     return word != kind_of(word)
 
 
+def description(sensation: Sensation) -> str | None:
+    """Return what a sensation says that a thing is, if it could be saying that.
+
+    >>> description(("isa", "item4", "axe")), description(("in", "item4", "box2"))
+    ('isa axe', None)
+    """
+    name, thing, *rest = *sensation, *([""] if len(sensation) == 1 else [])
+    plain = is_identifier(thing) and not any(word == SELF or is_identifier(word) for word in rest)
+    return " ".join((name, *rest)) if plain else None
+
+
 class Vocabulary(NamedTuple):
     place: Shape | None = None
     portable: frozenset[Shape] = frozenset()  # sensations that come along, with their things
@@ -23,6 +34,7 @@ class Vocabulary(NamedTuple):
     ambient: frozenset[Shape] = frozenset()  # those that change whatever the command
     places: frozenset[str] = frozenset()  # kinds that several places share, as room1 and room2 do
     lasting: frozenset[str] = frozenset()  # other kinds whose members differ, as levers may
+    vague: frozenset[str] = frozenset()  # those, such as item, that a sensation must tell apart
     intransitive: frozenset[str] = frozenset()  # verbs that do the same with any argument or none
 
 
@@ -78,6 +90,7 @@ class Survey:
             ambient,
             frozenset(kind for kind, count in places.items() if count > 1 and kind != SELF),
             self._identifiers.lasting(),
+            self._identifiers.vague(),
             frozenset(
                 verb
                 for (verb, given), shapes in self._effects.items()
@@ -119,6 +132,9 @@ class _Identifiers:
         self._together: set[str] = set()
         self._births: Counter[str] = Counter()  # new members, where the player had been before
         self._comebacks: Counter[str] = Counter()  # old ones, in the place of their like
+        self._described: dict[str, str] = {}  # each identifier in view, as it first was
+        self._descriptions: defaultdict[str, set[str]] = defaultdict(set)  # of each kind
+        self._changeable: set[str] = set()  # kinds whose members outlast their descriptions
 
     def observe(self, step: Step, first_sight: bool, moved: bool) -> None:
         ended, begun = (
@@ -140,6 +156,19 @@ class _Identifiers:
                 del self._mentions[word]
                 self._in_view[kind_of(word)] -= 1
         self._together.update(kind for kind in map(kind_of, begun) if self._in_view[kind] > 1)
+        for sensation in step.begun:
+            if (said := description(sensation)) and sensation[1] not in self._described:
+                self._described[sensation[1]] = said
+                self._descriptions[kind_of(sensation[1])].add(said)
+        for sensation in step.ended:
+            if (said := description(sensation)) and self._described.get(sensation[1]) == said:
+                del self._described[sensation[1]]
+                if sensation[1] in self._mentions:
+                    self._changeable.add(kind_of(sensation[1]))
+
+    def vague(self) -> frozenset[str]:
+        several = (kind for kind, said in self._descriptions.items() if len(said) > 1)
+        return frozenset(several) - self._changeable
 
     def lasting(self) -> frozenset[str]:
         births = self._births

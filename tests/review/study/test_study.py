@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from mudserver.common.errors import UserError
+from mudserver.percepts import read_log
 from review.report.grid import Setting
 from review.study import onasi_findings, thesis_findings
 from review.study.findings import Findings
@@ -217,3 +218,15 @@ def test_mistakes_are_refused_before_any_log_is_made(tmp_path, design, message):
     with pytest.raises(UserError, match=message):
         reported(tmp_path, **design)
     assert not (tmp_path / "logs").exists()
+
+
+def test_the_planner_study_counts_what_its_logs_hold(tmp_path):
+    options = "--paper planner --lives 1 --duration 2h --seed 1"
+    done = run("review", "study", *options.split(), "--out", tmp_path)
+    assert done.stdout.strip() == str(tmp_path / "report.html")
+    rates = {row["Bot"]: float(row["Wanted"]) for row in rows_of(tmp_path / "tables" / "rates.csv")}
+    assert rates.keys() == {"planner", "hunter", "brawler"}
+    for bot, rate in rates.items():
+        _, *percepts = read_log(tmp_path / "logs" / f"{bot}-1.jsonl.gz")
+        assert rate == sum(p.t > 3600 and (p.kind, p.name) == ("E", "offer") for p in percepts) > 0
+    assert f"{rates['planner']:.1f} times an hour" in (tmp_path / "report.html").read_text("utf-8")
