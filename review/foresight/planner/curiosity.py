@@ -111,6 +111,11 @@ class Curiosity:
             if worth_repeating and kinds:
                 record.repeat_under(new)
 
+    def forget_failures(self, verb: str) -> None:
+        """Give a new start to a verb's attempts that have never worked."""
+        records = self._records.items()
+        self._records = {k: r for k, r in records if k[0] != verb or k[:2] in self.worked}
+
     def value(self, verb: str, subject: Subject, place: Place, circumstance: int) -> float:
         anywhere = self.record(verb, subject)
         here = self._records.get((verb, subject.key, place), UNTRIED)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from review.foresight.planner.experience import LONG_SHOT, Effect, Experience
-from review.foresight.planner.operators import AVOIDED, WANTED, Example, Operator
-from review.foresight.planner.situation import OWN, Fact, Facts
+from review.foresight.planner.operators import AVOIDED, WANTED, Condition, Example, Operator
+from review.foresight.planner.situation import ANY, OWN, Fact, Facts
 from review.foresight.planner.steps import WAIT, Command
 
 ALWAYS_KEPT = 8  # examples of one command in one situation, and half as many for each doubling
@@ -26,6 +26,7 @@ class Lessons:
         self._repeats: Counter[int] = Counter()
         self._luck: dict[Operator, float] = {}
         self._hazards: dict[Command, list[Operator]] = {}
+        self._limits: dict[str, list[Condition]] = {}
         self._unstudied = 0
 
     def add_command(self, example: Example, situation: int) -> None:
@@ -50,7 +51,7 @@ class Lessons:
         """
         if self._unstudied < ROUTINE:
             return False
-        self._unstudied, self._hazards, self._luck = 0, {}, {}
+        self._unstudied, self._hazards, self._limits, self._luck = 0, {}, {}, {}
         needs: set[Effect] = {(fact, True) for fact in (WANTED, *valued)} | self.waits.needs
         experiences = [*self._at_once.values(), *self.sequels.values()]
         for experience in (*experiences, self._dangers):
@@ -60,6 +61,18 @@ class Lessons:
         self.waits.study(needs)
         self.operators = [each for some in (self.waits, *experiences) for each in some.operators]
         return True
+
+    def limits(self, verb: str) -> list[Condition]:
+        """Return how much the player may have, such as things in hand, for a verb to work."""
+        if (limits := self._limits.get(verb)) is None:
+            likely = [each for each in self._at_once[verb].operators if each.chance > 0.5]
+            asked = Counter(condition for each in likely for condition in each.conditions)
+            limits = self._limits[verb] = [
+                (fact, least, enough)
+                for (fact, least, enough), count in asked.items()
+                if ANY in fact and least > 1 and not enough and 2 * count > len(likely)
+            ]
+        return limits
 
     def hazards(self, command: Command) -> list[Operator]:
         if (hazards := self._hazards.get(command)) is None:

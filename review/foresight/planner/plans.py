@@ -21,6 +21,7 @@ RIVALS = 6  # goals that get a search
 PESSIMISM = 1.3  # by which an estimate may overstate what a goal costs
 PARTNERS = 2  # other goals that the best may share its journey with
 BATCH = 6  # times that it may be reached in one plan
+SMALL_MAP = 64  # places
 SHORT = 4  # steps, in a plan that is not worth improving
 
 
@@ -120,22 +121,42 @@ class Plans:
         self._choices[: len(goals)] = [(goal, self._ways["place"][goal]) for goal in goals]
         arrays = self._packed, *self._beliefs.arrays(), self._ways, self._choices
         count = relaxation.choose(*arrays, len(goals), times > len(goals), thorough)
-        chosen = self._packed["to"] > 0
-        chosen[self._choices["operator"][:count]] = True
-        useful = np.flatnonzero(chosen)
-        found = self._search(useful, times, search.EXACT if times > 1 else search.PAIRS, best.rate)
-        if times > len(goals):  # which can be too many states to tell apart
-            found = self._search(useful, times, search.PAIRS, max(best.rate, found.rate)) or found
-        if not (found or best):
-            found = self._search(useful, times, search.EXACT, 0.0)
-        return found if found.steps else best
+        useful = self._with_moves(self._choices[:count])
+        if times > 1:
+            best = self._search(useful, times, search.EXACT, best.rate) or best
+            if times > len(goals):  # which can be too many states to tell apart
+                best = self._search(useful, times, search.PAIRS, best.rate) or best
+            return best
+        # Where everything is tried, a search fills whatever room it has, so it starts small.
+        found = self._search(useful, 1, search.PAIRS, 0.0, MAX_NODES // 16) if thorough else None
+        found = found or self._search(useful, 1, search.PAIRS, best.rate)
+        return found or best or self._search(useful, 1, search.EXACT, 0.0)
 
-    def _search(self, useful: Array, times: int, width: int, rate: float) -> _Found:
+    def _with_moves(self, choices: Array) -> Array:
+        """Return the chosen operators and all moves or, on a large map, those along their way."""
+        origins, ends = self._packed["at"], self._packed["to"]
+        chosen = ends > 0
+        if (places := len(self._beliefs.arrays()[2])) > SMALL_MAP:
+            passed = np.zeros(places, bool)
+            passed[choices["place"]] = passed[ends[choices["operator"]]] = True
+            chosen &= passed[origins] & passed[ends]
+        chosen[choices["operator"]] = True
+        return np.flatnonzero(chosen)
+
+    def _search(
+        self, useful: Array, times: int, width: int, rate: float, room: int = MAX_NODES
+    ) -> _Found:
         self._searches += 1
         now, tolerance = self.knowledge.now, self.knowledge.tolerance
         asked = self._here, now, tolerance, rate, times, width, PATIENCE, self._searches
         self._query[0] = *asked, 0, 0, 0, 0
-        arrays = self._packed, self._hazards, *self._beliefs.arrays(), self._nodes, *self._scratch
+        arrays = (
+            self._packed,
+            self._hazards,
+            *self._beliefs.arrays(),
+            self._nodes[:room],
+            *self._scratch,
+        )
         if not (number := search.search(self._query, *arrays, useful)):
             return _Found()
         rate, steps = self._nodes[number]["value"] / self._nodes[number]["cost"], []

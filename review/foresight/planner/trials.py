@@ -48,6 +48,7 @@ class Trials:
         self._plans, self._knowledge = plans, plans.knowledge
         self._curiosity = plans.knowledge.curiosity
         self._pursued: Counter[Hashable] = Counter()
+        self._known_limits: set[tuple[str, Condition]] = set()
         self._forgive_at = 0
         self.prospect = 0.0  # what trials elsewhere were last worth, allowing for the way
 
@@ -176,9 +177,14 @@ class Trials:
         return Operator(command, conditions, chance=1 / TRIALS_A_VISIT, value=trial.value)
 
     def _readiness(self, verb: str) -> list[Condition]:
-        """What a verb sets going is judged fairly only if the player is fresh."""
-        starts_things = any(command[0] == verb for command in self._knowledge.lessons.sequels)
-        return self._knowledge.recovered() if starts_things else []
+        """A trial is fair only if there is room for it, and the player is fresh for any sequel."""
+        lessons = self._knowledge.lessons
+        limits = lessons.limits(verb)
+        if not self._known_limits.issuperset((verb, each) for each in limits):
+            self._known_limits.update((verb, each) for each in limits)
+            self._curiosity.forget_failures(verb)
+        starts_things = any(command[0] == verb for command in lessons.sequels)
+        return limits + self._knowledge.recovered() * starts_things
 
     def _attainable(self) -> dict[Fact, None]:
         return {

@@ -83,9 +83,7 @@ class Survey:
         )
         return Vocabulary(
             self.place,
-            frozenset(
-                s for s, moves in self._moves_with.items() if 2 * self._left_behind[s] < moves
-            ),
+            ambient | frozenset(filter(self._comes_along, self._moves_with)),
             frozenset(self._numbered),
             ambient,
             frozenset(kind for kind, count in places.items() if count > 1 and kind != SELF),
@@ -98,6 +96,10 @@ class Survey:
                 if shapes - ambient <= self._effects.get((verb, False), set())
             ),
         )
+
+    def _comes_along(self, shape: Shape) -> bool:
+        # Scenery, such as the ways out, is often the same in the next place by chance.
+        return self._left_behind[shape] < self._moves_with[shape] / (2 if shape[2] else 12)
 
     def _note_move(self, step: Step) -> None:
         self._transitive.add(step.command[0])
