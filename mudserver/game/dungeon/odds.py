@@ -9,7 +9,7 @@ from mudserver.game.dungeon.things import Monster, Player
 PACE_VARIANCE = 0.5**2 / 12  # of a delay that `Stage.about` varies, in units of that delay
 
 
-def hits_needed(game: Stage, player: Player, monster: Monster) -> tuple[int, int]:
+def _hits_needed(game: Stage, player: Player, monster: Monster) -> tuple[int, int]:
     """Return how many of the player's blows must land, and how many of the monster's."""
     return (
         ceil(monster.health / blow(game, player, monster)[0]),
@@ -20,7 +20,7 @@ def hits_needed(game: Stage, player: Player, monster: Monster) -> tuple[int, int
 def risk(game: Stage, player: Player, monster: Monster) -> float:
     """Return about the chance of dying in a fight to the end, alone and with this monster only."""
     accuracy = game.settings.accuracy
-    ours, theirs = hits_needed(game, player, monster)
+    ours, theirs = _hits_needed(game, player, monster)
     if player.mood != "tired":  # the hits that come after it tires do half the damage
         ours += max(0, ours - round((game.settings.stamina - player.exertion) * accuracy))
     # Each side's time is a sum of waits for a blow that lands, so their difference is near normal.

@@ -70,14 +70,9 @@ def consider(game: Stage, player: Player, room: Room, words: str) -> None:
     """Judge how a fight would go with the weapon that you wield now."""
     monster = find(words, room.monsters, "Consider what?", "You see no such monster.")[0]
     game.attempt_unseen(player, "consider", monster.id)
-    if player.reads or not player.foe:
-        verdict, style, prose = _VERDICTS[bisect(_RISKS, odds.risk(game, player, monster))]
-        if player.reads:
-            game.write(player, prose.format(scenery.the(monster)), style)
-    if player.foe:  # in a fight the percept only says who leads, so that seeds keep their logs
-        ours, theirs = odds.hits_needed(game, player, monster)
-        verdict = "easy" if 3 * ours <= 2 * theirs else "even" if ours <= theirs else "deadly"
+    verdict, style, prose = _VERDICTS[bisect(_RISKS, odds.risk(game, player, monster))]
     game.event_for([player], "consider", player.id, monster.id, verdict)
+    game.write(player, prose.format(scenery.the(monster)), style)
 
 
 @VERBS.verb("inventory", "i")
