@@ -53,7 +53,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     >>> did_you_mean("atack", ["attack", "drop"])
     ' Did you mean attack?'
     """
-    close = get_close_matches(word[:40], dict.fromkeys(known), n=1, cutoff=0.65)
+    return _suggestion(word[:40], tuple(dict.fromkeys(known)))
+
+
+@lru_cache(maxsize=256)  # a bot can make one mistake thousands of times
+def _suggestion(word: str, known: tuple[str, ...]) -> str:
+    close = get_close_matches(word, known, n=1, cutoff=0.65)
     return f" Did you mean {close[0]}?" if close else ""
 
 

@@ -1,5 +1,6 @@
 """Finds the plan that brings the most value a second, by a small search for each likely goal."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -43,7 +44,8 @@ class Plans:
         self._nodes = np.zeros(MAX_NODES, search.NODE)
         self._choices = np.zeros(MAX_CHOICES, layout.CHOICE)
         self._scratch = search.scratch(MAX_NODES)
-        self._searches = self._since_batch_paid = 0
+        self._searches = 0
+        self._since_paid: Counter[Hashable] = Counter()  # by pair of goals, or () for batches
 
     def study(self) -> None:
         if self.knowledge.lessons.study(self.knowledge.birthright):
@@ -105,13 +107,17 @@ class Plans:
         first, operators = best.steps[-1][0], self._operators
         others = [each for each in goals if operators[each].command != operators[first].command]
         for other in others[:PARTNERS]:
-            best = self._improved(best, [first, other], times=2)
-        # Looking this far costs much more, so it is done often only while it pays.
-        self._since_batch_paid += 1
-        if self._since_batch_paid.bit_count() == 1 or not self._since_batch_paid % 64:
-            batch = self._improved(best, [first], times=BATCH)
-            if batch.rate > 1.05 * best.rate:
-                best, self._since_batch_paid = batch, 0
+            best = self._while_it_pays(best, [first, other], times=2, gain=1.0)
+        return self._while_it_pays(best, [first], times=BATCH, gain=1.05)
+
+    def _while_it_pays(self, best: _Found, goals: list[int], times: int, gain: float) -> _Found:
+        """Looking past one goal costs much more, so it is done ever more seldom until it pays."""
+        key = tuple(self._operators[goal].purpose for goal in goals) if len(goals) > 1 else ()
+        self._since_paid[key] += 1
+        if self._since_paid[key].bit_count() == 1 or not self._since_paid[key] % 64:
+            longer = self._improved(best, goals, times)
+            if longer.rate > gain * best.rate:
+                best, self._since_paid[key] = longer, 0
         return best
 
     def _improved(

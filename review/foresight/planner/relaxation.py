@@ -48,15 +48,11 @@ def relax(
                     continue
                 # Whether a command is too risky is known only if it could be given now.
                 command = wide(operator.command)
-                if (
-                    not cost
-                    and command
-                    and risk_of(command, hazards, facts, cells, place) > tolerance
-                ):
+                at_hand = command != 0 and not cost
+                if at_hand and risk_of(command, hazards, facts, cells, place) > tolerance:
                     cost = PENALTY
-                cost += (
-                    duration(operator, cells, places, place, now + cost) + PENALTY * operator.risk
-                )
+                seconds = duration(operator, cells, places, place, now + cost)
+                cost += seconds + PENALTY * operator.risk
                 _offer(ways[number], cost, number, place)
                 if operator.to:
                     improved |= _offer(places[operator.to].way, cost, number, place)

@@ -13,6 +13,8 @@ from review.foresight.planner.steps import PAUSE
 MAX_DEPTH = 256  # operators in a plan
 SPARE = 4  # more of something than any condition asks for may still be worth gathering
 RESERVED = 100  # nodes for goals, so that a search that is full can still finish a plan
+STEP_COST = 0.05  # seconds, so that of two plans that take as long the shorter wins
+# A search's width: it keeps a state for a new pair of useful changes, or for being new as a whole.
 PAIRS, EXACT = range(2)
 
 NODE = record(
@@ -24,7 +26,7 @@ NODE = record(
     time=np.float64,
     cost=np.float64,
     value=np.float64,
-    feat=np.int64,  # a hash of the useful changes that its operator made, or 0
+    gain=np.int64,  # a hash of the useful changes that its operator made, or 0
     state=np.int64,  # a hash of all the changes that matter along its path, moves aside
 )
 SEEN = record(key=np.int64, cost=np.float32, search=np.int32)
@@ -104,16 +106,10 @@ def search(
             child = nodes[query.nodes]
             child.parent, child.operator, child.depth = number, choice, node.depth + 1
             child.place, child.time = operator.to or node.place, node.time + seconds
-            child.cost = (
-                node.cost
-                + 0.05
-                + seconds
-                + PENALTY * (risk / operator.chance + danger * seconds / PAUSE)
-            )
-            child.value, child.goals = (
-                node.value + operator.value,
-                node.goals + (operator.value > 0),
-            )
+            harm = risk / operator.chance + danger * seconds / PAUSE
+            child.cost = node.cost + STEP_COST + seconds + PENALTY * harm
+            child.value = node.value + operator.value
+            child.goals = node.goals + (operator.value > 0)
             _apply(query, operator, facts, cells, undo, node, child)
             _restore(query, cells, undo, entered)
             if _is_novel(query, nodes, seen, path, operator, child):
@@ -132,7 +128,7 @@ def _apply(
     node: Record,
     child: Record,
 ) -> None:
-    feat, state = 0, node.state
+    gain, state = 0, node.state
     for change in operator.changes[: operator.change_count]:
         fact = facts[change.fact]
         row = node.place * fact.local
@@ -149,8 +145,8 @@ def _apply(
         else:
             helps = cell.unwanted > 0 and old.count >= cell.unwanted + change.amount
         if helps:
-            feat ^= mix(key, wide(cell.count))
-    child.feat, child.state = (0, node.state) if operator.to else (feat, state)
+            gain ^= mix(key, wide(cell.count))
+    child.gain, child.state = (0, node.state) if operator.to else (gain, state)
 
 
 @helper
@@ -185,20 +181,20 @@ def _enter(
 def _is_novel(
     query: Record, nodes: Array, seen: Array, path: Array, operator: Record, child: Record
 ) -> bool:
-    """A move must be the cheapest way there. Else a feat must be new, alone or after another."""
+    """A move must be the cheapest way there. Else a gain must be new, alone or after another."""
     if operator.value and child.goals == query.goals:
         return True
-    if not (operator.to or operator.value or child.feat):
+    if not (operator.to or operator.value or child.gain):
         return False
     if operator.to or operator.value or query.width == EXACT:
         key = mix(mix(child.state, wide(child.place)), wide(child.goals))
         return _mark(query, seen, key, child.cost)
-    feat = mix(child.feat, wide(child.goals))
-    novel = _mark(query, seen, feat, child.cost)
+    gain = mix(child.gain, wide(child.goals))
+    novel = _mark(query, seen, gain, child.cost)
     for step in range(child.depth - 1):
-        earlier = nodes[path[step]].feat
+        earlier = nodes[path[step]].gain
         if earlier:
-            novel |= _mark(query, seen, mix(feat, earlier), child.cost)
+            novel |= _mark(query, seen, mix(gain, earlier), child.cost)
     return novel
 
 
