@@ -51,6 +51,8 @@ class Survey:
         self._numbered: set[Shape] = set()
         # The verbs that each shape has changed with, or None where that can be no coincidence.
         self._changed_with: defaultdict[Shape, Counter[str | None]] = defaultdict(Counter)
+        self._deeds: set[tuple[str, Sensation, bool]] = set()  # a verb began it, or ended it
+        self._both_ways: defaultdict[Shape, set[str]] = defaultdict(set)  # verbs that did both
         self._transitive: set[str] = set()
         # What each other verb has changed, with an argument or without.
         self._effects: defaultdict[tuple[str, bool], set[Shape]] = defaultdict(set)
@@ -79,7 +81,9 @@ class Survey:
         ambient = frozenset(
             shape
             for shape, verbs in self._changed_with.items()
-            if len(verbs) > 2 and 2 * max(verbs.values()) <= verbs.total() > 8 * verbs[None]
+            # What one verb begins and another ends is their doing, and so is one verb's toggle.
+            if len(self._both_ways.get(shape, ())) > 1
+            if 2 * max(verbs.values()) <= verbs.total() > 8 * verbs[None]
         )
         return Vocabulary(
             self.place,
@@ -122,6 +126,11 @@ class Survey:
         for shape, each in {shape_of(each): each for each in changes}.items():
             meant = acts_on_it or SELF in each or any(map(is_identifier, each[1:]))
             self._changed_with[shape][None if meant else verb] += 1
+        for began, sensations in (False, step.ended), (True, step.begun):
+            for each in sensations:
+                self._deeds.add((verb, each, began))
+                if (verb, each, not began) in self._deeds:
+                    self._both_ways[shape_of(each)].add(verb)
 
 
 class _Identifiers:

@@ -175,6 +175,29 @@ def test_what_it_learns_lasts_from_one_episode_to_the_next():
     assert drive(factory, answer, 20).count("press_k") >= 15
 
 
+@pytest.mark.parametrize("flickers", [0, 6])
+def test_it_tells_a_bare_sensation_that_its_verbs_control_from_those_that_flicker(flickers):
+    chance, lit = Random(1), set()
+
+    def toggle(name):
+        lit.symmetric_difference_update({name})
+        return f"{'+' if name in lit else '-'} {name}"
+
+    def answer(line):
+        said = [toggle(name) for name in "abcdef"[:flickers] if chance.random() < 0.2]
+        match line.split()[0], "wound" in lit:
+            case ("wind" | "crank", False):
+                said.append(toggle("wound"))
+            case ("push" | "kick", True):
+                said += ["E ring", toggle("wound")]
+        rings.append("E ring" in said)
+        return said
+
+    rings, verbs = [], ["wind", "crank", "push", "kick", "polish"]
+    drive(review.planner("E ring", verbs=verbs), answer, 5000)
+    assert sum(rings[-500:]) >= 200  # of a possible 250
+
+
 def test_it_shuns_what_it_is_told_to_avoid():
     def answer(line):
         return {"safe": ["E prize"], "greedy": ["E prize", "E ouch"]}[line.split()[0]]
