@@ -4,6 +4,7 @@ A set of examples is an integer with a bit for each, and a feature's column is t
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from itertools import combinations
 from math import inf, log2
 from typing import TypeVar
 
@@ -54,6 +55,30 @@ def refine(
         if evidence(*_counts(met, positives), *_counts(wider, positives)) < price(feature, holds):
             conditions, met = others, wider
     return conditions
+
+
+def exact_pair(
+    columns: Mapping[Feature, int], examples: int, positives: int, price: float
+) -> dict[Feature, bool] | None:
+    """Return two features that together always bring the latest positive's effect, if any do.
+
+    Greedy steps miss these where neither helps alone, as when a key must match a door.
+
+    >>> exact_pair({"red key": 0b1010, "red door": 0b1100}, 0b1111, 0b1000, price=2)
+    {'red key': True, 'red door': True}
+    """
+    all_hits, all_size = _counts(examples, positives)
+    if not 0 < 2 * all_hits < all_size:
+        return None
+    latest = 1 << (examples & positives).bit_length() - 1
+    parts = [(feature, column & examples) for feature, column in columns.items() if column & latest]
+    best = None
+    for (first, one), (second, other) in combinations([p for p in parts if p[1] != examples], 2):
+        if not (both := one & other) & ~positives:
+            bits = evidence(both.bit_count(), both.bit_count(), all_hits, all_size)
+            if bits > price:
+                best, price = {first: True, second: True}, bits
+    return best
 
 
 def meeting(

@@ -1,12 +1,13 @@
 """Finds the sensation that says where the player is, from the percepts alone.
 
-It always has one value, its next value follows from its last and the player's command, and more
-of the scenery changes with it than with any other such sensation.
+It always has one value, its next value mostly follows from its last and the player's command, and
+more of the scenery changes with it than with any other such sensation.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from mudserver.percepts.pattern import SELF
 
@@ -14,6 +15,7 @@ Sensation = tuple[str, ...]  # a name and its arguments, with SELF for the playe
 Shape = tuple[str, int, int]  # a name, how many arguments, and where SELF stands, or 0
 
 LEAST_AGREEMENT = 0.9  # of repeated moves, those that must end where they did before
+MANY_PLACES = 6
 
 
 def shape_of(sensation: Sensation) -> Shape:
@@ -48,9 +50,20 @@ class _Candidate:
     @property
     def plausible(self) -> bool:
         return (
-            self.agreements >= LEAST_AGREEMENT * self.repeats
+            (self.agreements >= LEAST_AGREEMENT * self.repeats or self._is_slippery_map)
             and self.lapses <= (1 - LEAST_AGREEMENT) * self.moves
             and (self.branches or not self.numeric)
+        )
+
+    @property
+    def _is_slippery_map(self) -> bool:
+        """Moves may go astray, if there are many values and each leads only to a few."""
+        values = {each for ways in self.ways_out.values() for each in ways}
+        return (
+            not self.numeric
+            and len(values) >= MANY_PLACES
+            and 2 * self.agreements >= self.repeats
+            and 2 * fmean(map(len, self.ways_out.values())) <= len(values)
         )
 
 

@@ -151,8 +151,8 @@ class Curiosity:
             return (findings + 1) / (trials + 2) / 2
         return float((findings + FIRST_HOPE) / (trials + 2) ** (1 if findings >= 1 else 1.3))
 
-    def record(self, verb: str, subject: Subject) -> Record:
-        return self._records.get((verb, subject.key), UNTRIED)
+    def record(self, verb: str, subject: Subject, *place: Place) -> Record:
+        return self._records.get((verb, subject.key, *place), UNTRIED)
 
     def has_use_for(self, verbs: Sequence[str]) -> bool:
         return all(verb in self._first_worked_in for verb in verbs)

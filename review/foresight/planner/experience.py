@@ -10,7 +10,7 @@ from math import inf
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
-from review.foresight.covering import cover, meeting
+from review.foresight.covering import cover, exact_pair, meeting
 from review.foresight.planner.features import (
     ARGUMENTS,
     Feature,
@@ -42,6 +42,7 @@ Effect = tuple[Fact, bool]  # and whether it grows
 RECENT = 12  # examples that say what comes with an effect
 LEAST_CHANCE = 0.02
 NEARLY_ALWAYS = 0.9
+PAIR_PRICE = 6.0  # bits, for two conditions of which neither helps alone
 LONG_SHOT = 0.1  # the most that a command is trusted to work without its conditions
 LONG_SHOTS = 8  # failures, after which it is not trusted at all
 GAMBLES = 7  # failures, after which a sequel is not tried without a condition
@@ -169,10 +170,15 @@ class Experience:
         return theory.count >= NEARLY_ALWAYS * possible.bit_count()
 
     def _learn(self, theory: _Theory) -> None:
-        theory.rules = [
-            Rule(conditions, (tries & theory.examples).bit_count(), tries.bit_count())
-            for conditions, tries in self._cover(theory.scope, theory.examples)
-        ]
+        hits, theory.rules = theory.examples, []
+        deliberate = self.examples[0].command and theory.effect[0] != AVOIDED
+        for conditions, tries in self._cover(theory.scope, hits):
+            while deliberate and (pair := exact_pair(self._columns, tries, hits, PAIR_PRICE)):
+                met = meeting(self._columns, tries, pair)
+                theory.rules.append(Rule(conditions | pair, met.bit_count(), met.bit_count()))
+                tries &= ~met
+            if tries & hits:
+                theory.rules.append(Rule(conditions, (tries & hits).bit_count(), tries.bit_count()))
         theory.errors, theory.size, theory.operators = self._errors(theory), len(self.examples), {}
 
     def _cover(self, examples: int, hits: int) -> Iterator[tuple[dict[Feature, bool], int]]:
@@ -223,7 +229,9 @@ class Experience:
         # A condition may be a coincidence, which only a try without it can show.
         asked = theory.rules[0].conditions
         kept = {each: True for each, enough in asked.items() if enough and ARGUMENTS[0] in each[0]}
-        failures = meeting(self._columns, left, kept).bit_count()
+        tries = self._tries(case)
+        without = tries & ~meeting(self._columns, tries, asked)
+        failures = meeting(self._columns, without & ~theory.examples, kept).bit_count()
         if command and kept != asked and failures < LONG_SHOTS and not self._are_sequels:
             chance = LONG_SHOT * BENEFIT_OF_DOUBT / (BENEFIT_OF_DOUBT + failures)
             yield self._operator(theory, case, theory.cases[case], kept, chance)

@@ -126,8 +126,9 @@ class Senses:
         self.situation = Situation(self._place, readings)
 
     def label(self, word: str) -> str:
-        if word == self._here:
-            return HERE
+        return HERE if word == self._here else self._label_anywhere(word)
+
+    def _label_anywhere(self, word: str) -> str:
         kind, vocabulary = kind_of(word), self._vocabulary
         if kind in vocabulary.lasting or kind in vocabulary.places:
             return word
@@ -138,9 +139,12 @@ class Senses:
     ) -> _Reading:
         (name, *words), shape, vocabulary = sensation, shape_of(sensation), self._vocabulary
         portable, placeless = shape in vocabulary.portable, vocabulary.place is None
+        if shape in vocabulary.addresses:  # a plan can go to a named place, but not to HERE
+            here = None
         comes_along = not here and (portable or any(word in held for word in words[:1]))
         scope = OWN if SELF in words or comes_along or placeless else LOCAL
-        labels, count = list(map(self.label, words)), 1
+        labels = [HERE if word == here else self._label_anywhere(word) for word in words]
+        count = 1
         names_by_number = shape in vocabulary.numbered or shape == vocabulary.place
         if words and not names_by_number and _QUANTITY.fullmatch(words[-1]):
             count, labels[-1] = max(0, round(float(words.pop()))), NUMBER

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from heapq import nlargest
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ LOOKS_AROUND = 0.1  # the chance of weighing trials elsewhere while those at han
 # makes the journey count for less.
 TRIALS_A_VISIT = 3.3
 FORGIVING = 1000  # commands, after which a trial that could not be made gets another chance
+ADDRESSED = 0.1  # the value of a first trial at a place that something held names
 HOARDING = 3.0  # what one more kind of thing in hand is worth, in trials
 
 
@@ -101,7 +103,7 @@ class Trials:
         lacking = [e for e in one_more if curiosity.could_travel_with(e) and e[0][1] not in passing]
         held = curiosity.circumstance(self._knowledge.situation.place)
         lacking = [each for each in lacking if curiosity.mask(*each) & ~held]
-        for draw in self._at_random, self._by_analogy, self._under_new_facts:
+        for draw in self._at_random, self._by_analogy, self._under_new_facts, self._at_addresses:
             for trial in draw(verbs, lacking, random):
                 if (
                     trial.subject is BARE
@@ -156,6 +158,19 @@ class Trials:
                 trial = self._trial(verb, subject, place, *random.choices(lacking, weights))
                 # What stood there may only have been passing through.
                 yield trial._replace(place=None) if subject.sort == (LOCAL, THING) else trial
+
+    def _at_addresses(
+        self, verbs: Sequence[str], lacking: Sequence[Feature], random: Random
+    ) -> Iterator[Trial]:
+        """Try each verb at a place that is named by something held, such as a parcel."""
+        situation, curiosity = self._knowledge.situation, self._curiosity
+        names = {name for name, _, _ in self._knowledge.vocabulary.addresses}
+        for fact in (each for each in situation.facts if each[0] == OWN and each[1] in names):
+            named = [each for each in situation.subjects.values() if each.label == fact[2:3]]
+            places = [each for each in curiosity.scenes if fact[-1] in each[1:]]
+            for verb, subject, place in product(verbs, [BARE, *named[:1]], places):
+                if curiosity.mask(fact, 1) & ~curiosity.record(verb, subject, place).seen:
+                    yield Trial(ADDRESSED, verb, subject, place, ((fact, 1),))
 
     def _trial(self, verb: str, subject: Subject, place: Place, *under: Feature) -> Trial:
         curiosity, effort = self._curiosity, 1

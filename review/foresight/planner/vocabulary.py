@@ -32,6 +32,7 @@ class Vocabulary(NamedTuple):
     portable: frozenset[Shape] = frozenset()  # sensations that come along, with their things
     numbered: frozenset[Shape] = frozenset()  # those whose number is a name, and no quantity
     ambient: frozenset[Shape] = frozenset()  # those that change whatever the command
+    addresses: frozenset[Shape] = frozenset()  # those that name a place wherever the player is
     places: frozenset[str] = frozenset()  # kinds that several places share, as room1 and room2 do
     lasting: frozenset[str] = frozenset()  # other kinds whose members differ, as levers may
     vague: frozenset[str] = frozenset()  # those, such as item, that a sensation must tell apart
@@ -49,6 +50,7 @@ class Survey:
         self._moves_with: Counter[Shape] = Counter()
         self._left_behind: Counter[Shape] = Counter()
         self._numbered: set[Shape] = set()
+        self._addresses: set[Shape] = set()
         # The verbs that each shape has changed with, or None where that can be no coincidence.
         self._changed_with: defaultdict[Shape, Counter[str | None]] = defaultdict(Counter)
         self._deeds: set[tuple[str, Sensation, bool]] = set()  # a verb began it, or ended it
@@ -65,7 +67,7 @@ class Survey:
             self._visited.add(arrival)
         if step.command and not (step.opening or step.avoided):
             if arrival:
-                self._note_move(step)
+                self._note_move(step, arrival)
             else:
                 self._note_deed(step)
         for sensation in step.ended:
@@ -90,6 +92,7 @@ class Survey:
             ambient | frozenset(filter(self._comes_along, self._moves_with)),
             frozenset(self._numbered),
             ambient,
+            frozenset(self._addresses),
             frozenset(kind for kind, count in places.items() if count > 1 and kind != SELF),
             self._identifiers.lasting(),
             self._identifiers.vague(),
@@ -105,7 +108,7 @@ class Survey:
         # Scenery, such as the ways out, is often the same in the next place by chance.
         return self._left_behind[shape] < self._moves_with[shape] / (2 if shape[2] else 12)
 
-    def _note_move(self, step: Step) -> None:
+    def _note_move(self, step: Step, arrival: Sensation) -> None:
         self._transitive.add(step.command[0])
         about_me = (each for shape, alike in self._open.items() if shape[2] for each in alike)
         mine = {word for sensation in about_me for word in sensation[1:] if is_identifier(word)}
@@ -116,6 +119,15 @@ class Survey:
             if any(shape[2] or mine.isdisjoint(sensation[1:2]) for sensation in alike)
         )
         self._left_behind.update(set(map(shape_of, step.ended)))
+        new_place = set(arrival[1:]) - {SELF}
+        mine = {SELF, *(mine - new_place)}
+        self._addresses.update(
+            shape
+            for shape, alike in self._open.items()
+            for sensation in alike
+            if not (new_place.isdisjoint(sensation[2:]) or mine.isdisjoint(sensation[1:2]))
+            if sensation not in step.ended
+        )
 
     def _note_deed(self, step: Step) -> None:
         (verb, *arguments), changes = step.command, (*step.ended, *step.begun)
