@@ -6,7 +6,7 @@ from random import Random
 
 from review.foresight.planner.course import WATCH, Course
 from review.foresight.planner.knowledge import Knowledge
-from review.foresight.planner.operators import RESTARTED, Operator
+from review.foresight.planner.operators import MOVED, RESTARTED, Operator
 from review.foresight.planner.plans import Plan, Plans
 from review.foresight.planner.situation import ANY, at
 from review.foresight.planner.steps import PAUSE, WAIT, Command
@@ -19,6 +19,7 @@ FINDING = 30  # commands, that a finding is then worth
 BOUT = 30  # commands that it saves up for trials
 GIVE_UP = 6  # plans that go wrong in a row, after which it ends the episode if it can
 SETBACKS = 12  # plans that go wrong in a row, after which it roams for as many commands
+FLIGHTS = 2  # moves, after which a danger is taken to come along, as hunger does
 LONGEST_BACK_OFF = 128  # commands between looks for a way to win, while there is none
 ESCAPING, RECOVERING, ROAMING = "escaping", "recovering", "roaming"
 RESTARTING, TRYING, WINNING = "starting afresh", "trying", "planning"
@@ -34,6 +35,7 @@ class Agent:
         self._course: Course | None = None
         self._credit = 0.0  # commands that may go on trials
         self._progress = knowledge.wins, knowledge.episodes
+        self._flights = 0  # moves in the present escape
         self._setbacks = self._roaming = self._back_off = self._next_look = 0
 
     def choose(self, verbs: Sequence[str], random: Random) -> Command:
@@ -42,6 +44,7 @@ class Agent:
         self._plans.study()
         hazard = knowledge.lessons.hazard(WAIT, knowledge.situation.facts)
         operator = None
+        self._flights = (self._flights + (MOVED in knowledge.outcome)) * (self.purpose == ESCAPING)
         if hazard and hazard.chance >= DANGER:
             operator = self._follow(ESCAPING, self._escape(hazard, verbs, random))
         elif self._course:
@@ -135,8 +138,13 @@ class Agent:
         ends = [
             *(((fact, 1, False), 2.0) for fact in marks),
             *(((fact, least, not enough), 1.0) for fact, least, enough in hazard.conditions),
-            ((at(situation.place), 1, False), 0.5),
         ]
+        if self._flights < FLIGHTS:
+            ends.append(((at(situation.place), 1, False), 0.5))
+        else:  # so get back to how it began
+            names = {fact[1] for fact, _, _ in hazard.conditions}
+            lost = (f for f in knowledge.birthright if f[1] in names and f not in situation.facts)
+            ends += [((fact, 1, True), 0.5) for fact in lost]
         plan = self._plans.to_reach([Operator(WAIT, (end,), value=value) for end, value in ends])
         if plan and plan[0][0].command:
             return plan
