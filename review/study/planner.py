@@ -82,8 +82,8 @@ class PlannerStudy:
             lives.setdefault(str(recipe.policy), []).append(self._life(recipe.path))
         want, avoid = " or ".join(self._want), " or ".join(self._avoid)
         figures = [
-            Figure("wanted", f"What it wants: {want}", self._curves(lives, "wanted")),
-            Figure("avoided", f"What it avoids: {avoid}", self._curves(lives, "avoided")),
+            Figure("wanted", f"What it wants: {want}", self._curves(lives, "wanted", want)),
+            Figure("avoided", f"What it avoids: {avoid}", self._curves(lives, "avoided", avoid)),
         ]
         known = [*facts.items(), ("Paperville", VERSION)]
         sections = [
@@ -91,10 +91,8 @@ class PlannerStudy:
             Section("What its log teaches", list(_rules_of(self.recipes[0].path))),
             Section(METHOD, [Table("record", "What a repeat needs", _FACTS, known)]),
         ]
-        title = f"A bot that teaches itself {self._world}"
-        subtitle = (
-            f"{counted(len(lives['planner']), 'run')} from nothing, of {_hours(self._seconds)}"
-        )
+        title, runs = "A bot that teaches itself the game", counted(len(lives["planner"]), "run")
+        subtitle = f"{runs} of {_hours(self._seconds)} in {self._world}, from nothing"
         poster = Poster("headline", [each.drawing for each in figures], title, subtitle)
         return Report(title, subtitle, sections, poster)
 
@@ -114,7 +112,7 @@ class PlannerStudy:
                 life.kinds[" ".join((entry.kind, entry.name, *words))] += 1
         return life
 
-    def _curves(self, lives: Mapping[str, Sequence[Life]], field: str) -> Plot:
+    def _curves(self, lives: Mapping[str, Sequence[Life]], field: str, pattern: str) -> Plot:
         hours = [self._seconds / HOUR * (period + 1) / PERIODS for period in range(PERIODS)]
         series = []
         for colour, (policy, its) in zip(PALETTE, lives.items(), strict=False):
@@ -124,7 +122,7 @@ class PlannerStudy:
                 series += [Series(hours, curve, colour, style="faint") for curve in curves]
             ours = policy == "planner"
             series.append(Series(hours, means, colour, policy, style="bold" if ours else "line"))
-        return Plot(Axis("Hours played"), Axis("Times an hour", from_zero=True), series)
+        return Plot(Axis("Hours played"), Axis(f"{pattern}, an hour", from_zero=True), series)
 
     def _opening(self, lives: Mapping[str, Sequence[Life]]) -> Iterator[Block]:
         late = {policy: fmean(_late(each.wanted) for each in its) for policy, its in lives.items()}
