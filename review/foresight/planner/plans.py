@@ -22,6 +22,7 @@ RIVALS = 6  # goals that get a search
 PESSIMISM = 1.3  # by which an estimate may overstate what a goal costs
 PARTNERS = 2  # other goals that the best may share its journey with
 BATCH = 6  # times that it may be reached in one plan
+SELDOM = 64  # chances to make a costly search, of which it takes at least one
 SMALL_MAP = 64  # places
 SHORT = 4  # steps, in a plan that is not worth improving
 
@@ -45,7 +46,7 @@ class Plans:
         self._choices = np.zeros(MAX_CHOICES, layout.CHOICE)
         self._scratch = search.scratch(MAX_NODES)
         self._searches = 0
-        self._since_paid: Counter[Hashable] = Counter()  # by pair of goals, or () for batches
+        self._since_paid: Counter[Hashable] = Counter()  # by the kind of search
 
     def study(self) -> None:
         if self.knowledge.lessons.study(self.knowledge.birthright):
@@ -60,7 +61,7 @@ class Plans:
             if PESSIMISM * hope > best.rate:
                 best = self._improved(best, [goal])
         if not best.steps:
-            best = self._improved(best, [ranked[0][0]], thorough=True)
+            best = self._while_it_pays("thorough", best, [ranked[0][0]], thorough=True)
         elif len(best.steps) > SHORT:
             best = self._with_more_goals(best, [goal for goal, _ in ranked])
         return [(self._operators[number], seconds) for number, seconds in best.steps]
@@ -107,17 +108,25 @@ class Plans:
         first, operators = best.steps[-1][0], self._operators
         others = [each for each in goals if operators[each].command != operators[first].command]
         for other in others[:PARTNERS]:
-            best = self._while_it_pays(best, [first, other], times=2, gain=1.0)
-        return self._while_it_pays(best, [first], times=BATCH, gain=1.05)
+            pair = operators[first].purpose, operators[other].purpose
+            best = self._while_it_pays(pair, best, [first, other], times=2)
+        return self._while_it_pays("batch", best, [first], times=BATCH, gain=1.05)
 
-    def _while_it_pays(self, best: _Found, goals: list[int], times: int, gain: float) -> _Found:
-        """Looking past one goal costs much more, so it is done ever more seldom until it pays."""
-        key = tuple(self._operators[goal].purpose for goal in goals) if len(goals) > 1 else ()
+    def _while_it_pays(
+        self,
+        key: Hashable,
+        best: _Found,
+        goals: list[int],
+        times: int = 1,
+        thorough: bool = False,
+        gain: float = 1.0,
+    ) -> _Found:
+        """Make a costly kind of search, but ever more seldom until it finds a better plan."""
         self._since_paid[key] += 1
-        if self._since_paid[key].bit_count() == 1 or not self._since_paid[key] % 64:
-            longer = self._improved(best, goals, times)
-            if longer.rate > gain * best.rate:
-                best, self._since_paid[key] = longer, 0
+        if self._since_paid[key].bit_count() == 1 or not self._since_paid[key] % SELDOM:
+            found = self._improved(best, goals, times, thorough)
+            if found.rate > gain * best.rate:
+                best, self._since_paid[key] = found, 0
         return best
 
     def _improved(
