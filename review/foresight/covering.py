@@ -52,7 +52,7 @@ def refine(
     for feature, holds in list(conditions.items())[:-1]:
         others = {other: value for other, value in conditions.items() if other != feature}
         wider = meeting(columns, examples, others)
-        if evidence(*_counts(met, positives), *_counts(wider, positives)) < price(feature, holds):
+        if bits_saved(met, wider, positives) < price(feature, holds):
             conditions, met = others, wider
     return conditions
 
@@ -67,7 +67,7 @@ def exact_pair(
     >>> exact_pair({"red key": 0b1010, "red door": 0b1100}, 0b1111, 0b1000, price=2)
     {'red key': True, 'red door': True}
     """
-    all_hits, all_size = _counts(examples, positives)
+    all_hits, all_size = counts(examples, positives)
     if not 0 < 2 * all_hits < all_size:
         return None
     latest = 1 << (examples & positives).bit_length() - 1
@@ -90,6 +90,15 @@ def meeting(
     return examples
 
 
+def counts(examples: int, positives: int) -> tuple[int, int]:
+    return (examples & positives).bit_count(), examples.bit_count()
+
+
+def bits_saved(part: int, whole: int, positives: int) -> float:
+    """Return the evidence that the positives are commoner in a part of some examples."""
+    return evidence(*counts(part, positives), *counts(whole, positives))
+
+
 def evidence(hits: int, size: int, all_hits: int, all_size: int) -> float:
     """Return the bits saved by giving a part its own chance, or 0 if that is no higher.
 
@@ -105,7 +114,7 @@ def _best_condition(
     parts: Mapping[Feature, int], examples: int, positives: int, price: Price[Feature]
 ) -> tuple[Feature, bool] | None:
     """Among equals the first wins, so no choice depends on how a word is spelled."""
-    all_hits, all_size = _counts(examples, positives)
+    all_hits, all_size = counts(examples, positives)
     surprise = log2(all_size / all_hits)
     best, best_worth = None, -inf
     for feature, part in parts.items():
@@ -118,10 +127,6 @@ def _best_condition(
             if gain - cost > best_worth and evidence(hits, size, all_hits, all_size) > cost:
                 best, best_worth = (feature, holds), gain - cost
     return best
-
-
-def _counts(examples: int, positives: int) -> tuple[int, int]:
-    return (examples & positives).bit_count(), examples.bit_count()
 
 
 def _bits(hits: int, size: int) -> float:

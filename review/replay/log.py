@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.common.errors import printable
-from mudserver.percepts import MICROS
-from mudserver.percepts.pattern import words_of
+from mudserver.percepts import MICROS, without_serial
+from mudserver.percepts.pattern import SELF, words_of
 from review.core.stream import Indices, Stream
+from review.report.counting import counted
 
 MAX_TEXT = 400  # characters of a percept or a name
 DATES = (1e8, 2e11)  # seconds, from 1973 to the year 8307; other times count from a log's own zero
@@ -53,8 +54,8 @@ class Log:
         if DATES[0] < self.micros.min() / MICROS and self.micros.max() / MICROS < DATES[1]:
             return "date"
         # A file that has no times is read as one symbol a second.
-        counted = self.stream.lines is not None or self.stream.closed_size
-        return "none" if counted and (gaps == MICROS).all() else "elapsed"
+        untimed = self.stream.lines is not None or self.stream.closed_size
+        return "none" if untimed and (gaps == MICROS).all() else "elapsed"
 
     @cached_property
     def elapsed(self) -> NDArray[np.float64]:
@@ -67,6 +68,16 @@ class Log:
         """For each percept, a number that it shares with those of the same time and episode."""
         moved_on = (np.diff(self.micros) != 0) | (np.diff(self.episodes) != 0)
         return np.append(0, np.cumsum(moved_on))
+
+    @cached_property
+    def event_kinds(self) -> tuple[Indices, list[Words]]:
+        """The events, grouped with stars for serial numbers and SELF for a player."""
+
+        def starred(word: str) -> str:
+            stem = without_serial(word)
+            return SELF if word in self.players else word if stem == word else f"{stem}*"
+
+        return self.grouped(lambda it: (*it[:2], *map(starred, it[2:])) if it[0] == "E" else ())
 
     def grouped(self, key: Callable[[Words], Words]) -> tuple[Indices, list[Words]]:
         """Return an index for each percept into the distinct keys, and those."""
@@ -121,10 +132,6 @@ class Log:
 def shown(text: str) -> str:
     """Spell out what a page would obey or hide, and cut what it has no room for."""
     return printable(text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def clock_face(seconds: int) -> str:

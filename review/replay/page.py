@@ -16,11 +16,12 @@ from review.replay.atlas import MAX_PLACES, draw_atlas
 from review.replay.detail import pack_detail
 from review.replay.findings import linked_rules, ranked_episodes
 from review.replay.journey import find_journey
-from review.replay.log import Log, counted, in_words, percent, shown
+from review.replay.log import Log, in_words, percent, shown
 from review.replay.moments import FUTURES, Lookout, key_moments
 from review.replay.story import QUOTE, tell
 from review.replay.turns import find_firsts, find_turns
 from review.report.charts import PALETTE
+from review.report.counting import counted
 
 SCRIPTS = ("steps", "words", "search", "moment", "map", "timeline", "main")  # in one module
 

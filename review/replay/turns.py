@@ -10,8 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mudserver.percepts import without_serial
-from mudserver.percepts.pattern import SELF
 from review.core.stream import Indices, first_occurrences
 from review.replay.log import Log, Words, shown
 
@@ -41,7 +39,7 @@ class Turn(NamedTuple):
 
 def find_firsts(log: Log) -> dict[str, list[First]]:
     """For each name that events of several kinds share, return those kinds as they first came."""
-    groups, kinds = _kinds(log)
+    groups, kinds = log.event_kinds
     rows, times = first_occurrences(groups.astype(np.int32), len(kinds)), np.bincount(groups)
     named = defaultdict[str, list[First]](list)
     for row in sorted(rows[log.kinds[rows] == "E"].tolist(), key=lambda row: -times[groups[row]]):
@@ -55,21 +53,13 @@ def find_firsts(log: Log) -> dict[str, list[First]]:
 
 def find_turns(log: Log) -> list[Turn]:
     """Return the sharpest first."""
-    (groups, kinds), turns = _kinds(log), []
+    (groups, kinds), turns = log.event_kinds, []
     for row in _sharpest_rises(groups, np.flatnonzero(log.kinds == "E")):
         rows, kind = np.flatnonzero(groups == groups[row]), kinds[groups[row]]
         counts, before = np.bincount(rows * BINS // len(log), None, BINS), int(np.sum(rows < row))
         texts, spread = (log.said(kind), _pattern(kind)), (counts / counts.max()).tolist()
         turns.append(Turn(row, *texts, int(rows[0]), before, len(rows) - before, spread))
     return turns
-
-
-def _kinds(log: Log) -> tuple[Indices, list[Words]]:
-    def starred(word: str) -> str:
-        stem = without_serial(word)
-        return SELF if word in log.players else word if stem == word else f"{stem}*"
-
-    return log.grouped(lambda it: (*it[:2], *map(starred, it[2:])) if it[0] == "E" else ())
 
 
 def _pattern(kind: Words) -> str:

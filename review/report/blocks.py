@@ -90,7 +90,3 @@ def titled(subject: str, blocks: Iterable[Block]) -> list[Block]:
 def said(template: str, *values: object) -> str:
     """Fill in a sentence that has markup. The values stay text."""
     return Markup(template).format(*(printable(v) if type(v) is str else v for v in values))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from review.report.blocks import Report, Section, counted
+from review.report.blocks import Report, Section
 from review.report.comparison import comparison
+from review.report.counting import counted
 from review.report.grid import Grid
 from review.report.learning import learning
 from review.report.models import model_sections

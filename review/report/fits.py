@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from review.report.blocks import Block, Cell, Column, Figure, Heading, Table, counted
+from review.report.blocks import Block, Cell, Column, Figure, Heading, Table
 from review.report.charts import GREY, PALETTE, Axis, Plot, Series
+from review.report.counting import counted
 from review.report.curves import LENGTH, Curve, title_of
 from review.report.grid import SCORE_NAMES
 from review.report.logs import of_one_source

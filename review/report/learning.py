@@ -6,8 +6,9 @@ from itertools import pairwise
 from statistics import fmean
 
 from mudserver.percepts import KINDS
-from review.report.blocks import Block, Column, Figure, Heading, Notice, Table, counted
+from review.report.blocks import Block, Column, Figure, Heading, Notice, Table
 from review.report.charts import GREY, Axis, Bar, Bars, Plot, Series
+from review.report.counting import counted
 from review.report.curves import averaged
 from review.report.grid import SCORE_NAMES, Grid, Setting
 from review.report.logs import long_runs

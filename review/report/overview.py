@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from review.report.blocks import Aside, Figure, counted, said
+from review.report.blocks import Aside, Figure, said
 from review.report.charts import Axis, Plot, Poster
 from review.report.comparison import ranking, rankings
+from review.report.counting import counted
 from review.report.grid import AVERAGE, BITS, SCORE_NAMES, WORLD, Grid, Setting, ranked
 from review.report.learning import MAX_LINES, running_score
 from review.report.winners import MAX_NAMED, longest_first, winner, winners_in_words

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from review.report.blocks import Cell, Column, Table, counted, said
+from review.report.blocks import Cell, Column, Table, said
+from review.report.counting import counted
 from review.report.grid import BITS, SCORE_NAMES, Grid, Setting
 
 MAX_MODELS, MAX_NAMED, MAX_UNFOLDED = 6, 4, 8

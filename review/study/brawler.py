@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from review.report.blocks import Block, Cell, Column, Table, counted, said, titled
+from review.report.blocks import Block, Cell, Column, Table, said, titled
 from review.report.comparison import comparison, rankings
+from review.report.counting import counted
 from review.report.grid import AVERAGE, WORLD, Grid, Setting
 
 PREFIX = "brawler-"

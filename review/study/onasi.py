@@ -16,7 +16,6 @@ from review.report.blocks import (
     Heading,
     Report,
     Section,
-    counted,
     or_notice,
     said,
     titled,
@@ -24,6 +23,7 @@ from review.report.blocks import (
 from review.report.charts import Poster
 from review.report.comparison import comparison, rankings
 from review.report.contents import FOUND, METHOD
+from review.report.counting import counted
 from review.report.grid import ACCURACY, STATES, Grid
 from review.report.learning import learning
 from review.report.overview import glossary, lead_in_words

@@ -14,20 +14,10 @@ from mudserver.common.version import VERSION
 from mudserver.percepts import Header, read_log, without_serial
 from mudserver.percepts.pattern import SELF, Pattern
 from review.foresight.rules import most_useful, rules
-from review.report.blocks import (
-    Aside,
-    Block,
-    Cell,
-    Column,
-    Figure,
-    Report,
-    Section,
-    Table,
-    counted,
-    said,
-)
+from review.report.blocks import Aside, Block, Cell, Column, Figure, Report, Section, Table, said
 from review.report.charts import PALETTE, Axis, Plot, Poster, Series
 from review.report.contents import FOUND, METHOD
+from review.report.counting import counted
 from review.report.statistics import estimate
 from review.study.logs import Recipe
 from review.study.options import Design

@@ -10,9 +10,10 @@ from mudserver.catalog import load_world
 from mudserver.common.durations import seconds
 from review.core.options import Protocol
 from review.predictors.specs import parse_specs
-from review.report.blocks import Block, Figure, Report, Section, Table, counted, said, titled
+from review.report.blocks import Block, Figure, Report, Section, Table, said, titled
 from review.report.comparison import comparison, rankings
 from review.report.contents import COMPARED, FOUND, LEARNING, METHOD
+from review.report.counting import counted
 from review.report.grid import AVERAGE, BITS, Grid
 from review.report.learning import learning, running_score
 from review.report.models import model_sections

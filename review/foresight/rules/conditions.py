@@ -5,8 +5,8 @@ from math import inf, log2
 
 import numpy as np
 
-from review.foresight.covering import Price, evidence, meeting, refine
-from review.foresight.rules.examples import bits_saved, counts, likely, mask_of, union
+from review.foresight.covering import Price, bits_saved, counts, evidence, meeting, refine
+from review.foresight.rules.examples import likely, mask_of, union
 from review.foresight.rules.frame import Conditions, Feature, Frame
 from review.foresight.rules.kinds import MOST, Kinds, paired
 from review.foresight.rules.matching import Literal

@@ -7,7 +7,6 @@ from operator import or_
 import numpy as np
 
 from review.core.stream import Mask
-from review.foresight.covering import evidence
 
 
 def bits(mask: Mask) -> int:
@@ -17,15 +16,6 @@ def bits(mask: Mask) -> int:
 def mask_of(examples: int, size: int) -> Mask:
     packed = np.frombuffer(examples.to_bytes(-(-size // 8), "little"), np.uint8)
     return np.unpackbits(packed, count=size, bitorder="little").view(np.bool_)
-
-
-def counts(examples: int, positives: int) -> tuple[int, int]:
-    return (examples & positives).bit_count(), examples.bit_count()
-
-
-def bits_saved(part: int, whole: int, positives: int) -> float:
-    """Return the evidence that the positives are commoner in a part of some examples."""
-    return evidence(*counts(part, positives), *counts(whole, positives))
 
 
 def likely(examples: int, positives: int) -> bool:

@@ -10,8 +10,8 @@ from itertools import chain, combinations, islice
 from math import comb, log2
 from typing import NamedTuple
 
-from review.foresight.covering import evidence, meeting
-from review.foresight.rules.examples import bits_saved, counts, likely, union
+from review.foresight.covering import bits_saved, counts, evidence, meeting
+from review.foresight.rules.examples import likely, union
 from review.foresight.rules.frame import Conditions, Feature
 
 Family = list[Feature]  # kinds of one term, of which a thing has just one

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from review.foresight.covering import counts
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import counts, likely, union
+from review.foresight.rules.examples import likely, union
 from review.foresight.rules.kinds import paired
 from review.foresight.rules.matching import Literal
 from review.foresight.rules.rule import Rule

@@ -6,8 +6,8 @@ from string import digits
 from typing import Any, NamedTuple
 
 from mudserver.common.errors import printable
+from mudserver.percepts.pattern import SELF
 
-SELF = "SELF"
 Words = tuple[str, ...]  # a percept's kind, name and arguments, or a sensation's name and arguments
 
 

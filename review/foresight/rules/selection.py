@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from review.foresight.covering import counts
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import counts
 
 SETTLED = 20  # examples, after which two contexts that have always agreed are taken as one
 LEAST_HITS = 4  # of a change that is unlikely

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from review.core.stream import Mask
+from review.foresight.covering import bits_saved
 from review.foresight.rules import tables, things
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import bits_saved, likely, union
+from review.foresight.rules.examples import likely, union
 from review.foresight.rules.features import frame_for_each
 from review.foresight.rules.frame import Conditions
 from review.foresight.rules.matching import PLAYER, Literal

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mudserver.percepts.pattern import SELF
 from review.core.stream import Indices, Mask
 from review.foresight.rules.matching import PLAYER, Relation
-from review.foresight.rules.rule import SELF
 
 PERIODS = 16  # into which the attempts are divided, to see which words last
 MANY = 30  # words that each began once, for them to be taken as serial numbers
