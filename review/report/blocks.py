@@ -15,7 +15,7 @@ Cell = str | float | Estimate | None
 
 class Column(NamedTuple):
     heading: str
-    form: str = ""  # a number's format, "p" for a p-value or "verdict"; none for text
+    form: str = ""  # a format spec, "p" for a p-value, "verdict", or none for text
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,13 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
+import matplotlib
+from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
@@ -19,6 +22,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from mudserver.common.errors import printable
+from mudserver.common.files import write_whole
 
 TEXT, INK = 9.5, "#24292F"
 FONT = "DejaVu Sans"  # matplotlib brings it, so every machine lays out the same
@@ -26,6 +30,8 @@ BROWSER_FONTS = "-apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 EAST_ASIAN_FONTS = re.compile(
     "CJK|WenQuanYi|Arial Unicode|PingFang|Hiragino|YaHei|Yu Gothic|Malgun"
 )
+COMMON_LETTERS = {*map(chr, range(32, 127)), *"±²…∞\N{MINUS SIGN}"}
+TRUETYPE, TYPE_3 = 42, 3  # ways to embed a font in a PDF
 STYLE = {"svg.fonttype": "none", "text.parse_math": False, "font.family": FONT}
 
 
@@ -34,43 +40,51 @@ class Canvas:
         self._figure = Figure(figsize=(width / 72, height / 72), dpi=72)
         self._points = Affine2D()  # both formats draw at 72 to the inch
 
-    def line(self, x: ArrayLike, y: ArrayLike, colour: str, **look: Any) -> None:
-        self._figure.add_artist(Line2D(x, y, color=colour, transform=self._points, **look))
+    def line(self, x: ArrayLike, y: ArrayLike, colour: str, **style: Any) -> None:
+        self._figure.add_artist(Line2D(x, y, color=colour, transform=self._points, **style))
 
-    def area(self, x: Sequence[float], y: Sequence[float], colour: str, **look: Any) -> None:
-        corners, look = list(zip(x, y, strict=True)), {"linewidth": 0} | look
-        self._figure.add_artist(Polygon(corners, facecolor=colour, transform=self._points, **look))
+    def area(self, x: Sequence[float], y: Sequence[float], colour: str, **style: Any) -> None:
+        corners, style = list(zip(x, y, strict=True)), {"linewidth": 0} | style
+        self._figure.add_artist(Polygon(corners, facecolor=colour, transform=self._points, **style))
 
-    def box(self, x: float, y: float, wide: float, tall: float, colour: str, **look: Any) -> None:
+    def box(self, x: float, y: float, wide: float, tall: float, colour: str, **style: Any) -> None:
         """Fill a rectangle, from the middle of its left side."""
         low, high = y - tall / 2, y + tall / 2
-        self.area((x, x + wide, x + wide, x), (low, low, high, high), colour, **look)
+        self.area((x, x + wide, x + wide, x), (low, low, high, high), colour, **style)
 
-    def text(self, x: float, y: float, text: str, size: float = TEXT, **look: Any) -> None:
+    def text(self, x: float, y: float, text: str, size: float = TEXT, **style: Any) -> None:
         """Write a line whose small letters are level with `y`."""
-        look = {"color": INK, "rotation_mode": "anchor"} | look
-        self._figure.text(x, y - size / 3, text, size=size, transform=self._points, **look)
+        style = {"color": INK, "rotation_mode": "anchor"} | style
+        self._figure.text(x, y - size / 3, text, size=size, transform=self._points, **style)
 
     def svg(self) -> str:
         text = io.StringIO()
         unstamped = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         self._figure.savefig(text, format="svg", metadata=unstamped)
         svg = text.getvalue()
-        svg = re.sub(
-            r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]
-        )  # they would repeat in a page
+        # Ids would repeat in a page that holds several figures.
+        svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
         return re.sub(r"\n +<", "\n<", svg).replace(f"'{FONT}'", BROWSER_FONTS)
 
     def pdf(self) -> bytes:
-        """A PDF carries its own letters, so those that our font lacks come from the machine's."""
+        """Embed TrueType, since many publishers refuse Type 3 fonts.
+
+        Letters that our font lacks come from the machine's. Those fonts are often not TrueType,
+        and matplotlib can embed them soundly only as Type 3.
+        """
+        font_type = TRUETYPE
         for text in self._figure.texts:
-            if not all(map(_advance, text.get_text())):
+            if COMMON_LETTERS.issuperset(text.get_text()):
+                text.get_fontproperties().set_file(_small_font(text.get_fontweight()))
+            elif not all(map(_advance, text.get_text())):
                 names = {font.name for font in fontManager.ttflist}
                 text.set_fontfamily([FONT, *sorted(filter(EAST_ASIAN_FONTS.search, names))])
                 text.set_fontweight("normal")  # many have no bold, and matplotlib would complain
+                font_type = TYPE_3
         file = io.BytesIO()
         unstamped = dict.fromkeys(("CreationDate", "Creator", "Producer"))
-        self._figure.savefig(file, format="pdf", metadata=unstamped)
+        with matplotlib.rc_context({"pdf.fonttype": font_type}):
+            self._figure.savefig(file, format="pdf", metadata=unstamped)
         return file.getvalue()
 
 
@@ -104,6 +118,27 @@ def _advance(character: str) -> float:
     if not font.get_char_index(ord(character)):
         return 0
     font.set_size(100, 72)
-    return max(
-        0.1, font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 6553600
-    )
+    glyph = font.load_char(ord(character), LoadFlags.NO_HINTING)
+    return max(0.1, glyph.linearHoriAdvance / 2**16 / 100)  # it is in 16.16 fixed point
+
+
+@cache
+def _small_font(weight: str | int) -> str:
+    """Return the file of our font with only its common letters.
+
+    matplotlib parses all of a TrueType font for each PDF, which would be most of a report's time.
+    """
+    whole = findfont(FontProperties(family=[FONT], weight=weight))
+    options = subset.Options(layout_features=["kern"], hinting=False, glyph_names=True)
+    options.drop_tables += ["FFTM", "MATH"]
+    subsetter, content = subset.Subsetter(options), io.BytesIO()
+    subsetter.populate(unicodes=map(ord, COMMON_LETTERS))
+    with subset.load_font(whole, options) as font:
+        subsetter.subset(font)
+        font.save(content)
+    small = Path(matplotlib.get_cachedir(), f"paperville-{Path(whole).name}")
+    try:
+        write_whole(small, content.getvalue())
+    except OSError:
+        return whole
+    return str(small)

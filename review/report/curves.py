@@ -21,11 +21,11 @@ def title_of(parameter: str) -> str:
 
 
 def averaged(
-    x: Sequence[float], estimates: Sequence[Estimate], colour: str, label: str = "", **look: Any
+    x: Sequence[float], estimates: Sequence[Estimate], colour: str, label: str = "", **style: Any
 ) -> Series:
     """Return a line through means, in a band of their confidence intervals."""
     margins = [each.margin for each in estimates]
-    return Series(x, [each.mean for each in estimates], colour, label, margins=margins, **look)
+    return Series(x, [each.mean for each in estimates], colour, label, margins=margins, **style)
 
 
 class Curve:

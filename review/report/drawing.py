@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
@@ -36,16 +36,13 @@ class Frame(NamedTuple):
     top: float
 
 
-def draw(poster: Poster, pdf: BinaryIO | None = None) -> str:
-    """Return the poster as SVG, and write it as PDF too if given a file."""
+def draw(poster: Poster) -> tuple[str, bytes]:
+    """Return the poster as SVG and as PDF."""
     settings: dict[str, Any] = STYLE | {"svg.hashsalt": poster.name}
     # matplotlib warns of each glyph that its font lacks, although the browser draws the text.
     with matplotlib.style.context(["default", settings]), warnings.catch_warnings(action="ignore"):
         canvas = _laid_out(poster)
-        svg = canvas.svg()
-        if pdf:
-            pdf.write(canvas.pdf())
-    return svg
+        return canvas.svg(), canvas.pdf()
 
 
 def _laid_out(poster: Poster) -> Canvas:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -16,11 +17,12 @@ from review.report.statistics import ALPHA, FEWEST, TooFew, spelled_p
 
 LOG_LENGTH = "log10(number of percepts)"
 MAX_LEVELS = 65
+Shape = Literal["lines", "logarithms", "levels"]
 TEST = (Column("F ratio", ",.2f"), Column("Prob > F", "p"))
 SQUARES = (Column("Source"), Column("Degrees of freedom", ","), Column("Sum of squares", ".6g"))
 
 
-def fit(curve: Curve, *, all_logs: bool, shape: str = "lines") -> Fit:
+def fit(curve: Curve, *, all_logs: bool, shape: Shape = "lines") -> Fit:
     """Fit straight lines, as the thesis does, or else logarithms or a level for each setting."""
     runs = [r for s in curve.settings for r in (s.all_results if all_logs else s.results)]
     if len({run.file for run in runs}) < FEWEST or not of_one_source(runs):
@@ -132,7 +134,7 @@ def _tables(found: Fit, stem: str) -> Iterator[Table]:
 
 
 def _shapes(curve: Curve, all_logs: bool) -> Table:
-    shapes = {
+    shapes: dict[Shape, str] = {
         "lines": "Straight lines",
         "logarithms": "Logarithms of both terms",
         "levels": f"A level for each {curve.parameter}, and the logarithm of the length",

@@ -9,7 +9,7 @@ from typing import Any
 from mudserver.percepts import KINDS
 from review.core.options import Protocol
 from review.report.charts import PALETTE
-from review.report.logs import copies, long_runs, stumps
+from review.report.logs import copies, long_runs, truncated
 from review.report.statistics import FEWEST, Estimate, TooFew, differences, estimate, mean
 from review.sweep.results import Result
 
@@ -97,7 +97,7 @@ class Family:
     @property
     def numeric(self) -> list[str]:
         """Those of the parameters that can be put on an axis."""
-        return [name for name in self.parameters if all(_number(s[name]) for s in self.settings)]
+        return [name for name in self.parameters if all(_is_number(s[name]) for s in self.settings)]
 
     def best(self, score: str, kind: str | None = None) -> Setting:
         return ranked(self.settings, score, kind)[0]
@@ -120,7 +120,7 @@ class Family:
 
 
 class Grid:
-    """Every setting here has a result for the same logs: no copy, stump or `size_series`."""
+    """Every setting here has a result for the same logs: no copy, truncated log or size series."""
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class Grid:
         self.measure = ACCURACY if protocol.predict == "actions" else AVERAGE
         self.online = (protocol.train, protocol.test, protocol.folds) == (None, None, None)
         by_model: dict[str, list[Result]] = {}
-        left_out = copies(results).keys() | stumps(results)
+        left_out = copies(results).keys() | truncated(results)
         self._results = [each for each in results if each.file not in size_series]
         self._protocol = protocol
         for result in results:
@@ -175,7 +175,7 @@ class Grid:
         families = self.families.values()
         scored = (f for f in families if any(setting.values(score) for setting in f.settings))
         leaders = [family.best(score) for family in scored]
-        return leaders and ranked(leaders, score)
+        return ranked(leaders, score) if leaders else []
 
     def contenders(self, score: str) -> list[Setting]:
         """Return each model's best setting or, where there is one model, its best settings."""
@@ -222,7 +222,7 @@ def _shared_logs(logs: Sequence[frozenset[str]]) -> frozenset[str]:
     return frozenset.intersection(*logs) or max(dict.fromkeys(logs), key=runs_kept)
 
 
-def _number(value: object) -> bool:
+def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and abs(value) < 1e100
 
 

@@ -24,7 +24,7 @@ def _comparable(setting: Setting) -> list[Result]:
     return setting.results if setting.alike else long_runs(setting.results)
 
 
-def milestones(setting: Setting) -> list[Sequence[Progress]]:
+def _checkpoints(setting: Setting) -> list[Sequence[Progress]]:
     """Return the logs' totals at each point that they all reach, and then at their ends."""
     runs = [result.measures.progress for result in _comparable(setting)]
     return [*zip(*(run[:-1] for run in runs), strict=False), [run[-1] for run in runs]]
@@ -32,30 +32,33 @@ def milestones(setting: Setting) -> list[Sequence[Progress]]:
 
 def running_score(setting: Setting, score: str, label: str = "", *, bold: bool = False) -> Series:
     """Return the score over all the percepts so far, which ends at the score of the run."""
-    points = milestones(setting)
+    points = _checkpoints(setting)
     x = [fmean(total.percepts for total in totals) for totals in points]
     y = [estimate(getattr(total, score) / total.percepts for total in totals) for totals in points]
     style = "marked" if len(x) == 1 else "bold" if bold else "line"
-    return averaged(*_settled(x, y, 125), setting.colour, label, style=style)
+    return averaged(*_after_warm_up(x, y, 125), setting.colour, label, style=style)
 
 
-def recent_score(setting: Setting, score: str, label: str) -> Series:
-    """Return the score over each stretch between milestones, at the stretch's end."""
-    points = milestones(setting)
+def _recent_score(setting: Setting, score: str, label: str) -> Series:
+    """Return the score over each stretch between checkpoints, at the stretch's end."""
+    points = _checkpoints(setting)
     start = [Progress(0, 0, 0)] * len(points[0])
     x, y = [], []
-    for before, after in pairwise([start, *points[::-1][::2][::-1]]):
+    every_other = points[(len(points) - 1) % 2 :: 2]  # so that the last is among them
+    for before, after in pairwise([start, *every_other]):
         pairs = list(zip(before, after, strict=True))
         x.append(fmean(total.percepts for total in after))
         gains = (
             (getattr(b, score) - getattr(a, score)) / (b.percepts - a.percepts) for a, b in pairs
         )
         y.append(estimate(gains))
-    return averaged(*_settled(x, y, 1000), setting.colour, label)
+    return averaged(*_after_warm_up(x, y, 1000), setting.colour, label)
 
 
-def _settled(x: list[float], y: list[Estimate], span: int) -> tuple[list[float], list[Estimate]]:
-    """Leave out a run's first percepts, whose score is mostly noise."""
+def _after_warm_up(
+    x: list[float], y: list[Estimate], span: int
+) -> tuple[list[float], list[Estimate]]:
+    """Leave out the first `1 / span` of a run or so, whose score is mostly noise."""
     start = min(max(x[-1] / span, 100), x[-1] / 5)
     first = next(at for at, count in enumerate(x) if count >= start)
     return x[first:], [each.within(1) for each in y[first:]]
@@ -69,7 +72,7 @@ def learning(grid: Grid) -> Iterator[Block]:
     if grid.online:
         runs = _comparable(leaders[0])
         along = Axis("Percepts so far (log scale)", "log")
-        series = [recent_score(setting, measure, setting.name) for setting in leaders]
+        series = [_recent_score(setting, measure, setting.name) for setting in leaders]
         yield Figure(
             "learning-curves",
             "Learning curves",

@@ -14,7 +14,7 @@ def copies(results: Iterable[Result]) -> dict[str, str]:
     return {file: first for file, first in originals.items() if file != first}
 
 
-def stumps(results: Sequence[Result]) -> set[str]:
+def truncated(results: Sequence[Result]) -> set[str]:
     """Return the logs that a cut has left no longer than any sound one. They would lower a mean."""
     shortest = min((each.percepts for each in results if not each.is_cut), default=0)
     return {each.file for each in results if each.is_cut and each.percepts <= shortest}

@@ -1,6 +1,5 @@
 """A report as the text of its files: the page, and each of its figures and tables."""
 
-import io
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -41,8 +40,7 @@ def report_files(
 def as_svg_and_pdf(poster: Poster) -> tuple[str, bytes]:
     from review.report.drawing import draw  # only a process that draws needs matplotlib
 
-    pdf = io.BytesIO()
-    return draw(poster, pdf), pdf.getvalue()
+    return draw(poster)
 
 
 def _by_source(block: Figure | Table) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mudserver.common.version import VERSION
 from review.report.blocks import Block, Column, Table
-from review.report.logs import copies, stumps
+from review.report.logs import copies, truncated
 from review.sweep.fingerprints import scoring_digest
 from review.sweep.sweep import Sweep
 
@@ -26,7 +26,7 @@ def caveats(sweeps: Sequence[Sweep]) -> list[str]:
     causes = dict.fromkeys(cause for sweep in sweeps for cause in sweep.failures)
     notices = [f"Failed: {' '.join(cause.splitlines())}" for cause in causes]
     for sweep in sweeps:
-        left_out = stumps(sweep.results)
+        left_out = truncated(sweep.results)
         for result in sorted(sweep.results, key=lambda result: not result.is_cut):
             fate = " It is left out of every mean and test." * (result.file in left_out)
             notices += [f"{warning}.{fate}" for warning in result.warnings]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import fdtrc, fdtri
 
-from review.report.statistics import ALPHA, TooFew, critical_t, two_sided_p
+from review.report.statistics import ALPHA, FEWEST, TooFew, critical_t, two_sided_p
 
 Values = NDArray[np.float64]
 INTERCEPT = "Intercept"
@@ -130,7 +130,7 @@ class Fit:
         np.add.at(grams, groups, design[:, :, np.newaxis] * design[:, np.newaxis, :])
         np.add.at(moments, groups, design * self.response[:, np.newaxis])
         grams, moments = self._gram - grams, moments.sum(axis=0) - moments
-        if count < 3 or _singular(grams):
+        if count < FEWEST or _singular(grams):
             return [None] * design.shape[1]
         refits = np.linalg.solve(grams, moments[..., np.newaxis])[..., 0] @ self._to_raw.T
         errors: list[float] = np.sqrt((count - 1) * refits.var(axis=0)).tolist()

@@ -68,7 +68,7 @@ def test_a_sweep_never_speaks_of_the_thesis(tmp_path):
     assert "thesis" not in page_of(report).lower()
 
 
-def test_a_stump_is_named_first_and_lowers_no_mean(tmp_path):
+def test_a_truncated_log_is_named_first_and_lowers_no_mean(tmp_path):
     logs = walks(tmp_path, 2)
     whole = gzip.compress(walk(tmp_path / "whole.jsonl", 9).read_bytes())
     (cut := tmp_path / "cut.jsonl.gz").write_bytes(whole[: len(whole) // 3])

@@ -15,8 +15,10 @@ from mudserver.common.errors import UserError
 from review.commands.sweep import Bench, write_report
 from review.core.options import Reading
 from review.report.blocks import Column, Figure, Notice, Table
+from review.report.charts import Bar, Bars, Poster
 from review.report.contents import sweep_report
 from review.report.grid import Grid
+from review.report.page import as_svg_and_pdf
 from review.report.statistics import estimate
 from review.report.tables import as_csv, as_latex
 from review.sweep.store import Store
@@ -86,6 +88,13 @@ def test_figures_are_sound_svg_with_the_logs_text_as_text(hostile):
     figures = {path.stem: ElementTree.parse(path) for path in hostile.folder.glob("figures/*.svg")}
     assert "headline" in figures
     assert f"E {HOSTILE[1]}" in figures["vomm-errors"].getroot().itertext()
+
+
+@pytest.mark.parametrize("label", ["plain", "Prüfung Ω"])
+def test_a_pdf_embeds_truetype_and_no_type_3_font(label):
+    bars = Bars("Bits", [Bar(label, 1, None, "#0072B2", "∞")])
+    _, pdf = as_svg_and_pdf(Poster("name", [bars], "A bold title"))
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
 
 
 def test_the_tables_hold_the_runs_own_figures(hostile):
