@@ -1,6 +1,7 @@
 """`review run`: score models on files, and print or write the results."""
 
 import sys
+from contextlib import nullcontext
 from json import dumps
 from pathlib import Path
 
@@ -40,16 +41,16 @@ def run(
         out: A folder for each run's summary file.
         trace: Also write into --out what was predicted before each percept.
         replace: Let these results take the place of others of the same name in --out.
-        save: Keep what the run has learned in this new file.
+        save: Keep what the run has learned in this file, which must be new or the one loaded.
         load: Go on from a model that --save kept.
     """
     from review.commands.first_run import compile_side_by_side
-    from review.commands.outputs import write_outputs
+    from review.commands.outputs import new_trace, write_outputs
     from review.commands.table import print_scores
     from review.evaluation.plan import plan
     from review.evaluation.run import run_all
     from review.evaluation.summary import distinct_names, file_stem, summarise, texts_of
-    from review.evaluation.trace import trace_lines
+    from review.evaluation.trace import Tracer
     from review.predictors import saved
     from review.predictors.specs import parse_specs
     from review.sources import read_stream
@@ -76,18 +77,21 @@ def run(
     compile_side_by_side(specs)
     test = read_stream(protocol.test, reading) if protocol.test else None
     results = []
-    with progress_bar("Reviewing", len(files) * len(set(specs)) * (1 + trace)) as advance:
+    with progress_bar("Reviewing", len(files) * len(set(specs))) as advance:
         for file, name in zip(files, distinct_names(files), strict=True):
             folds = plan(read_stream(file, reading), protocol, test)
             scores = {}
-            for finished, learned in run_all(specs, folds, advance, keeping=bool(save)):
-                scores[finished.spec] = finished.scores()
-                if out:
-                    texts = texts_of(finished, summarise(finished), learned)
-                    lines = trace_lines(finished, folds, advance) if trace else None
-                    write_outputs(out / file_stem(name, finished.spec.text), texts, lines, replace)
-                if save:
-                    saved.save(saved.hold_to_view(learned, protocol), save)
+            for together in ([spec] for spec in dict.fromkeys(specs)) if trace else [specs]:
+                stems = {spec: Path(out or "", file_stem(name, spec.text)) for spec in together}
+                with new_trace(stems[together[0]]) if trace else nullcontext() as lines:
+                    tracer = Tracer(lines.write) if lines else None
+                    for finished, learned in run_all(together, folds, advance, bool(save), tracer):
+                        scores[finished.spec] = finished.scores()
+                        if out:
+                            texts = texts_of(finished, summarise(finished), learned)
+                            write_outputs(stems[finished.spec], texts, lines, replace)
+                        if save:
+                            saved.save(saved.hold_to_view(learned, protocol), save)
             results += [scores[spec] for spec in specs]
     if json:
         print(dumps({"runs": results}, separators=(",", ":")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from mudserver.percepts import KINDS
 from review.core.stream import Indices, Mask, Places, kind_of
 from review.evaluation.plan import Leg
 from review.evaluation.scores import Scores, Totals, credit, origins, per_episode
+from review.evaluation.trace import Tracer
 from review.predictors.base import Outcomes, Predictor
 from review.predictors.specs import Spec, build_together, passes
 
@@ -102,13 +103,15 @@ def run_all(
     folds: Sequence[Sequence[Leg]],
     advance: Callable[[float], object] = lambda runs: None,
     keeping: bool = False,
+    tracer: Tracer | None = None,
 ) -> Iterator[tuple[Run, Predictor]]:
     """Yield each run with the model that it ended with, pass by pass and not in the order given.
 
     `advance` hears of progress, counted in runs. Models learn delays only for `keeping`.
+    A tracer follows one run, so it comes with one spec.
     """
     for together in passes(specs):
-        yield from _run_pass(together, folds, advance, keeping)
+        yield from _run_pass(together, folds, advance, keeping, tracer)
 
 
 def _run_pass(
@@ -116,6 +119,7 @@ def _run_pass(
     folds: Sequence[Sequence[Leg]],
     advance: Callable[[float], object],
     keeping: bool,
+    tracer: Tracer | None,
 ) -> Iterator[tuple[Run, Predictor]]:
     runs_a_step = len(specs) / sum(len(leg.stream.steps) for fold in folds for leg in fold)
     scored_parts, sizes = [], []
@@ -124,12 +128,13 @@ def _run_pass(
         if not keeping and type(specs[0]) is Spec:  # else it may be the user's own instance
             model.never_forecast()
         for leg in fold:
-            outcomes, novel = model.replay(
-                leg.stream,
+            replay = partial(
+                model.replay,
                 learning=leg.learning,
                 scoring=leg.scored is not None,
                 advance=lambda steps: advance(steps * runs_a_step),
             )
+            outcomes, novel = tracer.follow(model, leg, replay) if tracer else replay(leg.stream)
             if leg.scored is not None:
                 stream = leg.stream
                 kept = slice(None) if leg.scored.all() else leg.scored

@@ -1,66 +1,88 @@
 """The thesis's per-percept output: what a model expected each time, why, and what came."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import compress, islice
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from mudserver.percepts import Percept
-from review.core.stream import BEGIN, SENSE, kind_of
+from mudserver.percepts import MICROS, Percept
+from review.core.kernel import Array
+from review.core.stream import BEGIN, PERCEPT, Mask, Stream, kind_of
 from review.evaluation.plan import Leg
-from review.evaluation.run import Run
-from review.predictors.base import MAX_SHOWN, Predictor
-from review.predictors.specs import Spec
+from review.predictors.base import BLOCK, MAX_SHOWN, Outcomes, Predictor
 
-TOP = 10
-
-
-def trace_lines(
-    run: Run, folds: Sequence[Sequence[Leg]], advance: Callable[[float], object]
-) -> Iterator[bytes]:
-    """Repeat a run one percept at a time, and yield a line for each that was scored."""
-    total, encode = 0.0, msgspec.json.Encoder().encode
-    places = zip(*(column.tolist() for column in run.places.values()), strict=True)
-    lines = zip(places, _expectations(run.spec, folds), run.probability.tolist(), strict=True)
-    for count, (place, expectation, probability) in enumerate(lines, 1):
-        total += probability
-        line = dict(zip(run.places, place, strict=True)) | expectation
-        yield encode(line | {"probability": probability, "running_average": total / count}) + b"\n"
-        if count % 1000 == 0:
-            advance(1000 / len(run.symbols))
+Line = dict[str, Any]
+Replayed = tuple[Outcomes, Mask]
+SIGNS = {"+": 1, "-": -1}
 
 
-def _expectations(spec: Spec, folds: Sequence[Sequence[Leg]]) -> Iterator[dict[str, Any]]:
-    for fold in folds:
-        model, sensed = spec.build(), Counter[str]()
-        model.never_forecast()
-        for leg in fold:
-            scored = iter(() if leg.scored is None else leg.scored.tolist())
-            for role, percept in leg.stream.walk():
-                if role == BEGIN:
-                    model.begin_episode()
-                    sensed.clear()
-                    continue
-                if role == SENSE:
-                    model.sense(percept)
-                else:
-                    if next(scored, False):
-                        yield _expectation(model, percept, sensed)
-                    (model.learn if leg.learning else model.observe)(percept)
-                if kind_of(percept) in "+-":
-                    sensation = str(percept)[2:]
-                    sensed[sensation] += 1 if kind_of(percept) == "+" else -1
-                    if sensed[sensation] <= 0:
-                        del sensed[sensation]
+class Tracer:
+    """Writes a line for each percept that a run scores, as it goes."""
+
+    def __init__(self, write: Callable[[bytes], object]) -> None:
+        self._write = write
+        self._count, self._total = 0, 0.0
+        self._open: dict[str, int] = {}  # how many times over
+
+    def follow(self, model: Predictor, leg: Leg, replay: Callable[..., Replayed]) -> Replayed:
+        """Replay a leg a part at a time, since its lines would not all fit in memory."""
+        stream, parts, first = leg.stream, [], 0
+        names = [*map(str, stream.alphabet)]
+        is_timed = np.array([isinstance(symbol, Percept) for symbol in stream.alphabet], np.bool_)
+        for start in range(0, len(stream.steps) or 1, BLOCK):
+            part = stream[start : start + BLOCK]
+            scored = np.zeros(len(part), np.bool_)
+            if leg.scored is not None:
+                scored = leg.scored[first : (first := first + len(part))]
+            expectations: list[Line] = []
+            parts.append(replay(part, trace=expectations if scored.any() else None))
+            if model.heeds_sensations:
+                sensations = [*self._sensations(part, names)]
+                _fill(expectations, "sensations", sensations[: len(expectations)])
+            if expectations:
+                lines = _placed(part, is_timed)
+                for line, expectation in zip(lines, expectations, strict=True):
+                    line |= expectation
+                _fill(lines, "came", [names[symbol] for symbol in part.symbols.tolist()])
+                self._finish([*compress(lines, scored)], parts[-1][0]["probability"][scored, 0])
+        outcomes, novel = zip(*parts, strict=True)
+        return np.concatenate(outcomes), np.concatenate(novel)
+
+    def _sensations(self, part: Stream, names: list[str]) -> Iterator[list[str]]:
+        """Yield those that are open before each percept."""
+        shown = None
+        for _, symbol, role in part.steps.tolist():
+            if role == BEGIN:
+                self._open, shown = {}, None
+                continue
+            if role == PERCEPT:
+                shown = shown or [*islice(self._open, MAX_SHOWN)]
+                yield shown
+            if sign := SIGNS.get(kind_of(part.alphabet[symbol])):
+                sensation, shown = names[symbol][2:], None
+                self._open[sensation] = self._open.get(sensation, 0) + sign
+                if self._open[sensation] <= 0:
+                    del self._open[sensation]
+
+    def _finish(self, lines: list[Line], probabilities: Array) -> None:
+        for line, probability in zip(lines, probabilities.tolist(), strict=True):
+            self._count, self._total = self._count + 1, self._total + probability
+            line["probability"], line["running_average"] = probability, self._total / self._count
+        self._write(msgspec.json.Encoder().encode_lines(lines))
 
 
-def _expectation(model: Predictor, percept: Hashable, sensed: Counter[str]) -> dict[str, Any]:
-    line: dict[str, Any] = {"t": percept.t} if isinstance(percept, Percept) else {}
-    line |= model.explain(percept)
-    if model.heeds_sensations:
-        line["sensations"] = list(islice(sensed, MAX_SHOWN))
-    line["predicted"] = [(str(other), chance) for other, chance in model.predict(TOP).items()]
-    line["came"] = str(percept)
-    return line
+def _placed(part: Stream, is_timed: Mask) -> list[Line]:
+    """Begin each percept's line with where it stands and, unless it is a bare symbol, when."""
+    lines: list[Line] = [{} for _ in range(len(part))]
+    for key, column in part.places(part.positions).items():
+        _fill(lines, key, column.tolist())
+    timed, seconds = is_timed[part.symbols], part.steps["micros"][part.positions] / MICROS
+    _fill([*compress(lines, timed)], "t", seconds[timed].tolist())
+    return lines
+
+
+def _fill(lines: list[Line], key: str, values: list[Any]) -> None:
+    for line, value in zip(lines, values, strict=True):
+        line[key] = value

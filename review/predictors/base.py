@@ -50,6 +50,7 @@ Outcomes = NDArray[np.void]  # zeroed; a row for each PERCEPT step, a column for
 BLOCK = 4096  # the most steps in one call of a kernel, so that room is made little by little
 FUTURES = 200  # in a forecast, by default
 MAX_SHOWN = 200  # of the percepts, or the sensations, in an explanation
+TRACED = 10  # of the likeliest percepts, in a trace
 MAX_ORDER = 64
 Order = Annotated[
     int, msgspec.Meta(ge=0, le=MAX_ORDER, description=f"a whole number from 0 to {MAX_ORDER}")
@@ -88,6 +89,7 @@ class Predictor(ABC):
         for name, value in self.parameters.items():
             setattr(self, name, self.checked(name, value))
         self.alphabet: list[Hashable] = []
+        self._names: list[str] = []
         self._ids: dict[Hashable, int] = {}
         self._learned = bytearray()
         self._micros = 0
@@ -161,6 +163,7 @@ class Predictor(ABC):
             # A symbol's number goes into hashes, so one that was only imagined must give it back.
             while len(self.alphabet) > known:
                 del self._ids[self.alphabet.pop()], self._learned[-1]
+            del self._names[known:]
 
     def forecast(
         self,
@@ -207,6 +210,13 @@ class Predictor(ABC):
         """Say, in JSON's types, what drives the prediction, given that this is about to come."""
         return {}
 
+    @property
+    def names(self) -> Sequence[str]:
+        """The alphabet as text."""
+        if len(self._names) < len(self.alphabet):
+            self._names += map(str, self.alphabet[len(self._names) :])
+        return self._names
+
     def export(self) -> dict[str, str]:
         """Return what has been learned in forms for people to read, by the files' endings."""
         return {}
@@ -245,8 +255,12 @@ class Predictor(ABC):
         scoring: bool = True,
         ranking: bool = True,
         advance: Callable[[int], object] = lambda steps: None,
+        trace: list[dict[str, Any]] | None = None,
     ) -> tuple[Outcomes, Mask]:
-        """Take a whole stream. Return each percept's outcome, and whether it was novel."""
+        """Take a whole stream. Return each percept's outcome, and whether it was novel.
+
+        To a `trace` is added what the model expected before each percept, and why.
+        """
         if self._imagining and (learning or len(stream.begins)):
             raise _not_in_imagination("learn" if learning else "begin an episode")
         steps = self._interned(stream)
@@ -257,7 +271,10 @@ class Predictor(ABC):
         for start, row in zip(starts, rows, strict=True):
             block = steps[start : start + BLOCK]
             self._make_room(len(block))
-            self._run(block, outcomes[row:], mode)
+            if trace is None:
+                self._run(block, outcomes[row:], mode)
+            else:
+                trace += self._trace(block, outcomes[row:], mode)
             self._micros = int(block["micros"][-1])
             advance(len(block))
         if self._timing and self._imagining:
@@ -296,6 +313,22 @@ class Predictor(ABC):
         A model that can name percepts beyond its alphabet overrides `predict` instead.
         """
         raise NotImplementedError
+
+    def _trace(self, steps: Steps, outcomes: Outcomes, mode: int) -> list[dict[str, Any]]:
+        """Like `_run`, but first explain each percept and list what was `predicted`."""
+        lines: list[dict[str, Any]] = []
+        for step in steps.tolist():
+            _, symbol, role = self._step[0] = step
+            its_outcome = outcomes[len(lines) :]
+            if role == PERCEPT:
+                lines.append(self.explain(self.alphabet[symbol]))
+                lines[-1]["predicted"] = self._predicted()
+            self._run(self._step, its_outcome, mode)
+        return lines
+
+    def _predicted(self) -> list[tuple[str, float]]:
+        names = self.names
+        return [(names[symbol], chance) for symbol, chance in self._likeliest(TRACED)]
 
     def _sample(self, timing: Timing, sampler: Sampler, request: Request) -> Futures:
         return sample_futures(self, timing, sampler, request)

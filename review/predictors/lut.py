@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from mudserver.percepts import MICROS, Percept
+from review.core.direct import Direct
 from review.core.kernel import NO, Array, Record, grown, helper, kernel, mix, record, wide
 from review.core.stream import BEGIN, PERCEPT, STEP, Steps
 from review.predictors.base import LEARN, MAX_SHOWN, MOVE, RANK, SCORE, Outcomes, Predictor
@@ -106,8 +107,8 @@ class Lut(Predictor):
         return int(self._now.state["situations"][0])
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
-        steps = self._window()[-MAX_SHOWN:].tolist()
-        context = [str(self.alphabet[symbol]) for _, symbol, role in steps if role == PERCEPT]
+        names, steps = self.names, self._window()[-MAX_SHOWN:].tolist()
+        context = [names[symbol] for _, symbol, role in steps if role == PERCEPT]
         return {"context": context, "depth": None if self._context == NONE else len(context)}
 
     def _window(self) -> Steps:
@@ -135,7 +136,8 @@ class Lut(Predictor):
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         if self._imagining:
             self._journal.append(self._sensations_in(steps))
-        self._context = _replay(self._tree, self._now, steps, outcomes, mode)
+        replay = _REPLAY_ONE.call if steps is self._step else _replay
+        self._context = replay(self._tree, self._now, steps, outcomes, mode)
 
     def _sensations_in(self, steps: Steps) -> tuple[Array, Array]:
         indices = self._now.meanings["sensation"][steps["symbol"]]
@@ -204,6 +206,9 @@ def _replay(tree: Tree, now: Situation, steps: Record, outcomes: Record, mode: i
         if mode & MOVE:
             _take(now, step)
     return keyed(tree, _fingerprint(now), NO)
+
+
+_REPLAY_ONE = Direct(_replay)
 
 
 @helper

@@ -10,7 +10,16 @@ from typing import Any, Protocol
 from mudserver.common.errors import UserError
 from mudserver.common.plugins import import_named
 from review.core.stream import BEGIN, SENSE, Steps, timed
-from review.predictors.base import LEARN, MOVE, SCORE, Outcome, Outcomes, Predictor, outcome_of
+from review.predictors.base import (
+    LEARN,
+    MOVE,
+    SCORE,
+    TRACED,
+    Outcome,
+    Outcomes,
+    Predictor,
+    outcome_of,
+)
 
 ROUNDING = 1e-6  # of a sum of probabilities, which may have been single precision
 
@@ -70,6 +79,9 @@ class Plugin(Predictor):
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         known = (item for item in self.predict().items() if item[0] in self._ids)
         return [(self._ids[percept], chance) for percept, chance in known][:limit]
+
+    def _predicted(self) -> list[tuple[str, float]]:
+        return [(str(percept), chance) for percept, chance in self.predict(TRACED).items()]
 
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         scored = []

@@ -53,8 +53,8 @@ class Vomm(Predictor):
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
         longest = next(node for node in self._contexts.tolist()[-2::-1] if node != NONE)
-        symbols = self.tree.sequence(longest)
-        context = [START if symbol == NONE else str(self.alphabet[symbol]) for symbol in symbols]
+        names, symbols = self.names, self.tree.sequence(longest)
+        context = [START if symbol == NONE else names[symbol] for symbol in symbols]
         return {"context": context, "depth": self._depth}
 
     def followers(self, context: Sequence[Hashable], top: int) -> tuple[int, dict[Hashable, float]]:

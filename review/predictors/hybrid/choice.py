@@ -22,7 +22,7 @@ from review.predictors.hybrid.features import describe
 from review.predictors.hybrid.groups import BACKOFF, GATE_RATES, GROUP_COUNT, RATES, SHARED_RATES
 from review.predictors.hybrid.hindsight import discount_a_last_run
 from review.predictors.hybrid.memory import prefetch
-from review.predictors.hybrid.state import FIRST_WORD, NEW, REST, WEIGHTS, State
+from review.predictors.hybrid.state import FIRST_WORD, MAX_DRIVERS, NEW, REST, WEIGHTS, State
 from review.predictors.hybrid.tallies import holds, list_keys, locate, tally_word
 from review.predictors.numerics import averaged_step
 
@@ -32,6 +32,7 @@ MIXTURE_RATE = 0.1
 LEAST_LOGIT, MOST_LOGIT = -10.0, 3.0
 LEAST_SCORE = -30  # below the highest, so that no candidate's probability is 0
 SETTLED = 0.001  # an error too small to learn from
+LEAST_MARGIN = 0.005  # a smaller one would be shown as 0
 UNLEARNED = 1e-4  # stands in for the back-off estimate of a word that has only been sensed
 
 
@@ -221,17 +222,16 @@ def learn_word(state: State, choice: Record, word: int, error: float) -> None:
 
 
 @helper
-def explain(learned: Record, choice: Record, explanation: Record) -> None:
-    """Note the favourite, and how far each group sets its score above the runner-up's."""
-    candidates, margins = choice.candidates, explanation.margins
+def explain(state: State, choice: Record, reason: Record) -> None:
+    """Note the favourite, and the groups that set its score furthest above the runner-up's."""
+    learned, candidates, margins = state.learned, choice.candidates, state.scratch.margins
     first, second = NEW, REST
     for place in range(1, choice.candidate_count):
         if candidates[place].probability > candidates[first].probability:
             first, second = place, first
         elif candidates[place].probability > candidates[second].probability:
             second = place
-    explanation.favourite = candidates[first].word
-    explanation.probability = candidates[first].probability
+    reason.favourite, reason.probability = candidates[first].word, candidates[first].probability
     for group in range(GROUP_COUNT):
         margins[group] = 0
     for place, sign in (first, 1), (second, -1):
@@ -247,3 +247,10 @@ def explain(learned: Record, choice: Record, explanation: Record) -> None:
                 margins[feature.group] += sign * _value(choice, learned.weights[feature.weight])
     for group in range(GROUP_COUNT):
         margins[group] *= choice.gates[group]
+    for rank in range(MAX_DRIVERS):
+        greatest = 0
+        for group in range(1, GROUP_COUNT):
+            greatest = group if margins[group] > margins[greatest] else greatest
+        reason.groups[rank] = greatest
+        reason.margins[rank] = margins[greatest] if margins[greatest] > LEAST_MARGIN else 0
+        margins[greatest] = 0

@@ -15,19 +15,18 @@ from review.predictors.fields import Fields
 from review.predictors.futures import Futures
 from review.predictors.hybrid import stored, upgrades
 from review.predictors.hybrid.backoff import ARGUMENT_ORDERS
+from review.predictors.hybrid.explanations import explained, predicted
 from review.predictors.hybrid.futures import SpellingIndex, gather, sketchpad
-from review.predictors.hybrid.groups import GROUPS
 from review.predictors.hybrid.history import undo_mentions
 from review.predictors.hybrid.imagine import imagine
 from review.predictors.hybrid.memory import aligned_record
-from review.predictors.hybrid.replay import EXPLAIN, replay
+from review.predictors.hybrid.replay import EXPLAIN, TRACE, replay
 from review.predictors.hybrid.state import (
     EPISODE,
     JOURNAL_ENTRY,
     LEARNED,
     MAX_FOUND,
     MAX_WORDS,
-    NOBODY,
     ORDERS,
     SCRATCH,
 )
@@ -36,8 +35,6 @@ from review.predictors.timing import Request, Sampler, Timing
 
 MAX_CONTEXT_NODES = 4_000_000  # past these, only new words and percepts add to the tree
 NODES_A_STEP = 2 * (ORDERS + ARGUMENT_ORDERS * (MAX_WORDS - 1))  # a context and a follower an order
-MAX_DRIVERS = 3
-GROUP_NAMES = [group.name for group in GROUPS]
 
 
 @dataclass(eq=False)
@@ -87,16 +84,8 @@ class Hybrid(Predictor):
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
         """For each word, name the favourite and the groups of features that most raised it."""
-        length, drivers = self._ask(percept, SCORE | EXPLAIN), []
-        for word, chance, margins in self._scratch["explanations"][0, :length].tolist():
-            named = zip(margins.tolist(), GROUP_NAMES, strict=True)
-            greatest = sorted([it for it in named if it[0] > 0.005], reverse=True)[:MAX_DRIVERS]
-            because = {name: round(margin, 2) for margin, name in greatest}
-            favourite = self._vocabulary.shown(word)
-            drivers.append({"favourite": favourite, "chance": chance, "because": because})
-        recent = self._episode["recent"][0, ::-1].tolist()
-        context = [str(self.alphabet[symbol]) for symbol in recent if symbol != NOBODY]
-        return {"context": context, "drivers": drivers}
+        self._ask(percept, SCORE | EXPLAIN)
+        return explained(self._scratch["explanations"][0, :1], self._vocabulary, self.names)[0]
 
     def run_to_surprise(self, steps: Steps, outcomes: Outcomes, floor: float) -> int:
         """Score and learn until a percept gets under `floor`. Return how many steps were taken."""
@@ -110,12 +99,11 @@ class Hybrid(Predictor):
         spellings = self._scratch["favourites"]["words"][0, missed].tolist()
         return [*map(self._vocabulary.percept, spellings)]
 
-    def _ask(self, percept: Hashable, mode: int) -> int:
-        """Make a percept's choices, up to its first unknown word, and return how many they are."""
+    def _ask(self, percept: Hashable, mode: int) -> None:
+        """Make a percept's choices, up to its first unknown word."""
         # It takes a spare row, since interning it would renumber what comes later.
-        length = self._vocabulary.pencil_in(len(self.alphabet), percept)
+        self._vocabulary.pencil_in(len(self.alphabet), percept)
         self._one_step(PERCEPT, len(self.alphabet), mode)
-        return length
 
     def _describe(self, symbol: int, percept: Hashable) -> None:
         self._vocabulary.add(symbol, percept)
@@ -125,6 +113,16 @@ class Hybrid(Predictor):
 
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         self._replay(steps, outcomes, mode)
+
+    def _trace(self, steps: Steps, outcomes: Outcomes, mode: int) -> list[dict[str, Any]]:
+        self._replay(steps, outcomes, mode | SCORE | EXPLAIN | TRACE)
+        explanations = self._scratch["explanations"][
+            0, : np.count_nonzero(steps["role"] == PERCEPT)
+        ]
+        lines = explained(explanations, self._vocabulary, self.names)
+        for line, listed in zip(lines, predicted(explanations, self._vocabulary), strict=True):
+            line["predicted"] = listed
+        return lines
 
     def _replay(self, steps: Steps, outcomes: Outcomes, mode: int, wanted: int = 0) -> int:
         if self._imagining:

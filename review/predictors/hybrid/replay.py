@@ -4,7 +4,7 @@ import numpy as np
 
 from review.core.kernel import Array, Record, kernel, part, routine, wide
 from review.core.stream import BEGIN, PERCEPT
-from review.predictors.base import LEARN, MOVE, RANK, SCORE
+from review.predictors.base import LEARN, MOVE, RANK, SCORE, TRACED
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.backoff import has_followed, learn_smoothing
 from review.predictors.hybrid.changes import learn_hazards, list_changes
@@ -18,6 +18,7 @@ from review.predictors.hybrid.choice import (
 )
 from review.predictors.hybrid.clocks import begin_clocks, wind_clocks
 from review.predictors.hybrid.conditions import learn_conditions
+from review.predictors.hybrid.groups import RECENT
 from review.predictors.hybrid.history import (
     begin_history,
     count_kinds,
@@ -36,7 +37,9 @@ from review.predictors.hybrid.search import NO_RIVAL, search
 from review.predictors.hybrid.state import NOBODY, State
 from review.predictors.hybrid.tallies import list_contexts
 
-EXPLAIN = 2 * LEARN  # a mode of our own
+# Modes of our own, which fill in a percept's explanation as it is scored.
+EXPLAIN = 2 * LEARN
+TRACE = 4 * LEARN  # its `likeliest` too
 LISTED = 1e-6  # the least probability that a prediction lists
 UNSEEN_FLOOR = 0.01  # lighter branches are left out of the probability kept for the unseen
 
@@ -74,8 +77,10 @@ def replay(
             while scoring or learning:
                 if not scoring:
                     state.episode.running = True
-                probability, novel = _spell(state, symbol, mode & EXPLAIN > 0)
+                probability, novel = _spell(state, symbol)
                 if scoring:
+                    if mode & EXPLAIN:
+                        _explain(state, symbol, state.scratch.explanations[row], mode & TRACE > 0)
                     _score(state, outcomes[row, 0], probability, novel, mode)
                     state.scratch.favourites[row] = state.scratch.search.found[0]
                     if 0 < probability < state.scratch.pause_below:
@@ -110,7 +115,7 @@ def survey(state: State) -> None:
 
 
 @part
-def _spell(state: State, symbol: int, explaining: bool) -> tuple[float, bool]:
+def _spell(state: State, symbol: int) -> tuple[float, bool]:
     """Make each choice of a percept. Return its probability, and whether it is novel."""
     spelling = state.symbols[symbol]
     probability, novel = 1.0, False
@@ -119,9 +124,20 @@ def _spell(state: State, symbol: int, explaining: bool) -> tuple[float, bool]:
         choose(state, choice, spelling.words, wide(position))
         probability *= chance_of(state.tree, choice, word)
         novel = not has_followed(state.tree, choice, word)
-        if explaining:
-            explain(state.learned, choice, state.scratch.explanations[position])
     return probability, novel
+
+
+@part
+def _explain(state: State, symbol: int, explanation: Record, listing: bool) -> None:
+    for back in range(RECENT):
+        explanation.recent[back] = state.episode.recent[back]
+    explanation.length = state.symbols[symbol].length
+    for position in range(explanation.length):
+        explain(state, state.scratch.choices[position], explanation.reasons[position])
+    if listing:
+        search(state, wide(TRACED), np.float64(LISTED), np.float64(NO_RIVAL))
+        for rank in range(TRACED):
+            explanation.likeliest[rank] = state.scratch.search.found[rank]
 
 
 @part

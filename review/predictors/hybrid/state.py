@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from review.core.kernel import Array, Record, many, record
-from review.predictors.base import BLOCK
+from review.predictors.base import BLOCK, TRACED
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.groups import (
     CONDITIONS,
@@ -28,6 +28,7 @@ MAX_WORDS = 8  # a longer percept is one word
 MAX_CANDIDATES = 64  # for one word
 MAX_FOUND = 256  # percepts in a prediction
 MAX_WORK = 1 << 16  # of a search, in words weighed; a choice counts as MAX_CANDIDATES
+MAX_DRIVERS = 3  # groups of features in the reason for a word
 ORDERS = 7  # of the back-off for a head
 FOLLOWERS = 6  # in a tally
 WEIGHTS = 1 << 21
@@ -226,12 +227,19 @@ CHOICE = record(  # of one word
     gates=many(np.float32, GROUP_COUNT),
     gate_gradients=many(np.float32, GROUP_COUNT),
 )
-EXPLANATION = record(  # of one choice
+PREFIX = record(words=many(np.int32, MAX_WORDS), length=np.int64, probability=np.float64)
+REASON = record(  # for one choice
     favourite=np.int64,
     probability=np.float64,
-    margins=many(np.float32, GROUP_COUNT),  # by which each group raised it over the runner-up
+    groups=many(np.int32, MAX_DRIVERS),  # that most raised it over the runner-up
+    margins=many(np.float32, MAX_DRIVERS),  # by how much; 0 where there are no more
 )
-PREFIX = record(words=many(np.int32, MAX_WORDS), length=np.int64, probability=np.float64)
+EXPLANATION = record(  # of one percept
+    recent=many(np.int32, RECENT),
+    length=np.int64,
+    reasons=many(REASON, MAX_WORDS),
+    likeliest=many(PREFIX, TRACED),
+)
 BRANCH = record(mass=np.float64, prefix=np.int32, word=np.int32)  # ~word: REST, from that rank on
 SEARCH = record(
     wanted=np.int64,
@@ -264,7 +272,8 @@ SCRATCH = record(
     choices=many(CHOICE, MAX_WORDS),  # for the percept that came
     choices_made=np.int64,
     at_hand_only=np.bool_,  # in imagining: list no word but those in `things`
-    explanations=many(EXPLANATION, MAX_WORDS),
+    margins=many(np.float32, GROUP_COUNT),
+    explanations=many(EXPLANATION, BLOCK),
     search=SEARCH,
     favourites=many(PREFIX, BLOCK),  # for each percept of a block; it holds where that was missed
     pause_below=np.float64,  # stop, unlearned, at a percept that gets less than this but above 0

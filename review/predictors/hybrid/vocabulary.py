@@ -59,12 +59,11 @@ class Vocabulary:
             sensation = self._sensations.setdefault((head.name, *spelled[1:]), symbol)
         self._store(symbol, [self._word(word) for word in spelled], sensation)
 
-    def pencil_in(self, symbol: int, percept: Hashable) -> int:
-        """Spell a percept up to its first unknown word, adding none. Return how many words."""
+    def pencil_in(self, symbol: int, percept: Hashable) -> None:
+        """Spell a percept up to its first unknown word, adding none."""
         words = [self._word_ids.get(word, NEW) for word in _spelled(percept)]
         length = words.index(NEW) + 1 if NEW in words else len(words)
         self._store(symbol, words[:length], NOBODY)
-        return length
 
     def shrink(self, sizes: Sizes) -> None:
         """Forget all that has been added since it had these sizes."""

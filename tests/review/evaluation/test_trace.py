@@ -1,0 +1,34 @@
+"""A trace is written in blocks, and says what asking a model one percept at a time would."""
+
+import json
+
+import pytest
+
+import review
+from review.predictors.base import BLOCK
+from tests.support import run
+
+
+@pytest.mark.parametrize("name", ["vomm", "lut", "hybrid"])
+def test_a_trace_agrees_with_the_model_and_leaves_the_scores_alone(name, tmp_path):
+    log = tmp_path / "log.jsonl"
+    run("wanderer", "simulate", "--percepts", BLOCK + 300, "--seed", 3, "--out", log)
+    command = "review", "run", log, "--model", name, "--json"
+    assert run(*command, "--trace", "--out", tmp_path).stdout == run(*command).stdout
+    lines = (tmp_path / f"log.jsonl_{name}.trace.jsonl").read_text().splitlines()
+    model, total, sensed = review.predictor(name), 0.0, {}
+    for count, (percept, text) in enumerate(zip(review.read(log), lines, strict=True), 1):
+        line, explanation = json.loads(text), model.explain(percept)
+        total += model.probability(percept)
+        assert (line["t"], line["came"]) == (percept.t, str(percept))
+        assert line["running_average"] == pytest.approx(total / count)
+        assert line["predicted"] == [[str(other), p] for other, p in model.predict(10).items()]
+        assert line["context"] == explanation["context"]
+        drivers = explanation.get("drivers", [])  # which stop at a word that it has never seen
+        assert line.get("drivers", [])[: len(drivers)] == drivers
+        assert line.get("sensations") == ([*sensed] if model.heeds_sensations else None)
+        model.learn(percept)
+        if percept.kind == "+":
+            sensed[str(percept)[2:]] = None
+        elif percept.kind == "-":
+            del sensed[str(percept)[2:]]
