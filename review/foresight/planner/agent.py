@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from review.foresight.planner.course import WATCH, Course
+from review.foresight.planner.execution import WATCH, Execution
 from review.foresight.planner.knowledge import Knowledge
 from review.foresight.planner.operators import MOVED, RESTARTED, Operator
 from review.foresight.planner.plans import Plan, Plans
@@ -13,14 +13,14 @@ from review.foresight.planner.steps import PAUSE, WAIT, Command
 from review.foresight.planner.trials import Trials
 
 DANGER = 0.04  # the chance of what is avoided, in one pause, from which it escapes
-YOUTH = 2000  # commands, after which half of its time goes on trials, and less from then on
-EAGER = 0.25  # the most that it gives them later on, while they promise much
-FINDING = 30  # commands, that a finding is then worth
-BOUT = 30  # commands that it saves up for trials
-GIVE_UP = 6  # plans that go wrong in a row, after which it ends the episode if it can
-SETBACKS = 12  # plans that go wrong in a row, after which it roams for as many commands
-FLIGHTS = 2  # moves, after which a danger is taken to come along, as hunger does
-LONGEST_BACK_OFF = 128  # commands between looks for a way to win, while there is none
+TRIALS_HALVED_AFTER = 2000  # commands: by then, only half of its time goes on trials
+MOST_TRIAL_SHARE = 0.25  # of its time later on, however much trials promise
+FINDING_WORTH = 30  # commands that a finding is worth then
+TRIAL_BATCH = 30  # commands that it saves up for trials
+RESTART_AFTER = 6  # plans that go wrong in a row, after which it ends the episode if it can
+ROAM_AFTER = 12  # plans that go wrong in a row, after which it roams for as many commands
+MAX_FLIGHTS = 2  # moves, after which a danger is taken to come along, as hunger does
+LONGEST_BACK_OFF = 128  # commands between searches for a way to win, while there is none
 ESCAPING, RECOVERING, ROAMING = "escaping", "recovering", "roaming"
 RESTARTING, TRYING, WINNING = "starting afresh", "trying", "planning"
 
@@ -32,43 +32,46 @@ class Agent:
         self.plan: Plan = []
         self._plans = Plans(knowledge)
         self._trials = Trials(self._plans)
-        self._course: Course | None = None
-        self._credit = 0.0  # commands that may go on trials
+        self._execution: Execution | None = None
+        self._trial_credit = 0.0  # commands that may go on trials
         self._progress = knowledge.wins, knowledge.episodes
         self._flights = 0  # moves in the present escape
-        self._setbacks = self._roaming = self._back_off = self._next_look = 0
+        self._setbacks = self._roaming = self._back_off = self._next_search = 0
 
     def choose(self, verbs: Sequence[str], random: Random) -> Command:
         """Return the words to type."""
         knowledge = self.knowledge
         self._plans.study()
-        hazard = knowledge.lessons.hazard(WAIT, knowledge.situation.facts)
+        hazard = knowledge.model.hazard(WAIT, knowledge.situation.facts)
         operator = None
-        self._flights = (self._flights + (MOVED in knowledge.outcome)) * (self.purpose == ESCAPING)
+        if self.purpose != ESCAPING:
+            self._flights = 0
+        elif MOVED in knowledge.outcome:
+            self._flights += 1
         if hazard and hazard.chance >= DANGER:
             operator = self._follow(ESCAPING, self._escape(hazard, verbs, random))
-        elif self._course:
-            operator = self._course.next()
-        operator = operator or self._think_again(verbs, random)
+        elif self._execution:
+            operator = self._execution.next()
+        operator = operator or self._replan(verbs, random)
         if operator is not WATCH:
-            knowledge.lessons.expected = operator
-        self._keep_accounts(operator)
+            knowledge.model.expected = operator
+        self._update_credit(operator)
         return self._words(operator, random) if operator.command else self._idle(verbs, random)
 
-    def _keep_accounts(self, operator: Operator) -> None:
-        youth = 1 / (1 + (self.knowledge.commands / YOUTH) ** 2)
-        earned = max(youth, min(EAGER, self._trials.prospect * FINDING))
+    def _update_credit(self, operator: Operator) -> None:
+        share = 1 / (1 + (self.knowledge.commands / TRIALS_HALVED_AFTER) ** 2)
+        earned = max(share, min(MOST_TRIAL_SHARE, self._trials.prospect * FINDING_WORTH))
         if self.purpose == TRYING:
             earned -= 1
         elif operator.delay:
             earned += 0.5  # time spent waiting might as well have gone on trials
-        self._credit = min(max(0.0, self._credit + earned), 2 * BOUT)
+        self._trial_credit = min(max(0.0, self._trial_credit + earned), 2 * TRIAL_BATCH)
 
     def _follow(self, purpose: str, plan: Plan) -> Operator | None:
-        self.purpose, self.plan, self._course = purpose, plan, Course(plan, self.knowledge)
-        return self._course.next()
+        self.purpose, self.plan, self._execution = purpose, plan, Execution(plan, self.knowledge)
+        return self._execution.next()
 
-    def _think_again(self, verbs: Sequence[str], random: Random) -> Operator:
+    def _replan(self, verbs: Sequence[str], random: Random) -> Operator:
         knowledge = self.knowledge
         if self.purpose == ESCAPING and (operator := self._follow(RECOVERING, self._recover())):
             return operator
@@ -76,20 +79,20 @@ class Agent:
         set_back = progress == self._progress and self.purpose in (WINNING, RESTARTING)
         self._setbacks = self._setbacks + set_back if progress == self._progress else 0
         self._progress = progress
-        if set_back and not self._setbacks % SETBACKS:
-            self._roaming = SETBACKS
+        if set_back and not self._setbacks % ROAM_AFTER:
+            self._roaming = ROAM_AFTER
         if self._roaming and (operator := self._follow(ROAMING, self._roam(random))):
             return operator
         facts = knowledge.situation.facts
         within_reach = any(
-            o.value and o.chance > 0.5 and o.applies(facts) for o in knowledge.lessons.operators
+            o.value and o.chance > 0.5 and o.applies(facts) for o in knowledge.model.operators
         )
-        curious = not (set_back or within_reach) and self._credit >= (
-            1 if self.purpose == TRYING else BOUT
-        )
+        credit_needed = 1 if self.purpose == TRYING else TRIAL_BATCH
+        curious = self._trial_credit >= credit_needed and not (set_back or within_reach)
+        stuck = self._setbacks > RESTART_AFTER
         if within_reach:
-            self._next_look = 0
-        elif self._setbacks > GIVE_UP and (operator := self._follow(RESTARTING, self._restart())):
+            self._next_search = 0
+        elif stuck and (operator := self._follow(RESTARTING, self._restart())):
             return operator
         if not curious and (operator := self._follow(WINNING, self._win())):
             return operator
@@ -97,34 +100,36 @@ class Agent:
         return trial or self._trials.at_hand(verbs, random)
 
     def _restart(self) -> Plan:
-        operators = self.knowledge.lessons.operators
+        operators = self.knowledge.model.operators
         ways = [each for each in operators if each.changes[0][0] == RESTARTED]
         return self._plans.to_reach([replace(each, value=1, packed=b"") for each in ways])
 
     def _recover(self) -> Plan:
         plan = self._plans.to_reach([Operator(WAIT, tuple(self.knowledge.recovered()), value=1)])
-        return plan if sum(seconds for _, seconds in plan) < BOUT * PAUSE else []
+        return plan if sum(seconds for _, seconds in plan) < TRIAL_BATCH * PAUSE else []
 
     def _win(self) -> Plan:
         knowledge = self.knowledge
-        if not knowledge.wins or knowledge.commands < self._next_look:
+        if not knowledge.wins or knowledge.commands < self._next_search:
             return []
         plan = self._plans.to_win()
         self._back_off = 0 if plan else min(2 * self._back_off + 2, LONGEST_BACK_OFF)
-        self._next_look = knowledge.commands + self._back_off
+        self._next_search = knowledge.commands + self._back_off
         waiting = sum(seconds for operator, seconds in plan if not operator.command)
-        return [] if self._credit >= BOUT and waiting > BOUT * PAUSE / 2 else plan
+        has_time_for_trials = waiting > TRIAL_BATCH * PAUSE / 2
+        return [] if has_time_for_trials and self._trial_credit >= TRIAL_BATCH else plan
 
     def _roam(self, random: Random) -> Plan:
         """Do anything safe that works, which breaks any loop that wrong rules have made."""
-        knowledge, self._roaming = self.knowledge, self._roaming - 1
+        self._roaming -= 1
+        knowledge = self.knowledge
         facts = knowledge.situation.facts
         working = {
             each.command: None
-            for each in knowledge.lessons.operators
+            for each in knowledge.model.operators
             if each.command and each.chance > 0.5 and each.applies(facts)
         }
-        for each in knowledge.lessons.operators:  # and that gives up no thing
+        for each in knowledge.model.operators:  # and that gives up no thing
             if any(amount < 0 and ANY in fact for fact, amount in each.changes):
                 working.pop(each.command, None)
         safe = list(filter(knowledge.is_safe, working))
@@ -134,26 +139,26 @@ class Agent:
         """End what is going on, or a cause of the danger, or else leave."""
         knowledge = self.knowledge
         activity, situation = knowledge.activity, knowledge.situation
-        marks = activity.marks if activity and activity.lively else []
-        ends = [
-            *(((fact, 1, False), 2.0) for fact in marks),
+        ongoing = activity.sustained_by if activity and activity.eventful else []
+        ends = [  # each condition that would end the danger, with its value
+            *(((fact, 1, False), 2.0) for fact in ongoing),
             *(((fact, least, not enough), 1.0) for fact, least, enough in hazard.conditions),
         ]
-        if self._flights < FLIGHTS:
+        if self._flights < MAX_FLIGHTS:
             ends.append(((at(situation.place), 1, False), 0.5))
         else:  # so get back to how it began
             names = {fact[1] for fact, _, _ in hazard.conditions}
-            lost = (f for f in knowledge.birthright if f[1] in names and f not in situation.facts)
-            ends += [((fact, 1, True), 0.5) for fact in lost]
+            lost = (fact for fact in knowledge.initial_facts if fact not in situation.facts)
+            ends += [((fact, 1, True), 0.5) for fact in lost if fact[1] in names]
         plan = self._plans.to_reach([Operator(WAIT, (end,), value=value) for end, value in ends])
         if plan and plan[0][0].command:
             return plan
         # No rule shows a way out, so give what has helped before, whatever it seemed to need.
-        causes = {*marks, *(fact for fact, _, enough in hazard.conditions if enough)}
+        causes = {*ongoing, *(fact for fact, _, enough in hazard.conditions if enough)}
         labels = {(), *(each.label for each in situation.subjects.values())}
         remedies = [
             each
-            for each in knowledge.lessons.operators
+            for each in knowledge.model.operators
             if each.command and not each.seconds and each.command[1:] in labels
             if any(amount < 0 and fact in causes for fact, amount in each.changes)
         ]

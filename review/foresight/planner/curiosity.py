@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 from review.foresight.planner.features import Feature, levels
-from review.foresight.planner.records import UNTRIED, Record, Refusal
+from review.foresight.planner.records import UNTRIED, Refusal, TrackRecord
 from review.foresight.planner.situation import (
     ANY,
     BARE,
@@ -22,6 +22,8 @@ from review.foresight.planner.situation import (
     Subject,
 )
 
+Variation = tuple[str, Sort, str]  # a verb, the sort of its argument, and what a trial varied
+
 MOST_COUNTED = 3  # of a fact: more than this is nothing new
 # The chance that a verb with no known use takes no argument, a thing, a word of a sort that other
 # verbs take, or any other word.
@@ -29,7 +31,7 @@ NOTHING, A_THING, A_USED_WORD, ANY_WORD = 0.15, 0.08, 0.02, 0.006
 SECOND_USE = 0.1  # multiplies those for a verb that has a use
 NOT_UNDERSTOOD = 0.03  # and for an argument that the attempt did not repeat
 PLACE_MATTERS = 0.8
-FIRST_HOPE = 0.02  # that varying something pays, before it has been tried
+PRIOR_PAYOFF = 0.02  # that varying something pays, before it has been tried
 SECOND_LOOK = 1 / 8  # what a second try under a fact is worth, since the first can be unlucky
 NEW_ARGUMENT, NEW_PLACE = " argument", " place"  # what a trial varies, if not some fact
 
@@ -37,25 +39,25 @@ NEW_ARGUMENT, NEW_PLACE = " argument", " place"  # what a trial varies, if not s
 class Curiosity:
     def __init__(self) -> None:
         self.subjects: dict[Sort, list[tuple[Subject, Place | None]]] = {BARE.sort: [(BARE, None)]}
-        self.worked: dict[
-            Hashable, tuple[str, Subject, Place]
-        ] = {}  # each attempt, and where first
+        self.worked: dict[Hashable, tuple[str, Subject, Place]] = {}  # each, and where first
         self.worked_in: dict[tuple[str, Sort], dict[Place, None]] = {}
         self.scenes: dict[Place, int] = {}  # the local features of each place when last seen
         self._fixtures: dict[Place, int] = {}  # those that have always been there
+        # Features of the player: those that hold, that ever have, and that survive a move.
         self._own = self._ever_own = self._portable = 0
         self._portable_names: set[str] = set()
         self._bits: dict[Feature, int] = {}
         self._masks: dict[tuple[Fact, int], int] = {}
         self._by_name: dict[str, int] = {}  # the bits of the features about the player
         self._homes: dict[Hashable, set[Place | None]] = {}  # of each subject; None if it is held
-        self._records: dict[tuple[Hashable, ...], Record] = {}
+        self._records: dict[tuple[Hashable, ...], TrackRecord] = {}
         self._first_worked_in: dict[str, Place] = {}  # of each verb that has a use
         self._sorts_taken: set[Sort] = set()
         self._refusals: defaultdict[str, Counter[Refusal]] = defaultdict(Counter)
-        self._trials: Counter[tuple[str, Sort, str]] = Counter()  # by what they varied
-        self._findings: dict[tuple[str, Sort, str], float] = {}
-        self._latest: tuple[list[tuple[str, Sort, str]], Record, int] | None = None
+        self._trials: Counter[Variation] = Counter()
+        self._findings: dict[Variation, float] = {}
+        # What the latest attempt varied, its record, and the features that were new to it.
+        self._latest: tuple[list[Variation], TrackRecord, int] | None = None
 
     def notice(self, situation: Situation, arriving: bool) -> None:
         place, own, local = situation.place, 0, 0
@@ -74,7 +76,7 @@ class Curiosity:
         self._fixtures[place] = self._fixtures.get(place, local) & local
         for subject in situation.subjects.values():
             home = None if subject.sort[0] == OWN else place
-            homes = self._homes.get(subject.key) or self._homes.setdefault(subject.key, set())
+            homes = self._homes.setdefault(subject.key, set())
             # A thing that can be carried is the same wherever it is put down.
             if home not in homes and not (homes and self._is_carried(subject)):
                 homes.add(home)
@@ -84,16 +86,16 @@ class Curiosity:
         """Note an attempt in the situation last noticed, with the refusal if it changed nothing."""
         now, sort = self.circumstance(place), subject.sort
         varied = self._varied(verb, subject, place, now)
-        anywhere = self._records.setdefault((verb, subject.key), Record())
+        anywhere = self._records.setdefault((verb, subject.key), TrackRecord())
         if not anywhere.successes:
             varied = varied if not anywhere.tries and (verb, sort) in self.worked_in else []
         elif NEW_PLACE in varied and self._findings.get((verb, sort, NEW_PLACE), 0) > 2:
             varied = [NEW_PLACE]  # which is far the likeliest cause of any finding
-        kinds = [(verb, sort, each) for each in varied]
-        self._trials.update(kinds)
-        self._latest = kinds, anywhere, now & ~(anywhere.seen if anywhere.successes else 0)
+        variations = [(verb, sort, each) for each in varied]
+        self._trials.update(variations)
+        self._latest = variations, anywhere, now & ~(anywhere.seen if anywhere.successes else 0)
         anywhere.add(now, refusal)
-        self._records.setdefault((verb, subject.key, place), Record()).add(now, refusal)
+        self._records.setdefault((verb, subject.key, place), TrackRecord()).add(now, refusal)
         if refusal is None:
             self._first_worked_in.setdefault(verb, place)
             self._sorts_taken.add(sort)
@@ -105,11 +107,11 @@ class Curiosity:
     def found_something(self, worth_repeating: bool) -> None:
         """Credit whatever the latest attempt varied, once."""
         if self._latest:
-            (kinds, record, new), self._latest = self._latest, None
-            for kind in kinds:
-                self._findings[kind] = self._findings.get(kind, 0) + 1 / len(kinds)
-            if worth_repeating and kinds:
-                record.repeat_under(new)
+            (variations, record, new), self._latest = self._latest, None
+            for variation in variations:
+                self._findings[variation] = self._findings.get(variation, 0) + 1 / len(variations)
+            if worth_repeating and variations:
+                record.retest_under(new)
 
     def forget_failures(self, verb: str) -> None:
         """Give a new start to a verb's attempts that have never worked."""
@@ -126,7 +128,7 @@ class Curiosity:
         if alike_worked_in and not here.tries and (right_place or not anywhere.tries):
             return self.payoff(verb, subject.sort, NEW_ARGUMENT) / (1 + anywhere.tries / 8)
         if subject is BARE and self._first_worked_in.get(verb) == place and not anywhere.successes:
-            return FIRST_HOPE / (1 + here.tries) ** 2  # perhaps its argument was never needed
+            return PRIOR_PAYOFF / (1 + here.tries) ** 2  # perhaps its argument was never needed
         features = (self._ever_own | circumstance).bit_count() + 1
         homes = self._homes.get(subject.key, {None})
         places = len(homes) if place in homes else len(self.scenes) * (1 if None in homes else 4)
@@ -149,9 +151,9 @@ class Curiosity:
         findings, trials = self._findings.get(key, 0), self._trials.get(key, 0)
         if varied == NEW_ARGUMENT:
             return (findings + 1) / (trials + 2) / 2
-        return float((findings + FIRST_HOPE) / (trials + 2) ** (1 if findings >= 1 else 1.3))
+        return float((findings + PRIOR_PAYOFF) / (trials + 2) ** (1 if findings >= 1 else 1.3))
 
-    def record(self, verb: str, subject: Subject, *place: Place) -> Record:
+    def record(self, verb: str, subject: Subject, *place: Place) -> TrackRecord:
         return self._records.get((verb, subject.key, *place), UNTRIED)
 
     def has_use_for(self, verbs: Sequence[str]) -> bool:
@@ -162,10 +164,12 @@ class Curiosity:
         return bool(mask := self.mask(*feature)) and not mask & ~(self._portable & self._ever_own)
 
     def circumstance(self, place: Place, after_travel: bool = False) -> int:
+        """Return the features that a trial there would be under, less the place's fixtures."""
         own = self._own & self._portable if after_travel else self._own
         return own | self.scenes[place] & ~self._fixtures[place]
 
     def mask(self, fact: Fact, count: int) -> int:
+        """Return the bits of the features that hold when there are so many of a fact."""
         key = fact, min(count, MOST_COUNTED)
         if (mask := self._masks.get(key)) is None:
             features = () if ANY in fact else levels(*key)
@@ -188,13 +192,13 @@ class Curiosity:
         return [name for name, bits in self._by_name.items() if features & bits] if features else []
 
     def _value_of_varying(
-        self, verb: str, subject: Subject, place: Place, circumstance: int, here: Record
+        self, verb: str, subject: Subject, place: Place, circumstance: int, here: TrackRecord
     ) -> float:
         anywhere, sort = self.record(verb, subject), subject.sort
         if here.streak > 2 or circumstance in here.failed_under:
             return self.payoff(verb, sort, NEW_PLACE) / 100 / (1 + here.streak) ** 3
         # A few more successes tell the true needs from what merely held the first time.
-        value = FIRST_HOPE / anywhere.tries if anywhere.successes < 3 else 1e-6 / (1 + here.tries)
+        value = PRIOR_PAYOFF / anywhere.tries if anywhere.successes < 3 else 1e-6 / (1 + here.tries)
         for varied in self._varied(verb, subject, place, circumstance):
             value = max(value, self.payoff(verb, sort, varied))
         for varied in self._names(circumstance & anywhere.seen & ~anywhere.seen_twice):
@@ -206,17 +210,16 @@ class Curiosity:
         if not refusal.understood:
             return NOT_UNDERSTOOD
         refusals = self._refusals[verb]
-        return min(
-            3.0 if verb in self._first_worked_in else 20.0, refusals.total() / refusals[refusal]
-        )
+        rarity = refusals.total() / refusals[refusal]
+        return min(rarity, 3.0 if verb in self._first_worked_in else 20.0)
 
     def _plausibility(self, verb: str, sort: Sort) -> float:
         if sort == BARE.sort:
             chance = NOTHING
+        elif THING in sort:
+            chance = A_THING
         else:
-            chance = (
-                A_THING if THING in sort else A_USED_WORD if sort in self._sorts_taken else ANY_WORD
-            )
+            chance = A_USED_WORD if sort in self._sorts_taken else ANY_WORD
         if verb not in self._first_worked_in:
             return chance
         return chance / 2 if (verb, sort) in self.worked_in else chance * SECOND_USE

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from review.foresight.planner.activity import Activity
 from review.foresight.planner.curiosity import Curiosity
 from review.foresight.planner.features import lift
-from review.foresight.planner.lessons import Lessons
 from review.foresight.planner.memory import Memory
+from review.foresight.planner.model import ActionModel
 from review.foresight.planner.operators import AVOIDED, MOVED, RESTARTED, WANTED, Condition, Example
 from review.foresight.planner.records import Refusal
 from review.foresight.planner.situation import (
@@ -23,30 +23,30 @@ from review.foresight.planner.situation import (
 from review.foresight.planner.steps import Command, Step
 from review.foresight.planner.vocabulary import Vocabulary
 
-GLANCE = 10.0  # seconds between looks at a place where nothing changes
-CAUTION = 0.05  # the greatest risk that is worth a command
-NERVE, DESPAIR = 60, 460  # fruitless commands after which that grows, and after which any is
+LOOK_SECONDS = 10.0  # seconds between looks at a place where nothing changes
+USUAL_TOLERANCE = 0.05
+BOLDER_AFTER, FEARLESS_AFTER = 60, 460  # fruitless commands, between which the tolerance grows
 
 
 class Knowledge:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.senses = Senses(vocabulary)
-        self.lessons = Lessons()
+        self.model = ActionModel()
         self.memory = Memory()
         self.curiosity = Curiosity()
         self.now = 0.0
         self.commands = self.wins = self.episodes = 0
-        self.birthright: Facts = {}  # the player's own facts when it began
+        self.initial_facts: Facts = {}  # the player's own facts when it began
         self.activity: Activity | None = None
         self.outcome: Facts = {}  # of the latest command
         self.inert: Counter[Command] = Counter()  # commands that have never done anything
-        self.let_down: Counter[Hashable] = Counter()  # by operators' purposes, since the last win
+        self.failed_steps: Counter[Hashable] = Counter()  # by purpose, since the last win
         self._effective: set[Command] = set()
         self._ambient = {name for name, _, _ in vocabulary.ambient}
         self._seen: set[Hashable] = set()  # facts gained, ways taken, and events in activities
         self._gains: set[Hashable] = set()  # of each verb
-        self._fruitless = 0
+        self._fruitless = 0  # commands since anything was won, suffered or found
 
     @property
     def situation(self) -> Situation:
@@ -55,16 +55,17 @@ class Knowledge:
     @property
     def tolerance(self) -> float:
         """The greatest risk that is worth a command. It grows, since a fear may be mistaken."""
-        return CAUTION + max(0, self._fruitless - NERVE) / (DESPAIR - NERVE)
+        excess = max(0, self._fruitless - BOLDER_AFTER)
+        return USUAL_TOLERANCE + excess / (FEARLESS_AFTER - BOLDER_AFTER)
 
     def is_safe(self, command: Command) -> bool:
-        hazard = self.lessons.hazard(command, self.situation.facts)
+        hazard = self.model.hazard(command, self.situation.facts)
         return not hazard or hazard.chance <= self.tolerance
 
     def recovered(self) -> list[Condition]:
         """Return what the player began with, and has been seen to get back by waiting."""
-        regained = {each.changes[0] for each in self.lessons.waits.operators}
-        return [(fact, 1, True) for fact in self.birthright if (fact, 1) in regained]
+        regained = {each.changes[0] for each in self.model.waits.operators}
+        return [(fact, 1, True) for fact in self.initial_facts if (fact, 1) in regained]
 
     def observe(self, step: Step) -> None:
         before = self.situation
@@ -74,24 +75,24 @@ class Knowledge:
         to = None if after.place == before.place else after.place
         changes = self._changes(step, before, moved=to is not None)
         described = [fact for subject in subjects for fact in subject.facts]
-        example = Example(command, before.place, before.facts, changes, to, 0.0, described)
+        example = Example(command, before.place, before.facts, changes, to, described=described)
         self.wins += step.wanted
         if step.wanted or step.opening:
-            self.let_down.clear()
+            self.failed_steps.clear()
         self._fruitless = 0 if step.wanted or step.avoided else self._fruitless + bool(command)
         self.episodes += step.opening
         activity = self.activity
         if activity and activity.observe(step, changes):
             self.activity = None
-            if whole := activity.whole(step, changes, self.lessons.sequels):
-                self.lessons.add_sequel(whole)
-        busy = bool(activity and activity.lively)
+            if whole := activity.whole(step, changes, self.model.sequels):
+                self.model.add_sequel(whole)
+        busy = bool(activity and activity.eventful)
         if not self.memory.sites:
-            self.birthright = {fact: n for fact, n in after.facts.items() if fact[0] == OWN}
+            self.initial_facts = {fact: n for fact, n in after.facts.items() if fact[0] == OWN}
         elif command:
             self._note_attempt(step, example, subjects, before)
         elif not step.opening:
-            self.lessons.add_wait(example, before.digest, busy)
+            self.model.add_wait(example, before.digest, busy)
         if command or busy or (activity and not self.activity):
             self._note_findings(step, example, activity if busy else None)
         self._look(step, before, busy)
@@ -125,8 +126,9 @@ class Knowledge:
         self, step: Step, example: Example, subjects: Sequence[Subject], before: Situation
     ) -> None:
         command, changes, refusal = example.command, example.changes, None
-        self.commands, self.outcome = self.commands + 1, changes
-        self.lessons.add_command(example, before.digest)
+        self.commands += 1
+        self.outcome = changes
+        self.model.add_command(example, before.digest)
         if changes:
             self._note_effective(command)
             if step.typed and step.typed[0] not in self.vocabulary.intransitive:
@@ -134,7 +136,7 @@ class Knowledge:
                 meant = self._subject(step.typed[1], before) if step.typed[1:] else BARE
                 self._note_effective((step.typed[0], *meant.label))
                 self.curiosity.tried(step.typed[0], meant, before.place, Refusal(False))
-            if not (self.activity and self.activity.lively):
+            if not (self.activity and self.activity.eventful):
                 self._begin_activity(step, example)
         else:
             arguments = set(step.command[1:])
@@ -154,32 +156,31 @@ class Knowledge:
         command, changes = example.command, example.changes
         gains = {(command[0], lift(fact, command)) for fact, n in changes.items() if n > 0}
         stayed = changes.keys().isdisjoint((MOVED, AVOIDED, RESTARTED))
-        self.activity = (
-            Activity(step, example, not gains <= self._gains) if stayed and gains else None
-        )
+        novel = not gains <= self._gains
+        self.activity = Activity(step, example, novel) if stayed and gains else None
         self._gains |= gains
 
-    def _note_findings(self, step: Step, example: Example, lively: Activity | None) -> None:
+    def _note_findings(self, step: Step, example: Example, ongoing: Activity | None) -> None:
         # What a fight does to the player is no finding about the fight.
-        incidental = OWN if lively and not step.command else None
+        incidental = OWN if ongoing and not step.command else None
         seen: set[Hashable] = {
             f for f, n in example.changes.items() if n > 0 and f[0] != incidental
         }
         if step.command and example.to:
             seen.add((example.place, example.to))
-        if lively:
+        if ongoing:
             label = self.senses.label
-            seen.update(tuple(map(label, each)) for each in step.events if lively.concerns(each))
+            seen.update(tuple(map(label, each)) for each in step.events if ongoing.concerns(each))
         if not seen <= self._seen:
             self._seen |= seen
             self._fruitless = 0
-            self.curiosity.found_something(worth_repeating=lively is not None)
+            self.curiosity.found_something(worth_repeating=ongoing is not None)
 
     def _look(self, step: Step, before: Situation, busy: bool) -> None:
         after, site = self.situation, self.memory.sites.get(before.place)
         if site and step.avoided:
-            site.upset = True
-        if step.changed or not site or step.time >= site.looked + GLANCE:
+            site.disturbed = True
+        if step.changed or not site or step.time >= site.looked + LOOK_SECONDS:
             arriving = after.place != before.place or not site
             self.memory.look(after, step.time, unattended=arriving or not (step.command or busy))
             self.curiosity.notice(after, arriving or not after.place)

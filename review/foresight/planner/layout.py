@@ -1,4 +1,4 @@
-"""The records that the two searches read, and what both ask of an operator."""
+"""The records that the relaxation and the search read, and what both ask of an operator."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from review.foresight.planner.steps import PAUSE
 MAX_CONDITIONS, MAX_CHANGES = 24, 32
 PENALTY = 900.0  # what is avoided costs as many seconds as this
 OWN_ROW = 0  # of the cells. The other rows are places, and a negative fact is being in one.
-NEVER = 1e30
+UNREACHABLE = 1e30
 
 CONDITION = record(fact=np.int32, least=np.int32, enough=np.int32)
 CHANGE = record(fact=np.int32, amount=np.int32)
@@ -27,19 +27,23 @@ OPERATOR = record(
     changes=many(CHANGE, MAX_CHANGES),
 )
 ANYWHERE, SOMEWHERE = 0, -1  # whether it is the same in every place, or depends on what is there
-FACT = record(local=np.int32, quantity=np.int32, most=np.int32)
-# The cheapest way to something, if nothing were ever used up.
+FACT = record(
+    local=np.int32,  # 1 or 0, so that a place's row times this is the row that holds the fact
+    quantity=np.int32,  # whether it is a sensation's number, and no count of things
+    most=np.int32,
+)
+# The best supporter: the cheapest way to something, if nothing were ever used up.
 SUPPORT = record(cost=np.float32, operator=np.int32, place=np.int32)
-CELL = record(
+CELL = record(  # one fact, in one place or about the player
     count=np.int32,
-    since=np.float64,
-    ways=many(SUPPORT, 2),  # to fewer, and to more
+    since=np.float64,  # when the count last changed
+    supports=many(SUPPORT, 2),  # to fewer, and to more
     wanted=np.int32,  # the most that a chosen operator asks for, or 0
     unwanted=np.int32,  # the least that stops one, or 0
     changed=many(np.int16, 2),  # how many lower it, and how many raise it
 )
 CHOICE = record(operator=np.int32, place=np.int32)
-PLACE = record(looked=np.float64, way=SUPPORT)
+PLACE = record(looked=np.float64, support=SUPPORT)
 
 
 @helper
@@ -68,6 +72,7 @@ def risk_of(command: int, hazards: Array, facts: Array, cells: Array, place: int
 
 @routine
 def duration(operator: Record, cells: Array, places: Array, place: int, now: float) -> float:
+    """Return the seconds that an operator should take, with its retries or its wait."""
     if not operator.delay:
         return float(max(PAUSE, operator.seconds) / operator.chance)
     began = 0.0

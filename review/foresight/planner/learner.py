@@ -6,16 +6,16 @@ from review.foresight.planner.knowledge import Knowledge
 from review.foresight.planner.steps import Step
 from review.foresight.planner.vocabulary import Survey, Vocabulary
 
-FORMATIVE = 40_000  # steps, after which the vocabulary stands and they are let go
-GROWTH = 1.2  # of the steps between looks at it, so that all the readings cost a few times one
+MAX_KEPT_STEPS = 40_000  # steps, after which the vocabulary stands and they are let go
+GROWTH = 1.2  # of the steps between surveys of it, so that all the readings cost a few times one
 
 
 class Learner:
     def __init__(self) -> None:
         self._agent = Agent(Knowledge(Vocabulary()))
         self._steps: list[Step] = []
-        self._read = 0  # of those
-        self._next_look = 2.0
+        self._read = 0  # how many of them the agent has observed
+        self._next_survey = 2.0
         self._settled = False
         self._finder, self._survey = PlaceFinder(), Survey(None)
 
@@ -27,14 +27,14 @@ class Learner:
         if step.changed:
             self._finder.observe(step.command, step.ended, step.begun)
             self._survey.observe(step)
-        if len(self._steps) == FORMATIVE:
+        if len(self._steps) == MAX_KEPT_STEPS:
             self.agent()
             self._steps, self._survey, self._settled = [], Survey(None), True
 
     def agent(self) -> Agent:
         """Return an agent that knows all the steps so far."""
-        if len(self._steps) >= min(self._next_look, FORMATIVE):
-            self._next_look = GROWTH * len(self._steps)
+        if len(self._steps) >= min(self._next_survey, MAX_KEPT_STEPS):
+            self._next_survey = GROWTH * len(self._steps)
             if (vocabulary := self._vocabulary()) != self._agent.knowledge.vocabulary:
                 self._agent, self._read = Agent(Knowledge(vocabulary)), 0
         for step in self._steps[self._read :]:

@@ -17,7 +17,7 @@ from review.foresight.planner.situation import (
 )
 from review.foresight.planner.steps import WAIT
 
-HOPE = 120.0  # seconds in which what is used up is taken to come back, until that is measured
+ASSUMED_DELAY = 120.0  # seconds for what is used up to come back, until that is measured
 SIGHTINGS = 8  # that are kept of each renewal
 MOST_CREDIT = 4
 
@@ -29,7 +29,7 @@ class _Renewal:
     operator: Operator | None = None  # while it is believed in
     sightings: deque[Example] = field(default_factory=lambda: deque(maxlen=SIGHTINGS))
     delays: deque[float] = field(default_factory=lambda: deque(maxlen=SIGHTINGS))
-    guess: float = HOPE  # at the delay, until a sighting has timed it closely
+    guess: float = ASSUMED_DELAY  # at the delay, until a sighting has timed it closely
     credit: int = 0  # sightings, less the times that it was overdue
     missed_at: float = 0.0
 
@@ -41,7 +41,7 @@ class Site:
     facts: Facts = field(default_factory=dict)
     since: dict[Fact, float] = field(default_factory=dict)  # when each fact last changed, if ever
     looked: float = 0.0
-    upset: bool = False  # by a mishap, whose traces are no renewal
+    disturbed: bool = False  # by a mishap, whose traces are no renewal
     renewals: dict[tuple[Fact, bool], _Renewal] = field(default_factory=dict)
 
     def waiting_since(self, operator: Operator) -> float:
@@ -68,24 +68,29 @@ class Memory:
                 self.most[fact] = count
         if site := self.sites.get(place := situation.place):
             changes = difference(site.facts, facts)
-            for group in () if site.upset else _by_subject(changes):
-                (self._sight if unattended else self._hope)(site, group, time)
+            for group in () if site.disturbed else _by_subject(changes):
+                if unattended:
+                    self._note_renewal(site, group, time)
+                else:
+                    self._assume_renewal(site, group)
             if unattended:
                 self._doubt(site, facts, time)
             site.since.update(dict.fromkeys(changes, time))
         else:
             site, changes = self.sites.setdefault(place, Site(place, facts)), facts
         self.changed.update(((place, fact), None) for fact in changes)
-        site.facts, site.looked, site.upset = facts, time, False
+        site.facts, site.looked, site.disturbed = facts, time, False
 
-    def _hope(self, site: Site, changes: Facts, time: float) -> None:
-        used = [(fact, -n) for fact, n in changes.items() if n < 0 and fact in site.first]
-        if used and (key := (aim := used[0][0], True)) not in site.renewals:
+    def _assume_renewal(self, site: Site, changes: Facts) -> None:
+        """Take it that what the player has used up will come back."""
+        used = tuple((fact, -n) for fact, n in changes.items() if n < 0 and fact in site.first)
+        if used and (aim := used[0][0], True) not in site.renewals:
             conditions = (at(site.place), 1, True), (aim, site.first[aim], False)
-            site.renewals[key] = _Renewal(Operator(WAIT, conditions, tuple(used), delay=HOPE))
+            operator = Operator(WAIT, conditions, used, delay=ASSUMED_DELAY)
+            site.renewals[aim, True] = _Renewal(operator)
             self.revised = True
 
-    def _sight(self, site: Site, changes: Facts, time: float) -> None:
+    def _note_renewal(self, site: Site, changes: Facts, time: float) -> None:
         aim = next((fact for fact, amount in changes.items() if amount > 0), next(iter(changes)))
         grows = changes[aim] > 0
         renewal = site.renewals.setdefault((aim, grows), _Renewal())
@@ -106,7 +111,7 @@ class Memory:
         # It came at some time between the last look and this one.
         began = site.waiting_since(operator)
         soonest, latest = site.looked - began, time - began
-        if latest - soonest < max(latest / 2, HOPE / 4):
+        if latest - soonest < max(latest / 2, ASSUMED_DELAY / 4):
             renewal.delays.append((soonest + latest) / 2)
         renewal.guess = min(renewal.guess, max(soonest, latest / 2))
         operator.delay = max(1.0, median(renewal.delays or [renewal.guess]))

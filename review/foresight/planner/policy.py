@@ -12,12 +12,12 @@ from review.foresight.planner.knowledge import Knowledge
 from review.foresight.planner.learner import Learner
 from review.foresight.planner.operators import Operator
 from review.foresight.planner.plans import Plans
-from review.foresight.planner.steps import PAUSE, WAIT, Command, Steps
+from review.foresight.planner.steps import PAUSE, WAIT, Steps
 from review.foresight.planner.vocabulary import Vocabulary
 
 Log = str | PathLike[str]
 MAX_VERBS = 200
-SHOWN = 4  # commands of a plan, in a progress line
+COMMANDS_SHOWN = 4  # commands of a plan, in a progress line
 
 
 class Planner:
@@ -37,7 +37,7 @@ class Planner:
         self._agent: Agent | None = None
         for log in logs:
             self._learn(log)
-        self._learner.agent()
+        self._learner.agent()  # so that the first command need not wait for the logs
         _compile()
 
     def begin(self, header: Header) -> None:
@@ -74,25 +74,29 @@ class Planner:
         """What it is trying to do, such as `planning: attack troll, get page, offer page`."""
         if not self._agent:
             return ""
-        *way, last = [each for each, _ in self._agent.plan] or [Operator(WAIT)]
-        deeds = [each.command for each in (*(o for o in way if not o.to), last) if each.command]
-        shown = ", ".join(" ".join(word.strip() for word in each) for each in deeds[:SHOWN])
-        more = ", ..." if len(deeds) > SHOWN else ""
-        return f"{self._agent.purpose}: {shown}{more}" if shown else self._agent.purpose
+        purpose, operators = self._agent.purpose, [each for each, _ in self._agent.plan]
+        # Moves on the way would crowd out the rest.
+        shown = [each for each in operators[:-1] if not each.to] + operators[-1:]
+        commands = [" ".join(map(str.strip, each.command)) for each in shown if each.command]
+        if len(commands) > COMMANDS_SHOWN:
+            commands[COMMANDS_SHOWN:] = ["..."]
+        return f"{purpose}: {', '.join(commands)}" if commands else purpose
 
     def _learn(self, log: Log) -> None:
         header, commands = Header(1), 0
         for entry in read_log(log):
             if isinstance(entry, Header):
-                if not (header := entry).player:
+                header = entry
+                if not header.player:
                     raise UserError(f"{log} does not say whose percepts it holds: it has no `self`")
-                self._steps.begin(str(header.player), header.automatic)
+                self._steps.begin(header.player, header.automatic)
                 self._worlds.setdefault(header.world, log)
                 continue
             self._steps.perceive(entry)
             own = entry.kind == "A" and entry.args[:1] == (header.player,)
             if own and entry.name not in header.automatic:
-                self._attempted[entry.name], commands = None, commands + 1
+                self._attempted[entry.name] = None
+                commands += 1
         if not commands:
             raise UserError(f"{log} holds no commands of its player's to learn from")
         self._steps.flush()
@@ -117,7 +121,7 @@ def _listed(words: str | Iterable[str] | None) -> list[str]:
     return [words] if isinstance(words, str) else list(words or ())
 
 
-def _checked(verbs: Sequence[str]) -> Command:
+def _checked(verbs: Sequence[str]) -> tuple[str, ...]:
     for verb in verbs:
         if not (isinstance(verb, str) and verb.isprintable() and verb.split() == [verb]):
             raise UserError(f"a verb is one word, and {verb!r:.80} is not")

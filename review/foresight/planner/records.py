@@ -11,7 +11,7 @@ from typing import NamedTuple
 # The chance that an attempt needs no feature, one or two, and that it fails by luck alone.
 NO_FEATURE, ONE_FEATURE, TWO_FEATURES, LUCK = 0.3, 0.45, 0.25, 0.01
 FAILURES_KEPT = 8
-ENCORES = 3
+RETESTS = 3  # successes under features that led to a finding, before those count as seen
 
 
 class Refusal(NamedTuple):
@@ -20,7 +20,7 @@ class Refusal(NamedTuple):
 
 
 @dataclass(slots=True)
-class Record:
+class TrackRecord:
     tries: int = 0
     successes: int = 0
     streak: int = 0  # failures since the last success
@@ -28,8 +28,8 @@ class Record:
     seen_twice: int = 0
     failed_under: list[int] = field(default_factory=list)
     refusal: Refusal | None = None  # the latest
-    promising: int = 0  # features that count as new again, for a few more successes
-    encores: int = 0
+    to_retest: int = 0  # features that count as new again
+    retests_left: int = 0
 
     def add(self, circumstance: int, refusal: Refusal | None) -> None:
         self.tries += 1
@@ -40,16 +40,16 @@ class Record:
             self.seen |= circumstance
         if refusal is None:
             self.successes, self.streak = self.successes + 1, 0
-            if self.encores and self.promising & circumstance:
-                self.encores -= 1
-                self.seen &= ~self.promising
+            if self.retests_left and self.to_retest & circumstance:
+                self.retests_left -= 1
+                self.seen &= ~self.to_retest
         else:
             self.refusal, self.streak = refusal, self.streak + 1
             others = [each for each in self.failed_under if each & ~circumstance]
             self.failed_under = [*others[1 - FAILURES_KEPT :], circumstance]
 
-    def repeat_under(self, features: int) -> None:
-        self.promising, self.encores = features, ENCORES
+    def retest_under(self, features: int) -> None:
+        self.to_retest, self.retests_left = features, RETESTS
         self.seen &= ~features
 
     def untested(self, circumstance: int, features: int) -> float:
@@ -62,4 +62,4 @@ class Record:
         return (ONE_FEATURE * new + TWO_FEATURES * apart * size) / features + LUCK / self.tries**2
 
 
-UNTRIED = Record()
+UNTRIED = TrackRecord()

@@ -4,9 +4,9 @@ heuristic), and picks out the few operators that a search for one goal should co
 from review.core.kernel import Array, Record, helper, kernel, routine, wide
 from review.foresight.planner.layout import (
     ANYWHERE,
-    NEVER,
     PENALTY,
     SOMEWHERE,
+    UNREACHABLE,
     duration,
     holds,
     risk_of,
@@ -22,19 +22,19 @@ def relax(
     facts: Array,
     cells: Array,
     places: Array,
-    ways: Array,
+    supports: Array,
     here: int,
     now: float,
     tolerance: float,
 ) -> None:
     """Find the cheapest way to each place, to more and fewer of each fact, and to each operator."""
     for row in range(len(places)):
-        places[row].way.cost = NEVER
+        places[row].support.cost = UNREACHABLE
         for fact in range(len(facts)):
-            cells[row, fact].ways[0].cost = cells[row, fact].ways[1].cost = NEVER
-    for way in ways:
-        way.cost = NEVER
-    places[here].way.cost = 0
+            cells[row, fact].supports[0].cost = cells[row, fact].supports[1].cost = UNREACHABLE
+    for support in supports:
+        support.cost = UNREACHABLE
+    places[here].support.cost = 0
     for _ in range(MAX_ROUNDS):
         improved = False
         for number in range(len(operators)):
@@ -44,7 +44,7 @@ def relax(
                 first, last = 1, len(places) - 1
             for place in range(first, last + 1):
                 cost = _cost_to_start(operator, facts, cells, places, place)
-                if cost >= NEVER:
+                if cost >= UNREACHABLE:
                     continue
                 # Whether a command is too risky is known only if it could be given now.
                 command = wide(operator.command)
@@ -53,12 +53,13 @@ def relax(
                     cost = PENALTY
                 seconds = duration(operator, cells, places, place, now + cost)
                 cost += seconds + PENALTY * operator.risk
-                _offer(ways[number], cost, number, place)
+                _improve(supports[number], cost, number, place)
                 if operator.to:
-                    improved |= _offer(places[operator.to].way, cost, number, place)
+                    improved |= _improve(places[operator.to].support, cost, number, place)
                 for change in operator.changes[: operator.change_count]:
                     cell = cells[place * facts[change.fact].local, change.fact]
-                    improved |= _offer(cell.ways[wide(change.amount > 0)], cost, number, place)
+                    support = cell.supports[wide(change.amount > 0)]
+                    improved |= _improve(support, cost, number, place)
         if not improved:
             return
 
@@ -67,28 +68,29 @@ def relax(
 def _cost_to_start(
     operator: Record, facts: Array, cells: Array, places: Array, place: int
 ) -> float:
-    cost, counted = float(places[place].way.cost), -1
+    """Return the cost of getting to a place and of meeting an operator's conditions there."""
+    cost, counted = float(places[place].support.cost), -1
     travel = cost
     for condition in operator.conditions[: operator.condition_count]:
         if holds(condition, facts, cells, place):
             continue
         if condition.fact < 0:
-            return NEVER
+            return UNREACHABLE
         local = facts[condition.fact].local
-        way = cells[place * local, condition.fact].ways[condition.enough]
-        if way.cost >= NEVER:
-            return NEVER
+        support = cells[place * local, condition.fact].supports[condition.enough]
+        if support.cost >= UNREACHABLE:
+            return UNREACHABLE
         # One operator often brings several of the conditions, and one journey serves for all here.
-        if way.operator != counted:
-            cost, counted = cost + max(0.0, way.cost - travel * local), way.operator
+        if support.operator != counted:
+            cost, counted = cost + max(0.0, support.cost - travel * local), support.operator
     return cost
 
 
 @helper
-def _offer(way: Record, cost: float, operator: int, place: int) -> bool:
-    if cost >= way.cost - 0.01:
+def _improve(support: Record, cost: float, operator: int, place: int) -> bool:
+    if cost >= support.cost - 0.01:
         return False
-    way.cost, way.operator, way.place = cost, operator, place
+    support.cost, support.operator, support.place = cost, operator, place
     return True
 
 
@@ -98,7 +100,7 @@ def choose(
     facts: Array,
     cells: Array,
     places: Array,
-    ways: Array,
+    supports: Array,
     choices: Array,
     chosen: int,
     repeats: bool,
@@ -123,37 +125,38 @@ def choose(
         before = chosen
         for choice in choices[:before]:
             operator, place = operators[choice.operator], wide(choice.place)
-            if operator.at != ANYWHERE and places[place].way.cost:
-                chosen = _take(places[place].way, choices, chosen)
+            if operator.at != ANYWHERE and places[place].support.cost:
+                chosen = _add_choice(places[place].support, choices, chosen)
             for condition in operator.conditions[: operator.condition_count]:
                 if condition.fact < 0:
                     continue
                 local = facts[condition.fact].local
                 cell = cells[place * local, condition.fact]
-                way = cell.ways[condition.enough]
+                support = cell.supports[condition.enough]
                 if thorough:
-                    needs_way = True
+                    needs_support = True
                 elif holds(condition, facts, cells, place):
-                    if not _runs_out(operator, condition, cell, repeats) or way.cost >= NEVER:
+                    is_renewable = support.cost < UNREACHABLE
+                    if not (is_renewable and _runs_out(operator, condition, cell, repeats)):
                         continue
                     # Putting a thing down is no way to have another to pick up.
-                    needs_way = not (local and operators[way.operator].command)
+                    needs_support = not (local and operators[support.operator].command)
                 else:
                     # Nor is there any point in bringing about what is only to be waited out.
-                    needs_way = (
-                        bool(local or operator.command) or not cell.changed[condition.enough]
-                    )
+                    is_waited_for = not (local or operator.command)
+                    needs_support = not (is_waited_for and cell.changed[condition.enough] > 0)
                 _ask(cell, condition)
-                if needs_way:
-                    chosen = _take(way, choices, chosen)
+                if needs_support:
+                    chosen = _add_choice(support, choices, chosen)
         for number in range(len(operators)):
-            if _is_alternative(operators[number], facts, cells, ways[number], thorough):
-                chosen = _take(ways[number], choices, chosen)
+            if _is_alternative(operators[number], facts, cells, supports[number], thorough):
+                chosen = _add_choice(supports[number], choices, chosen)
     return chosen
 
 
 @helper
 def _runs_out(operator: Record, condition: Record, cell: Record, repeats: bool) -> bool:
+    """Say whether a chosen operator may undo a condition. Its own counts only if it repeats."""
     if not (condition.enough or condition.least > 1):
         return False
     undoers = wide(cell.changed[1 - condition.enough])
@@ -164,6 +167,7 @@ def _runs_out(operator: Record, condition: Record, cell: Record, repeats: bool) 
 
 @helper
 def _ask(cell: Record, condition: Record) -> None:
+    """Mark a cell as mattering, since the search counts only such changes as new."""
     if condition.enough:
         cell.wanted = max(cell.wanted, condition.least)
     else:
@@ -171,29 +175,31 @@ def _ask(cell: Record, condition: Record) -> None:
 
 
 @routine
-def _take(way: Record, choices: Array, chosen: int) -> int:
-    if way.cost >= NEVER or chosen == len(choices):
+def _add_choice(support: Record, choices: Array, chosen: int) -> int:
+    if support.cost >= UNREACHABLE or chosen == len(choices):
         return chosen
     for choice in choices[:chosen]:
-        if choice.operator == way.operator and choice.place == way.place:
+        if choice.operator == support.operator and choice.place == support.place:
             return chosen
-    choices[chosen].operator, choices[chosen].place = way.operator, way.place
+    choices[chosen].operator, choices[chosen].place = support.operator, support.place
     return chosen + 1
 
 
 @helper
 def _is_alternative(
-    operator: Record, facts: Array, cells: Array, way: Record, thorough: bool
+    operator: Record, facts: Array, cells: Array, support: Record, thorough: bool
 ) -> bool:
     """The cheapest way to a quantity may bring too little, and that to make room the wrong loss."""
-    if way.cost >= NEVER:
+    if support.cost >= UNREACHABLE:
         return False
     for change in operator.changes[: operator.change_count]:
         fact = facts[change.fact]
-        cell = cells[way.place * fact.local, change.fact]
+        cell = cells[support.place * fact.local, change.fact]
         if change.amount > 0:
             if cell.wanted and (thorough or fact.quantity):
                 return True
-        elif cell.unwanted and (thorough or (cell.unwanted > 1 and way.cost <= cell.ways[0].cost)):
+        elif cell.unwanted and (
+            thorough or (cell.unwanted > 1 and support.cost <= cell.supports[0].cost)
+        ):
             return True
     return bool(thorough and operator.to)

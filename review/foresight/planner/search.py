@@ -1,7 +1,7 @@
 """Cheapest-first search that drops states with nothing new (Lipovetzky and Geffner's width).
 
 A node is its parent and an operator. Its state is the believed one, with the changes along its
-path applied in place and undone afterwards, so a large world costs only what is visited.
+path applied in place and undone on leaving it, so a large world costs only what is visited.
 """
 
 import numpy as np
@@ -23,6 +23,7 @@ NODE = record(
     place=np.int32,
     goals=np.int32,
     depth=np.int32,
+    undo_length=np.int32,  # when its changes have been applied
     time=np.float64,
     cost=np.float64,
     value=np.float64,
@@ -40,11 +41,12 @@ QUERY = record(
     width=np.int32,
     patience=np.int32,  # nodes to expand, once there is a plan, in the hope of a better
     search=np.int32,  # its number, which spares clearing what was seen
-    # The search's own:
+    # The search's own, which begin at 0:
     nodes=np.int32,
     queued=np.int32,
-    undone=np.int32,
-    marked=np.int32,
+    depth=np.int32,  # of the path that is applied
+    undo_length=np.int32,
+    marked=np.int32,  # slots of `seen` that it has filled
 )
 
 
@@ -68,15 +70,19 @@ def search(
     undo: Array,
     path: Array,
     useful: Array,
+    bounds: Array,
 ) -> int:
-    """Return the node that ends the plan with the most value a second, or 0."""
+    """Return the node that ends the plan with the most value a second, or 0.
+
+    The operators to try in a place are `useful[bounds[place] : bounds[place + 1]]`.
+    """
     query = queries[0]
     richest = 0.0
     for choice in useful:
         richest = max(richest, operators[choice].value)
     root = nodes[0]
     root.place, root.time = query.place, query.now
-    query.nodes, query.queued, query.undone, query.marked, queue[0] = 1, 1, 0, 0, 0
+    query.nodes, query.queued, queue[0] = 1, 1, 0
     best, best_rate, patience = 0, query.rate, query.patience
     while query.queued and patience > 0 and richest:
         number = _pop(query, nodes, queue)
@@ -90,8 +96,8 @@ def search(
         patience -= best_rate > 0
         here = wide(node.place)
         _enter(query, operators, facts, cells, nodes, undo, path, number)
-        entered, danger = query.undone, risk_of(wide(0), hazards, facts, cells, here)
-        for choice in useful:
+        danger = risk_of(wide(0), hazards, facts, cells, here)
+        for choice in useful[bounds[here] : bounds[here + 1]]:
             operator = operators[choice]
             room = len(nodes) - query.nodes - (0 if operator.value else RESERVED)
             if room <= 0 or not applies(operator, facts, cells, here):
@@ -111,10 +117,10 @@ def search(
             child.value = node.value + operator.value
             child.goals = node.goals + (operator.value > 0)
             _apply(query, operator, facts, cells, undo, node, child)
-            _restore(query, cells, undo, entered)
+            _restore(query, cells, undo, wide(node.undo_length))
             if _is_novel(query, nodes, seen, path, operator, child):
                 _push(query, nodes, queue)
-        _restore(query, cells, undo, wide(0))
+    _restore(query, cells, undo, wide(0))
     return best
 
 
@@ -128,13 +134,14 @@ def _apply(
     node: Record,
     child: Record,
 ) -> None:
+    """Make an operator's changes to the cells, and hash those that matter into the child."""
     gain, state = 0, node.state
     for change in operator.changes[: operator.change_count]:
         fact = facts[change.fact]
         row = node.place * fact.local
-        cell, old = cells[row, change.fact], undo[query.undone]
+        cell, old = cells[row, change.fact], undo[query.undo_length]
         old.row, old.fact, old.count, old.since = row, change.fact, cell.count, cell.since
-        query.undone += 1
+        query.undo_length += 1
         cell.count, cell.since = min(max(0, cell.count + change.amount), fact.most), child.time
         if cell.count == old.count or not (cell.wanted or cell.unwanted):
             continue
@@ -147,13 +154,14 @@ def _apply(
         if helps:
             gain ^= mix(key, wide(cell.count))
     child.gain, child.state = (0, node.state) if operator.to else (gain, state)
+    child.undo_length = query.undo_length
 
 
 @helper
 def _restore(query: Record, cells: Array, undo: Array, keep: int) -> None:
-    while query.undone > keep:
-        query.undone -= 1
-        old = undo[query.undone]
+    while query.undo_length > keep:
+        query.undo_length -= 1
+        old = undo[query.undo_length]
         cell = cells[old.row, old.fact]
         cell.count, cell.since = old.count, old.since
 
@@ -169,10 +177,14 @@ def _enter(
     path: Array,
     number: int,
 ) -> None:
-    depth = nodes[number].depth
-    for step in range(depth - 1, -1, -1):
-        path[step], number = number, nodes[number].parent
-    for step in range(depth):
+    """Bring the cells to this node's state, keeping what its path shares with the last one."""
+    depth = shared = wide(nodes[number].depth)
+    while shared > query.depth or (shared and path[shared - 1] != number):
+        shared -= 1
+        path[shared], number = number, nodes[number].parent
+    _restore(query, cells, undo, wide(nodes[number].undo_length))
+    query.depth = depth
+    for step in range(shared, depth):
         node = nodes[path[step]]
         _apply(query, operators[node.operator], facts, cells, undo, nodes[node.parent], node)
 
@@ -218,6 +230,7 @@ def _mark(query: Record, seen: Array, key: int, cost: float) -> bool:
 
 @helper
 def _push(query: Record, nodes: Array, queue: Array) -> None:
+    """Keep the newest node, and add it to the queue: a binary heap by cost."""
     slot, cost = query.queued, nodes[query.nodes].cost
     while slot and nodes[queue[(slot - 1) // 2]].cost > cost:
         queue[slot], slot = queue[(slot - 1) // 2], (slot - 1) // 2

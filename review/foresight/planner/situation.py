@@ -2,7 +2,7 @@
 where the player stands is HERE."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Subject(NamedTuple):
     key: Hashable  # equal for those that are alike, though a locked way differs from an open one
 
 
-BARE = Subject((), (), (), ())
+BARE = Subject((), (), (), ())  # of a verb that is given no argument
 
 
 class _Reading(NamedTuple):
@@ -41,9 +41,8 @@ class _Reading(NamedTuple):
 
 
 class Situation:
-    def __init__(self, place: Place, readings: Iterable[_Reading]) -> None:
-        self.place = place
-        self._readings = list(readings)
+    def __init__(self, place: Place, readings: Sequence[_Reading]) -> None:
+        self.place, self._readings = place, readings
         self.facts = facts = {at(place): 1}
         for reading in self._readings:
             for fact, count in reading.counts:

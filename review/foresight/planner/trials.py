@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from heapq import nlargest
-from itertools import product
+from itertools import chain, product
 from random import Random
 from typing import NamedTuple
 
@@ -28,13 +28,15 @@ from review.foresight.planner.steps import PAUSE, WAIT
 SAMPLED = 80  # trials elsewhere that are drawn at a time
 GOALS = 24  # the best of them, which a search chooses among
 WORTH_LEAVING = 1.3  # times the value of the best trial at hand
-LOOKS_AROUND = 0.1  # the chance of weighing trials elsewhere while those at hand are still good
+LOOK_AROUND_CHANCE = (
+    0.1  # the chance of weighing trials elsewhere while those at hand are still good
+)
 # A journey serves for several trials. So the search takes each to last this many commands, which
 # makes the journey count for less.
 TRIALS_A_VISIT = 3.3
-FORGIVING = 1000  # commands, after which a trial that could not be made gets another chance
-ADDRESSED = 0.1  # the value of a first trial at a place that something held names
-HOARDING = 3.0  # what one more kind of thing in hand is worth, in trials
+RETRY_AFTER = 1000  # commands, after which a trial that could not be made gets another chance
+ADDRESS_WORTH = 0.1  # the value of a first trial at a place that something held names
+HOARD_WORTH = 3.0  # what one more kind of thing in hand is worth, in trials
 
 
 class Trial(NamedTuple):
@@ -49,9 +51,9 @@ class Trials:
     def __init__(self, plans: Plans) -> None:
         self._plans, self._knowledge = plans, plans.knowledge
         self._curiosity = plans.knowledge.curiosity
-        self._pursued: Counter[Hashable] = Counter()
+        self._pursued: Counter[Hashable] = Counter()  # how often it has set out for each trial
         self._known_limits: set[tuple[str, Condition]] = set()
-        self._forgive_at = 0
+        self._retry_at = 0
         self.prospect = 0.0  # what trials elsewhere were last worth, allowing for the way
 
     def at_hand(self, verbs: Sequence[str], random: Random) -> Operator:
@@ -73,15 +75,15 @@ class Trials:
 
     def plan(self, verbs: Sequence[str], random: Random) -> Plan:
         near = self.at_hand(verbs, random)
-        if near.value >= self.prospect and random.random() >= LOOKS_AROUND:
+        if near.value >= self.prospect and random.random() >= LOOK_AROUND_CHANCE:
             return [(near, PAUSE)]
-        if self._knowledge.commands >= self._forgive_at:
-            self._pursued, self._forgive_at = Counter(), self._knowledge.commands + FORGIVING
+        if self._knowledge.commands >= self._retry_at:
+            self._pursued, self._retry_at = Counter(), self._knowledge.commands + RETRY_AFTER
         drawn = nlargest(GOALS, self._further(verbs, random), key=lambda trial: trial.value)
         far = {self._as_goal(t): t for t in drawn if t.value > WORTH_LEAVING * near.value}
         goals = list(far)
         if not (self._knowledge.wins and self._curiosity.has_use_for(verbs)):
-            goals += self._hoards(HOARDING * max([near.value, *(g.value for g in goals[2:3])]))
+            goals += self._hoards(HOARD_WORTH * max([near.value, *(g.value for g in goals[2:3])]))
         plan = self._plans.to_reach(goals)
         self._pursued.update(far[goal][1:] for goal in self._plans.out_of_reach if goal in far)
         if not plan or (plan[0][0].command and not self._knowledge.is_safe(plan[0][0].command)):
@@ -97,20 +99,29 @@ class Trials:
 
     def _further(self, verbs: Sequence[str], random: Random) -> Iterator[Trial]:
         """Draw trials anywhere. One that is set out for again and again cannot really be made."""
-        facts, curiosity = self._knowledge.situation.facts, self._curiosity
+        lacking, intransitive = self._lacking(), self._knowledge.vocabulary.intransitive
+        for trial in chain(
+            self._at_random(verbs, lacking, random),
+            self._by_analogy(verbs, random),
+            self._under_new_facts(verbs, lacking, random),
+            self._at_addresses(verbs),
+        ):
+            if trial.subject is BARE or trial.verb not in intransitive:
+                times = self._pursued.get(trial[1:], 0)
+                yield trial._replace(value=trial.value / (1 + times) ** 2) if times else trial
+
+    def _lacking(self) -> list[Feature]:
+        """Return the features that the player could gain, and take along to a trial."""
+        situation, curiosity = self._knowledge.situation, self._curiosity
+        facts, held = situation.facts, curiosity.circumstance(situation.place)
         one_more = (levels(fact, facts.get(fact, 0) + 1)[-1] for fact in self._attainable())
         passing = {fact[1] for fact, _, _ in self._knowledge.recovered()}  # states that wear off
-        lacking = [e for e in one_more if curiosity.could_travel_with(e) and e[0][1] not in passing]
-        held = curiosity.circumstance(self._knowledge.situation.place)
-        lacking = [each for each in lacking if curiosity.mask(*each) & ~held]
-        for draw in self._at_random, self._by_analogy, self._under_new_facts, self._at_addresses:
-            for trial in draw(verbs, lacking, random):
-                if (
-                    trial.subject is BARE
-                    or trial.verb not in self._knowledge.vocabulary.intransitive
-                ):
-                    times = self._pursued.get(trial[1:], 0)
-                    yield trial._replace(value=trial.value / (1 + times) ** 2) if times else trial
+        return [
+            (fact, count)
+            for fact, count in one_more
+            if curiosity.could_travel_with((fact, count)) and fact[1] not in passing
+            if curiosity.mask(fact, count) & ~held
+        ]
 
     def _at_random(
         self, verbs: Sequence[str], lacking: Sequence[Feature], random: Random
@@ -128,9 +139,7 @@ class Trials:
                 best = trial if trial.value > WORTH_LEAVING * best.value else best
             yield best
 
-    def _by_analogy(
-        self, verbs: Sequence[str], lacking: Sequence[Feature], random: Random
-    ) -> Iterator[Trial]:
+    def _by_analogy(self, verbs: Sequence[str], random: Random) -> Iterator[Trial]:
         """Try what is held where others of its sort have worked."""
         curiosity = self._curiosity
         for (verb, sort), places in curiosity.worked_in.items():
@@ -141,6 +150,7 @@ class Trials:
     def _under_new_facts(
         self, verbs: Sequence[str], lacking: Sequence[Feature], random: Random
     ) -> Iterator[Trial]:
+        """Try again what has worked, with one more thing true of the player."""
         curiosity = self._curiosity
         masks = [curiosity.mask(*each) for each in lacking]
         payoffs: dict[Hashable, list[float]] = {}
@@ -159,9 +169,7 @@ class Trials:
                 # What stood there may only have been passing through.
                 yield trial._replace(place=None) if subject.sort == (LOCAL, THING) else trial
 
-    def _at_addresses(
-        self, verbs: Sequence[str], lacking: Sequence[Feature], random: Random
-    ) -> Iterator[Trial]:
+    def _at_addresses(self, verbs: Sequence[str]) -> Iterator[Trial]:
         """Try each verb at a place that is named by something held, such as a parcel."""
         situation, curiosity = self._knowledge.situation, self._curiosity
         names = {name for name, _, _ in self._knowledge.vocabulary.addresses}
@@ -170,7 +178,7 @@ class Trials:
             places = [each for each in curiosity.scenes if fact[-1] in each[1:]]
             for verb, subject, place in product(verbs, [BARE, *named[:1]], places):
                 if curiosity.mask(fact, 1) & ~curiosity.record(verb, subject, place).seen:
-                    yield Trial(ADDRESSED, verb, subject, place, ((fact, 1),))
+                    yield Trial(ADDRESS_WORTH, verb, subject, place, ((fact, 1),))
 
     def _trial(self, verb: str, subject: Subject, place: Place, *under: Feature) -> Trial:
         curiosity, effort = self._curiosity, 1
@@ -193,18 +201,18 @@ class Trials:
 
     def _readiness(self, verb: str) -> list[Condition]:
         """A trial is fair only if there is room for it, and the player is fresh for any sequel."""
-        lessons = self._knowledge.lessons
-        limits = lessons.limits(verb)
+        model = self._knowledge.model
+        limits = model.limits(verb)
         if not self._known_limits.issuperset((verb, each) for each in limits):
             self._known_limits.update((verb, each) for each in limits)
             self._curiosity.forget_failures(verb)
-        starts_things = any(command[0] == verb for command in lessons.sequels)
-        return limits + self._knowledge.recovered() * starts_things
+        starts_things = any(command[0] == verb for command in model.sequels)
+        return [*limits, *self._knowledge.recovered()] if starts_things else limits
 
     def _attainable(self) -> dict[Fact, None]:
         return {
             fact: None
-            for each in self._knowledge.lessons.operators
+            for each in self._knowledge.model.operators
             if each.command and each.chance > 0.5 and not each.to
             for fact, amount in each.changes
             if amount > 0 and fact[0] == OWN and fact not in MILESTONES and ANY not in fact

@@ -22,7 +22,9 @@ def description(sensation: Sensation) -> str | None:
     >>> description(("isa", "item4", "axe")), description(("in", "item4", "box2"))
     ('isa axe', None)
     """
-    name, thing, *rest = *sensation, *([""] if len(sensation) == 1 else [])
+    if len(sensation) < 2:
+        return None
+    name, thing, *rest = sensation
     plain = is_identifier(thing) and not any(word == SELF or is_identifier(word) for word in rest)
     return " ".join((name, *rest)) if plain else None
 
@@ -53,7 +55,7 @@ class Survey:
         self._addresses: set[Shape] = set()
         # The verbs that each shape has changed with, or None where that can be no coincidence.
         self._changed_with: defaultdict[Shape, Counter[str | None]] = defaultdict(Counter)
-        self._deeds: set[tuple[str, Sensation, bool]] = set()  # a verb began it, or ended it
+        self._changes_seen: set[tuple[str, Sensation, bool]] = set()  # by a verb; True if begun
         self._both_ways: defaultdict[Shape, set[str]] = defaultdict(set)  # verbs that did both
         self._transitive: set[str] = set()
         # What each other verb has changed, with an argument or without.
@@ -69,7 +71,7 @@ class Survey:
             if arrival:
                 self._note_move(step, arrival)
             else:
-                self._note_deed(step)
+                self._note_stay(step)
         for sensation in step.ended:
             del self._open[shape_of(sensation)][sensation]
         for sensation in step.begun:
@@ -88,15 +90,15 @@ class Survey:
             if 2 * max(verbs.values()) <= verbs.total() > 8 * verbs[None]
         )
         return Vocabulary(
-            self.place,
-            ambient | frozenset(filter(self._comes_along, self._moves_with)),
-            frozenset(self._numbered),
-            ambient,
-            frozenset(self._addresses),
-            frozenset(kind for kind, count in places.items() if count > 1 and kind != SELF),
-            self._identifiers.lasting(),
-            self._identifiers.vague(),
-            frozenset(
+            place=self.place,
+            portable=ambient | frozenset(filter(self._comes_along, self._moves_with)),
+            numbered=frozenset(self._numbered),
+            ambient=ambient,
+            addresses=frozenset(self._addresses),
+            places=frozenset(kind for kind, count in places.items() if count > 1 and kind != SELF),
+            lasting=self._identifiers.lasting(),
+            vague=self._identifiers.vague(),
+            intransitive=frozenset(
                 verb
                 for (verb, given), shapes in self._effects.items()
                 if given and verb not in self._transitive and shapes - ambient
@@ -129,7 +131,7 @@ class Survey:
             if sensation not in step.ended
         )
 
-    def _note_deed(self, step: Step) -> None:
+    def _note_stay(self, step: Step) -> None:
         (verb, *arguments), changes = step.command, (*step.ended, *step.begun)
         if acts_on_it := any(word in each for word in arguments for each in changes):
             self._transitive.add(verb)
@@ -140,8 +142,8 @@ class Survey:
             self._changed_with[shape][None if meant else verb] += 1
         for began, sensations in (False, step.ended), (True, step.begun):
             for each in sensations:
-                self._deeds.add((verb, each, began))
-                if (verb, each, not began) in self._deeds:
+                self._changes_seen.add((verb, each, began))
+                if (verb, each, not began) in self._changes_seen:
                     self._both_ways[shape_of(each)].add(verb)
 
 
@@ -152,7 +154,7 @@ class _Identifiers:
         self._known: set[str] = set()
         self._mentions: Counter[str] = Counter()  # of each identifier, in open sensations
         self._in_view: Counter[str] = Counter()  # the members of each kind
-        self._together: set[str] = set()
+        self._together: set[str] = set()  # kinds of which several have been in view at once
         self._births: Counter[str] = Counter()  # new members, where the player had been before
         self._comebacks: Counter[str] = Counter()  # old ones, in the place of their like
         self._described: dict[str, str] = {}  # each identifier in view, as it first was
@@ -194,6 +196,6 @@ class _Identifiers:
         return frozenset(several) - self._changeable
 
     def lasting(self) -> frozenset[str]:
-        births = self._births
-        values = (kind for kind, count in self._comebacks.items() if count > 2 * births[kind] + 2)
-        return frozenset([*values, *(kind for kind in self._together if not births[kind])])
+        births, comebacks = self._births, self._comebacks
+        recurring = {kind for kind, count in comebacks.items() if count > 2 * births[kind] + 2}
+        return frozenset(recurring | {kind for kind in self._together if not births[kind]})

@@ -14,10 +14,10 @@ from review.foresight.planner.steps import WAIT, Command
 
 _HEAD = Struct("=iiifffffii")  # the fields of layout.OPERATOR before its lists
 _CONDITIONS, _CHANGES = (layout.OPERATOR[name].itemsize for name in ("conditions", "changes"))
-_GREATEST = 10**9  # count
+_MAX_COUNT = 10**9  # within an int32
 
 
-class Beliefs:
+class Encoder:
     def __init__(self) -> None:
         self._rows: dict[Place, int] = {}
         self._columns: dict[Fact, int] = {}
@@ -26,8 +26,13 @@ class Beliefs:
         self._cells = np.zeros((16, 64), layout.CELL)
         self._places = np.zeros(16, layout.PLACE)
 
+    @property
+    def row_count(self) -> int:
+        """One for each place, and the player's own."""
+        return len(self._rows) + 1
+
     def arrays(self) -> tuple[Array, Array, Array]:
-        return self._facts[: len(self._columns)], self._cells, self._places[: len(self._rows) + 1]
+        return self._facts[: len(self._columns)], self._cells, self._places[: self.row_count]
 
     def update(self, memory: Memory, situation: Situation) -> None:
         for place, fact in memory.changed:
@@ -40,7 +45,7 @@ class Beliefs:
         self._places["looked"][rows] = [site.looked for site in memory.sites.values()]
         # A plan may count on one more of a thing than has been seen, if several have been.
         columns = list(map(self._column, memory.most))
-        self._facts["most"][columns] = [min(most + 1, _GREATEST) for most in memory.most.values()]
+        self._facts["most"][columns] = [min(most + 1, _MAX_COUNT) for most in memory.most.values()]
         own = {self._column(fact): n for fact, n in situation.facts.items() if fact[0] == OWN}
         counts = self._cells["count"][layout.OWN_ROW]
         counts[:], counts[list(own)] = 0, list(own.values())
@@ -50,7 +55,7 @@ class Beliefs:
 
     def row(self, place: Place) -> int:
         if (row := self._rows.get(place)) is None:
-            row = self._rows[place] = len(self._rows) + 1
+            row = self._rows[place] = self.row_count
             self._cells, self._places = grown(self._cells, row + 1), grown(self._places, row + 1)
         return row
 

@@ -1,22 +1,22 @@
-"""A plan as it is being followed."""
+"""Follows a plan step by step, and notices when it has gone wrong."""
 
 from collections import deque
 
-from review.foresight.planner.experience import LONG_SHOT
+from review.foresight.planner.induction import LONG_SHOT
 from review.foresight.planner.knowledge import Knowledge
 from review.foresight.planner.operators import WANTED, Operator, holds
 from review.foresight.planner.plans import Plan
 from review.foresight.planner.situation import Facts, difference
 from review.foresight.planner.steps import PAUSE, WAIT
 
-LINGER = 14  # pauses that a trial is given to play out
-LULL = 3  # quiet pauses, after which something lively is over
-LONGEST_WAIT = 60.0  # seconds, after which it thinks again
-WATCH = Operator(WAIT)
+TRIAL_PAUSES = 14  # pauses that a trial is given to play out
+QUIET_PAUSES = 3  # quiet pauses, after which an eventful activity is over
+LONGEST_WAIT = 60.0  # seconds, after which it plans again
+WATCH = Operator(WAIT)  # a pause that is no step of the plan, to see a sequel out
 RELIABLE = 0.8  # a command that is likelier than this is not simply given again when it fails
 
 
-class Course:
+class Execution:
     def __init__(self, plan: Plan, knowledge: Knowledge) -> None:
         self._steps, self._knowledge = deque(plan), knowledge
         self._given = False  # whether the first step is a command that has just been given
@@ -33,7 +33,8 @@ class Course:
         if self._is_lingering():
             self._lingered += 1
             return WATCH
-        knowledge, self._watched = self._knowledge, None
+        self._watched = None
+        knowledge = self._knowledge
         facts = knowledge.situation.facts | {WANTED: knowledge.wins}
         self._pass_finished_waits(facts)
         if not self._steps:
@@ -44,7 +45,8 @@ class Course:
         unsafe = self._before and operator.command and not knowledge.is_safe(operator.command)
         if not operator.applies(facts):
             if self._last and self._last.changes and not self._last.to:
-                knowledge.let_down[self._last.purpose] += 1  # it did not do all that it promised
+                # The step before did not do all that it promised.
+                knowledge.failed_steps[self._last.purpose] += 1
             return None
         if overdue or unsafe:
             return None
@@ -54,13 +56,14 @@ class Course:
         return operator
 
     def _went_well(self) -> bool:
-        operator, outcome, self._given = self._steps[0][0], self._knowledge.outcome, False
+        self._given = False
+        operator, outcome = self._steps[0][0], self._knowledge.outcome
         if operator.seconds or not operator.changes:
             self._watched, self._lingered = operator if outcome else None, 0
         elif not operator.achieved(outcome):
             if not outcome and LONG_SHOT < operator.chance < RELIABLE:
-                return True
-            self._knowledge.let_down[operator.purpose] += 1
+                return True  # the step stays, to be given again
+            self._knowledge.failed_steps[operator.purpose] += 1
             return False
         self._drop(1)
         return True
@@ -71,9 +74,9 @@ class Course:
         if not (operator and activity):
             return False
         expected = round(2 * operator.seconds / PAUSE)
-        unknown = LINGER if activity.novel and not operator.changes else 0
-        quiet = max(unknown, LULL if activity.lively else expected)
-        return activity.quiet <= quiet and self._lingered < max(LINGER, expected)
+        unknown = TRIAL_PAUSES if activity.novel and not operator.changes else 0
+        quiet = max(unknown, QUIET_PAUSES if activity.eventful else expected)
+        return activity.quiet <= quiet and self._lingered < max(TRIAL_PAUSES, expected)
 
     def _pass_finished_waits(self, facts: Facts) -> None:
         """Among waits in a row, a later one may be over before an earlier."""

@@ -39,14 +39,14 @@ from review.foresight.planner.steps import Command
 
 Effect = tuple[Fact, bool]  # and whether it grows
 
-RECENT = 12  # examples that say what comes with an effect
+RECENT_EXAMPLES = 12  # examples that say what comes with an effect
 LEAST_CHANCE = 0.02
 NEARLY_ALWAYS = 0.9
 PAIR_PRICE = 6.0  # bits, for two conditions of which neither helps alone
 LONG_SHOT = 0.1  # the most that a command is trusted to work without its conditions
-LONG_SHOTS = 8  # failures, after which it is not trusted at all
-GAMBLES = 7  # failures, after which a sequel is not tried without a condition
-BENEFIT_OF_DOUBT = 3  # tries that are taken to have gone well, so one mishap forbids nothing
+MAX_LONG_SHOTS = 8  # failures, after which it is not trusted at all
+MAX_GAMBLES = 7  # failures, after which a sequel is not tried without a condition
+PSEUDO_TRIES = 3  # tries that are taken to have gone well, so one mishap forbids nothing
 
 
 class Case(NamedTuple):
@@ -72,11 +72,11 @@ class _Theory:
     scope: int = 0  # the examples of those cases, whether they have it or not
     rules: list[Rule] = field(default_factory=list)
     errors: int = 0  # when the rules were learned
-    size: int = 0  # of the experience then
+    size: int = 0  # how many examples there were then
     operators: dict[Case, list[Operator]] = field(default_factory=dict)
 
 
-class Experience:
+class RuleLearner:
     def __init__(self) -> None:
         self.examples: list[Example] = []
         self.operators: list[Operator] = []
@@ -84,8 +84,8 @@ class Experience:
         self.doubted: set[Command] = set()  # whose operators have misled
         self._columns: dict[Feature, int] = {}
         self._theories: dict[Effect, _Theory] = {}
-        self._replaced: dict[Fact, None] = {}
-        self._studied = 0
+        self._replaced: dict[Fact, None] = {}  # facts that go when another of their name comes
+        self._studied = 0  # examples
 
     def add(self, example: Example) -> None:
         bit, columns = 1 << len(self.examples), self._columns
@@ -127,7 +127,7 @@ class Experience:
         """Return the chances of what is avoided. The first that applies is the one that counts."""
         theory = self._theories.get((AVOIDED, True))
         return [
-            Operator(command, conditions, chance=rule.hits / (rule.tries + BENEFIT_OF_DOUBT))
+            Operator(command, conditions, chance=rule.hits / (rule.tries + PSEUDO_TRIES))
             for rule in (theory.rules if theory else ())
             if (conditions := grounded(rule.conditions, command)) is not None
         ]
@@ -146,18 +146,11 @@ class Experience:
             for case in theory.cases:
                 theory.scope |= self._tries(case)
             leaders = (each for each in main if each.effect[0] not in (AVOIDED, MOVED))
-            special = theory.effect[0] in MILESTONES
             leader = next((each for each in leaders if self._comes_with(theory, each)), None)
-            (fact, grows), words = theory.effect, set(theory.effect[0])
-            if special or not leader:
+            if theory.effect[0] in MILESTONES or not leader:
                 main.append(theory)
-            elif (
-                not grows
-                and leader.effect[1]
-                and leader.effect[0][:2] == fact[:2]
-                and words.isdisjoint((ANY, *ARGUMENTS))
-            ):
-                self._replaced[fact] = None
+            elif _replaces(leader.effect, theory.effect):
+                self._replaced[theory.effect[0]] = None
         return main
 
     def _comes_with(self, theory: _Theory, leader: _Theory) -> bool:
@@ -226,14 +219,18 @@ class Experience:
                         yield from self._gambles(theory, case, part, asked, chance)
                     for quicker, quick in self._short_cuts(part & hits):
                         yield self._operator(theory, case, quick, asked | quicker, chance)
-        # A condition may be a coincidence, which only a try without it can show.
+        if command and not self._are_sequels:
+            yield from self._long_shot(theory, case)
+
+    def _long_shot(self, theory: _Theory, case: Case) -> Iterator[Operator]:
+        """A condition may be a coincidence, which only a try without it can show."""
         asked = theory.rules[0].conditions
         kept = {each: True for each, enough in asked.items() if enough and ARGUMENTS[0] in each[0]}
         tries = self._tries(case)
         without = tries & ~meeting(self._columns, tries, asked)
         failures = meeting(self._columns, without & ~theory.examples, kept).bit_count()
-        if command and kept != asked and failures < LONG_SHOTS and not self._are_sequels:
-            chance = LONG_SHOT * BENEFIT_OF_DOUBT / (BENEFIT_OF_DOUBT + failures)
+        if kept != asked and failures < MAX_LONG_SHOTS:
+            chance = LONG_SHOT * PSEUDO_TRIES / (PSEUDO_TRIES + failures)
             yield self._operator(theory, case, theory.cases[case], kept, chance)
 
     def _gambles(
@@ -243,7 +240,7 @@ class Experience:
         for dropped in asked:
             others = {feature: enough for feature, enough in asked.items() if feature != dropped}
             without = meeting(self._columns, self._tries(case), others) & ~tries
-            if (failures := (without & ~theory.examples).bit_count()) < GAMBLES:
+            if (failures := (without & ~theory.examples).bit_count()) < MAX_GAMBLES:
                 yield self._operator(theory, case, tries, others, chance / (1.3 + failures / 4))
 
     def _short_cuts(self, hits: int) -> Iterator[tuple[dict[Feature, bool], int]]:
@@ -261,7 +258,9 @@ class Experience:
     ) -> Operator:
         command, origin, to = case
         aim = ground(theory.effect[0], command)
-        recent = [self.examples[n] for n in islice(_latest(tries & theory.cases[case]), RECENT)]
+        recent = [
+            self.examples[n] for n in islice(_latest(tries & theory.cases[case]), RECENT_EXAMPLES)
+        ]
         # A commoner gain has rules of its own, which this one's must not be a way around.
         certain = chance >= NEARLY_ALWAYS and not self._are_sequels
         common = inf if to or certain else 1.2 * theory.cases[case].bit_count()
@@ -285,7 +284,7 @@ class Experience:
             to,
             value=float(aim == WANTED),
             seconds=seconds,
-            risk=risked / (tries.bit_count() + BENEFIT_OF_DOUBT),
+            risk=risked / (tries.bit_count() + PSEUDO_TRIES),
         )
 
     def _displaced(self, changes: Sequence[Change]) -> Iterator[Change]:
@@ -318,7 +317,15 @@ def _effects(example: Example) -> Iterator[tuple[Effect, Case]]:
         yield (lift(fact, command), amount > 0), case
 
 
+def _replaces(gain: Effect, loss: Effect) -> bool:
+    """Say whether one fact grows as a particular other of its name falls."""
+    (new, new_grows), (old, old_grows) = gain, loss
+    is_particular = set(old).isdisjoint((ANY, *ARGUMENTS))
+    return new_grows and not old_grows and new[:2] == old[:2] and is_particular
+
+
 def _latest(examples: int) -> Iterator[int]:
+    """Yield the number of each example, the latest first."""
     while examples:
         yield (number := examples.bit_length() - 1)
         examples ^= 1 << number

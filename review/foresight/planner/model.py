@@ -1,30 +1,30 @@
-"""Keeps the examples that are worth learning from, and the rules and hazards that they teach."""
+"""The action model: the examples worth keeping, and the operators and hazards that they teach."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from review.foresight.planner.experience import LONG_SHOT, Effect, Experience
+from review.foresight.planner.induction import LONG_SHOT, Effect, RuleLearner
 from review.foresight.planner.operators import AVOIDED, WANTED, Condition, Example, Operator
 from review.foresight.planner.situation import ANY, OWN, Fact, Facts
 from review.foresight.planner.steps import WAIT, Command
 
 ALWAYS_KEPT = 8  # examples of one command in one situation, and half as many for each doubling
-PLENTY = 4000  # examples of a verb, past which only the remarkable are kept
-ROUTINE = 100  # unremarkable examples that are worth a new look at the rules
+MAX_EXAMPLES = 4000  # examples of a verb, past which only the remarkable are kept
+STUDY_EVERY = 100  # unremarkable examples that are worth a new look at the rules
 BAD_LUCK = 0.25  # the chance of a run of failures, below which an operator is doubted
 
 
-class Lessons:
+class ActionModel:
     def __init__(self) -> None:
         self.expected: Operator | None = None  # what the player is counting on
         self.operators: list[Operator] = []
-        self.waits = Experience()
+        self.waits = RuleLearner()
         # Each command has its own, since what one foe needs says little of another.
-        self.sequels: defaultdict[Command, Experience] = defaultdict(Experience)
-        self._at_once: defaultdict[str, Experience] = defaultdict(Experience)
-        self._dangers = Experience()  # of waiting
-        self._repeats: Counter[int] = Counter()
-        self._luck: dict[Operator, float] = {}
+        self.sequels: defaultdict[Command, RuleLearner] = defaultdict(RuleLearner)
+        self._at_once: defaultdict[str, RuleLearner] = defaultdict(RuleLearner)
+        self._dangers = RuleLearner()  # of waiting
+        self._repeats: Counter[int] = Counter()  # of each command in each situation
+        self._luck: dict[Operator, float] = {}  # the chance of each one's present run of failures
         self._hazards: dict[Command, list[Operator]] = {}
         self._limits: dict[str, list[Condition]] = {}
         self._unstudied = 0
@@ -49,17 +49,17 @@ class Lessons:
 
         Of all that comes by waiting, only what is `valued` or that something needs is learned.
         """
-        if self._unstudied < ROUTINE:
+        if self._unstudied < STUDY_EVERY:
             return False
         self._unstudied, self._hazards, self._limits, self._luck = 0, {}, {}, {}
         needs: set[Effect] = {(fact, True) for fact in (WANTED, *valued)} | self.waits.needs
-        experiences = [*self._at_once.values(), *self.sequels.values()]
-        for experience in (*experiences, self._dangers):
-            experience.study()
-            needs |= experience.needs
+        learners = [*self._at_once.values(), *self.sequels.values()]
+        for learner in (*learners, self._dangers):
+            learner.study()
+            needs |= learner.needs
         needs |= {(fact, not more) for h in self.hazards(WAIT) for fact, _, more in h.conditions}
         self.waits.study(needs)
-        self.operators = [each for some in (self.waits, *experiences) for each in some.operators]
+        self.operators = [each for some in (self.waits, *learners) for each in some.operators]
         return True
 
     def limits(self, verb: str) -> list[Condition]:
@@ -76,31 +76,31 @@ class Lessons:
 
     def hazards(self, command: Command) -> list[Operator]:
         if (hazards := self._hazards.get(command)) is None:
-            experience = self._at_once[command[0]] if command else self._dangers
-            hazards = self._hazards[command] = experience.hazards(command)
+            learner = self._at_once[command[0]] if command else self._dangers
+            hazards = self._hazards[command] = learner.hazards(command)
         return hazards
 
     def hazard(self, command: Command, facts: Facts) -> Operator | None:
         """Return the rule by which a command, or a pause, may bring what is avoided."""
         return next((each for each in self.hazards(command) if each.applies(facts)), None)
 
-    def _add(self, experience: Experience, example: Example, situation: int) -> None:
-        misled = experience is not self._dangers and self._misled(example)
+    def _add(self, learner: RuleLearner, example: Example, situation: int) -> None:
+        misled = learner is not self._dangers and self._misled(example)
         if misled or example.seconds:
-            experience.doubted.add(example.command)
-        if misled or AVOIDED in example.changes or experience.is_new(example):
-            self._unstudied = ROUTINE
-        elif self._is_due(experience, example, situation):
+            learner.doubted.add(example.command)
+        if misled or AVOIDED in example.changes or learner.is_new(example):
+            self._unstudied = STUDY_EVERY
+        elif self._is_due(learner, example, situation):
             self._unstudied += 1
         else:
             return
-        experience.add(example)
+        learner.add(example)
 
-    def _is_due(self, experience: Experience, example: Example, situation: int) -> bool:
+    def _is_due(self, learner: RuleLearner, example: Example, situation: int) -> bool:
         """The choice goes by the situation and not the outcome, so that chances stay fair."""
-        if len(experience.examples) >= PLENTY:
+        if len(learner.examples) >= MAX_EXAMPLES:
             return False
-        key = hash((id(experience), example.command, situation))
+        key = hash((id(learner), example.command, situation))
         self._repeats[key] = repeats = self._repeats[key] + 1
         return repeats % (1 << (repeats // ALWAYS_KEPT).bit_length()) == 0
 
@@ -114,6 +114,5 @@ class Lessons:
             self._luck[expected] = 1.0
         else:
             self._luck[expected] = self._luck.get(expected, 1.0) * (1 - expected.chance)
-        return self._luck[expected] < BAD_LUCK or (
-            bool(example.command) and expected.chance <= LONG_SHOT
-        )
+        is_long_shot = bool(example.command) and expected.chance <= LONG_SHOT
+        return is_long_shot or self._luck[expected] < BAD_LUCK
