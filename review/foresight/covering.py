@@ -4,6 +4,7 @@ A set of examples is an integer with a bit for each, and a feature's column is t
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import lru_cache
 from itertools import combinations
 from math import inf, log2
 from typing import TypeVar
@@ -43,7 +44,9 @@ def refine(
     met, splitting = examples, columns
     while len(conditions) < MAX_CONDITIONS and met & ~positives:
         splitting = {
-            f: part for f, column in splitting.items() if 0 != (part := column & met) != met
+            feature: part
+            for feature, column in splitting.items()
+            if (part := column & met) and part != met
         }
         if not (best := _best_condition(splitting, met, positives, price)):
             break
@@ -84,6 +87,7 @@ def exact_pair(
 def meeting(
     columns: Mapping[Feature, int], examples: int, conditions: Mapping[Feature, bool]
 ) -> int:
+    """Return the examples that meet all the conditions."""
     for feature, holds in conditions.items():
         column = columns.get(feature, 0)
         examples &= column if holds else ~column
@@ -91,6 +95,7 @@ def meeting(
 
 
 def counts(examples: int, positives: int) -> tuple[int, int]:
+    """Return how many of the examples are positive, and how many there are."""
     return (examples & positives).bit_count(), examples.bit_count()
 
 
@@ -99,6 +104,7 @@ def bits_saved(part: int, whole: int, positives: int) -> float:
     return evidence(*counts(part, positives), *counts(whole, positives))
 
 
+@lru_cache(maxsize=4096)  # rare features mostly have the same counts
 def evidence(hits: int, size: int, all_hits: int, all_size: int) -> float:
     """Return the bits saved by giving a part its own chance, or 0 if that is no higher.
 

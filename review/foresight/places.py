@@ -32,7 +32,7 @@ class _Candidate:
     agreements: int = 0
     lapses: int = 0  # changes that left it with no value, or with several
     scenery: int = 0  # other changes that came with its moves
-    # A quantity that each step uses up looks like a place, but for this.
+    # A number that each move counts down looks like a place, except that it never branches.
     branches: bool = False
     numeric: bool = True
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mudserver.percepts.pattern import words_of
 from review.core.stream import BEGIN, Indices, Mask, first_occurrences
+from review.foresight.rules.history import sensation_spans
 from review.replay.accounts import Account
 from review.replay.log import Log, Words, shown
 
@@ -56,21 +57,14 @@ def _kept(size: int, targets: Indices, room: int) -> Mask:
 
 def _lasting(log: Log) -> Indices:
     """For each step that opens a sensation, return how many steps it stays open; else 0."""
-    stream, ids = log.stream, dict[Words, int]()
-    sensations = np.array(
-        [ids.setdefault(words[1:], len(ids)) if words[0] in "+-" else -1 for words in log.words]
-    )
+    steps, ids = log.stream.steps, dict[Words, int]()
+    numbers = [ids.setdefault(it[1:], len(ids)) if it[0] in "+-" else -1 for it in log.words]
     opens = np.array([words[0] == "+" for words in log.words])
-    symbols, size = stream.steps["symbol"], len(stream.steps)
-    (steps,) = np.nonzero(stream.steps["role"] != BEGIN)
-    steps = steps[sensations[symbols[steps]] >= 0]
-    steps = steps[np.argsort(sensations[symbols[steps]], kind="stable")]
-    # Each lasts until it is next named, or until its episode ends.
-    ends = np.append(stream.begins, size)[stream.episode_at(steps) + 1]
-    named_again = np.flatnonzero(np.diff(sensations[symbols[steps]]) == 0)
-    ends[named_again] = np.minimum(ends[named_again], steps[named_again + 1])
-    lasting = np.zeros(size, np.intp)
-    lasting[steps] = (ends - steps) * opens[symbols[steps]]
+    is_header = steps["role"] == BEGIN
+    symbols = np.where(is_header, 0, steps["symbol"])
+    starts, stops = sensation_spans(steps, np.where(is_header, -1, np.array(numbers)[symbols]))
+    lasting = np.zeros(len(steps), np.intp)
+    lasting[starts] = (stops - starts) * opens[symbols[starts]]
     return lasting
 
 

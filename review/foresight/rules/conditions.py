@@ -1,14 +1,15 @@
 """Finds the conditions under which an effect comes, and makes each earn its place."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from math import inf, log2
 
 import numpy as np
 
 from review.foresight.covering import Price, bits_saved, counts, evidence, meeting, refine
-from review.foresight.rules.examples import likely, mask_of, union
+from review.foresight.rules.bitsets import likely, mask_of, union
 from review.foresight.rules.frame import Conditions, Feature, Frame
-from review.foresight.rules.kinds import MOST, Kinds, paired
+from review.foresight.rules.kinds import MOST, KindSplitter, paired
 from review.foresight.rules.matching import Literal
 
 Hints = Collection[tuple[Feature, bool]]
@@ -27,23 +28,25 @@ class Search:
         self.frame = frame
         simplest_first = sorted(frame.columns, key=lambda it: (it.level, len(it.needs)))
         self.columns = {feature: frame.columns[feature] for feature in simplest_first}
+        self._tests: defaultdict[tuple[str, tuple[int, ...]], list[Feature]] = defaultdict(list)
         rivals: set[int] = set()
-        self._bits: dict[int, float] = {}
+        self._bits: dict[int, float] = {}  # to pick out a feature of each level
         for feature, column in self.columns.items():
             rivals.add(column)
             self._bits[feature.level] = log2(len(rivals)) + feature.level + 1
+            if literal := feature.holds or feature.absent:
+                self._tests[literal.relation.name, literal.args].append(feature)
 
     def hints(self, effect: Literal, ended: Iterable[Literal] = ()) -> Hints:
-        """Only what is open can end, and only what is not can begin."""
+        """Return the conditions to expect: only what is open ends, and only what is not begins."""
         expected = [(it, True) for it in ended]
         if effect.relation.kind != "E":
             expected.append((effect, effect.relation.kind == "-"))
         wanted = {(it.relation.name, it.args): holds for it, holds in expected}
         return {
             (feature, holds == bool(feature.holds))
-            for feature in self.columns
-            if (it := feature.holds or feature.absent)
-            and (holds := wanted.get((it.relation.name, it.args))) is not None
+            for sensation, holds in wanted.items()
+            for feature in self._tests[sensation]
         }
 
     def cover(self, examples: int, positives: int, hints: Hints = ()) -> list[Conditions]:
@@ -54,7 +57,7 @@ class Search:
         exact = union(met) == positives & examples
         if not exact and any(found) and any((it & positives).bit_count() < SMALL for it in met):
             found = list(self._cover(examples, positives, hints, LUCK_BITS))
-        return Kinds(self.columns, examples, positives).split(found)
+        return KindSplitter(self.columns, examples, positives).split(found)
 
     def _cover(
         self, examples: int, positives: int, hints: Hints, surcharge: float
@@ -77,7 +80,7 @@ class Search:
                 exceptions = exceptions | {f: not holds for f, holds in found.items() if f.deniable}
             left &= ~met
 
-    def borne_out(
+    def transferred(
         self, suggested: list[Conditions], examples: int, positives: int
     ) -> list[Conditions]:
         """Return another verb's rules for an effect in this frame's terms, if they help here too.
@@ -118,16 +121,16 @@ class Search:
         if not examples & ~positives:
             return {}
         found = refine(self.columns, examples, positives, price)
-        return self._polished(found, examples, positives, price)
+        return self._pruned(found, examples, positives, price)
 
-    def _polished(
+    def _pruned(
         self, conditions: Conditions, examples: int, positives: int, price: Price[Feature]
     ) -> Conditions:
         """Put simpler conditions in the place of others, and drop those not worth their price."""
         for feature, holds in list(conditions.items()):
             others = {f: value for f, value in conditions.items() if f is not feature}
             wider = meeting(self.columns, examples, others)
-            # What is, beats what is not.
+            # A denial counts as one level more.
             level = feature.level + (not holds or bool(feature.absent))
             simpler = (it for it in self.columns if it.level < level and it not in others)
             rivals = [(feature, holds), *((rival, True) for rival in simpler)]
@@ -163,9 +166,9 @@ class Search:
         least = LEAST_ODDS if saved >= LEAST_SHARE * doubt else STRONG_ODDS
         if not saved or hits * (rest_size - rest_hits) < least * rest_hits * (size - hits):
             return 0.0
-        return saved / self._streakiness((met, rest), positives)
+        return saved / self._variance_inflation((met, rest), positives)
 
-    def _streakiness(self, parts: tuple[int, int], positives: int) -> float:
+    def _variance_inflation(self, parts: tuple[int, int], positives: int) -> float:
         """Return how many examples are worth one, where a hidden cause brings outcomes in runs."""
         came = mask_of(positives, len(self.frame.rows))
         expected = changes = 1.0

@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from review.foresight.covering import meeting
-from review.foresight.rules.examples import likely
+from review.foresight.rules.bitsets import likely
 from review.foresight.rules.frame import Conditions, Frame
 from review.foresight.rules.matching import Literal, Rows, is_among
 
 APART = 10**9  # moves a variable clear of all others
 SURE = 0.95
+SPECIFIC_LIFT = 4  # times the rate of an effect with other verbs
 
 
-class Context(NamedTuple):
+class Body(NamedTuple):
     """All that decides whether a rule fires."""
 
     on: Literal
@@ -92,35 +93,38 @@ class Draft:
         return next((effect for effect in self.then if self.frame.free(effect)), None)
 
     @property
-    def peculiar(self) -> bool:
+    def specific(self) -> bool:
         """Whether an effect bears on an argument, or comes far more often than with other verbs."""
-        mine = self.frame.on.relation.start
-        others = self.frame.history.size - len(mine)
+        attempts = self.frame.on.relation.start
+        other_attempts = self.frame.history.size - len(attempts)
         for effect in self.then:
             if self._bears_on_an_argument(effect):
                 return True
             came = effect.relation.start if self.entry else effect.relation.start[effect.fitting()]
-            with_mine = int(is_among(came, mine).sum())
-            if with_mine * others > 4 * len(mine) * (len(came) - with_mine + 1):
+            here = int(is_among(came, attempts).sum())
+            elsewhere = len(came) - here
+            if here * other_attempts > SPECIFIC_LIFT * (elsewhere + 1) * len(attempts):
                 return True
         return False
 
     @property
     def is_coincidence(self) -> bool:
         """Whether its first effect comes and goes anyway, and has come here too seldom to tell."""
-        restless, effect = self.frame.history.restless, self.then[0]
-        if effect.relation not in restless or (self.likely and self._bears_on_an_argument(effect)):
+        background, effect = self.frame.history.background, self.then[0]
+        if effect.relation not in background or (
+            self.likely and self._bears_on_an_argument(effect)
+        ):
             return False
-        anyway = min(2 * restless[effect.relation], 0.9)  # it can come only half of the time
+        anyway = min(2 * background[effect.relation], 0.9)  # it can come only half of the time
         saved = self.hits.bit_count() * log2(self.chance / anyway) if self.hits else 0
-        return saved < 8 + 1.5 * log2(len(restless))
+        return saved < 8 + 1.5 * log2(len(background))
 
     def _bears_on_an_argument(self, effect: Literal) -> bool:
         literals = effect, *self.frame.needs_of(effect.args)
         return any(arg in self.frame.on.variables for it in literals for arg in it.args)
 
-    def written(self) -> tuple[Context, list[Literal]]:
-        """Return its context and effects, with the words that conditions fix put in place."""
+    def written(self) -> tuple[Body, list[Literal]]:
+        """Return its body and effects, with the words that conditions fix put in place."""
         same = _unified([*(it.same for it in self.conditions if it.same), *self._implied()])
         when = [*self.frame.anchors, *(need for f in self.conditions for need in f.needs)]
         unless, counts = [], []
@@ -141,7 +145,7 @@ class Draft:
             return tuple(dict.fromkeys(literal.replaced(same) for literal in literals))
 
         on = self.frame.on.replaced(same)
-        return Context(on, fixed(when + given), fixed(unless), tuple(counts)), [*fixed(self.then)]
+        return Body(on, fixed(when + given), fixed(unless), tuple(counts)), [*fixed(self.then)]
 
     def _implied(self) -> Iterator[tuple[int, int]]:
         """Tie a term to what a condition says of the same sensation, which has only one match."""

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from review.core.stream import Indices, Mask
-from review.foresight.rules.examples import bits
+from review.foresight.rules.bitsets import bitset_of
 from review.foresight.rules.frame import Feature, Frame, Match
 from review.foresight.rules.history import History
 from review.foresight.rules.matching import PLAYER, Literal, Relation, Rows
-from review.foresight.rules.terms import Terms
+from review.foresight.rules.terms import TermChooser
 
 MAX_TERMS = 6  # new ones at each remove from the attempt
 SPARE_TERMS = (8, 4, 2, 0, 0)  # at each, how many there may be though no effect names them
@@ -27,7 +27,7 @@ def frame_of(history: History, on: Literal, rows: Rows) -> Frame:
     _add_equalities(frame)
     for match in matches:
         _add_counts(frame, match)
-    terms = Terms(frame)
+    terms = TermChooser(frame)
     links: list[Match] = []
     for spare in SPARE_TERMS:
         added, others = terms.add(matches, MAX_TERMS, spare)
@@ -42,7 +42,7 @@ def frame_for_each(parent: Frame, anchor: Literal) -> Frame:
     """Return a frame for effects on everything that matches an anchor."""
     frame, origin = parent.for_each(anchor, MAX_ROWS_FOR_EACH)
     matches = _describe(frame, parent.free(anchor))
-    _describe(frame, Terms(frame).add(matches, MAX_TERMS, SPARE_TERMS[1])[0])
+    _describe(frame, TermChooser(frame).add(matches, MAX_TERMS, SPARE_TERMS[1])[0])
     frame.inherit(parent, origin)
     return frame
 
@@ -121,4 +121,4 @@ def _look_through(frame: Frame, link: Match) -> None:
                 needs = tuple(need.replaced(own) for need in inner.needs_of(match.literal.args))
                 level = len(needs) + 1 + (max(match.literal.args) > PLAYER)
                 feature = Feature(level, needs, match.literal.replaced(own))
-                frame.add(feature, bits(frame.rows.marked(origin[match.rows])))
+                frame.add(feature, bitset_of(frame.rows.marked(origin[match.rows])))

@@ -13,23 +13,23 @@ from math import inf
 import numpy as np
 
 from review.core.stream import Indices, Mask
-from review.foresight.rules.examples import bits, mask_of
+from review.foresight.rules.bitsets import bitset_of, mask_of
 from review.foresight.rules.history import History
 from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows
 
 FIRST_VARIABLE = -1_000_000  # those above it stand for arguments, by position
 MAX_LIFTS = 200  # ways to write one relation's sensations around one term
-CONSTANT_AFTER = 12
+CONSTANT_AFTER = 12  # times that a word has come, and no other
 MAX_CONSTANTS = 24  # that are tried at one position of a relation
 KIND_LEVEL = 2  # the most, which is that of `holds SELF ?y, is ?y axe`
-SMALL_PRINT = 2  # the level from which a feature is dropped if one as simple has the same column
+COMPLEX = 2  # the level from which a feature is dropped if one as simple has the same column
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
     """A test of a row. Just one of `holds`, `absent` and `same` is given."""
 
-    level: int  # how far-fetched it is: 0 for a sensation of the arguments alone
+    level: int  # how complex it is: 0 for a sensation of the arguments alone
     needs: tuple[Literal, ...] = ()  # which bind its terms
     holds: Literal | None = None
     absent: Literal | None = None
@@ -85,13 +85,13 @@ class Frame:
         for arg in args:
             if self.needs.get(arg):
                 if arg not in self._defined:
-                    self._defined[arg] = bits(self.rows.words[arg] != NOTHING)
+                    self._defined[arg] = bitset_of(self.rows.words[arg] != NOTHING)
                 rows &= self._defined[arg]
         return rows
 
     def equal(self, term: int, other: int) -> int:
         """Return the rows in which a term is a word, or the same as another term."""
-        return bits(self.rows.words[term] == self.rows.words.get(other, other))
+        return bitset_of(self.rows.words[term] == self.rows.words.get(other, other))
 
     def may_be(self, term: int, words: Indices) -> bool:
         """Say whether a term is ever one of these words."""
@@ -101,8 +101,9 @@ class Frame:
         return bool(self._words_of[term][words].any())
 
     def add(self, feature: Feature, column: int) -> None:
+        """Add a feature, unless it is complex and one as simple has the same column."""
         lowest = self._levels.get(column, inf)
-        if feature.level < lowest or (feature.level < SMALL_PRINT and 0 != column != self.all):
+        if feature.level < lowest or (feature.level < COMPLEX and column not in (0, self.all)):
             self._levels[column] = int(min(lowest, feature.level))
             self.columns[feature] = column
 
@@ -116,7 +117,7 @@ class Frame:
         )
         level = sum(need not in self.central for need in needs)
         level += bool(constants) + apart + bool(vague) + 2 * (at_least > 1)
-        column, defined = bits(matches >= at_least), self.defined(literal.args)
+        column, defined = bitset_of(matches >= at_least), self.defined(literal.args)
         family = self._family(literal) if level <= KIND_LEVEL else ()
         deniable = defined == self.all
         feature = Feature(
@@ -217,11 +218,11 @@ class Frame:
         anchors = (*self.needs_of(anchor.args), anchor)
         needs = self.needs | dict.fromkeys(self.free(anchor), anchors)
         central = self.central + anchors
-        return replace(
-            self, rows=rows, needs=needs, columns={}, anchors=anchors, central=central
-        ), origin
+        frame = replace(self, rows=rows, needs=needs, columns={}, anchors=anchors, central=central)
+        return frame, origin
 
     def inherit(self, parent: "Frame", origin: Indices) -> None:
+        """Add the parent's features, given the row of it that each of ours came from."""
         packed = np.packbits(parent.matrix[origin].T, axis=1, bitorder="little")
         for feature, column in zip(parent.columns, packed, strict=True):
             self.add(feature, int.from_bytes(column.tobytes(), "little"))

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept
-from review.core.stream import BEGIN, Indices, Mask, Stream
+from review.core.stream import BEGIN, Indices, Mask, Steps, Stream
 from review.foresight.rules.matching import PLAYER, Relation
 from review.foresight.rules.vocabulary import Vocabulary
 
@@ -19,7 +18,10 @@ Symbol = tuple[str, str, tuple[int, ...]]
 
 
 class History:
-    """Words are numbered as they first appear, so that nothing depends on their spelling."""
+    """Attempts are numbered in order, and every other percept is placed by the attempt before it.
+
+    Words are numbered as they first appear, so that nothing depends on their spelling.
+    """
 
     def __init__(self, streams: Sequence[Stream]) -> None:
         words: dict[str | None, int] = {None: PLAYER}
@@ -34,7 +36,7 @@ class History:
         kinds = np.array([each[0] for each in self._symbols])[symbol]
         episode = np.cumsum(steps["role"] == BEGIN)
         is_attempt = kinds == "A"
-        self.steps = np.flatnonzero(is_attempt)
+        self.steps = np.flatnonzero(is_attempt)  # of each attempt
         self.size = len(self.steps)
         self._done = np.cumsum(is_attempt)  # at each step, the attempts so far
         self.episode_start = np.searchsorted(episode[self.steps], episode[self.steps])
@@ -50,7 +52,7 @@ class History:
         verbs = {verb for stream in streams for it in stream.headers for verb in it.verbs}
         acting = np.array([not verbs or each[1] in verbs for each in self._symbols])
         self.commands = (own & acting[symbol])[self.steps]
-        self.unbidden = ~own[self.steps]  # the attempts of the game, and of others
+        self.by_others = ~own[self.steps]  # the attempts of the game, and of others
         self.attempts = [relation for relation, _ in self._instants(is_attempt)]
         if len(self.attempts) > MAX_VERBS:
             raise UserError(f"{len(self.attempts):,} verbs are past the limit of {MAX_VERBS:,}")
@@ -59,13 +61,14 @@ class History:
         distinct = np.zeros(len(steps), np.bool_)
         distinct[firsts] = True
         self.effects = [relation for relation, _ in self._instants(at_once & distinct)]
+        self.endings = {it.key: it for it in self.effects if it.kind == "-"}
         self.changing = np.zeros(self.size, np.bool_)  # whether each began or ended a sensation
         self.changing[self._done[at_once & (kinds != "E")] - 1] = True
         # All that is no attempt, with each entry's time and whether no command brought it at once.
-        unasked = ~(at_once & own[latest])
-        self.percepts = {it: (clock[at], unasked[at]) for it, at in self._instants(follows)}
-        self.first_steps = len(streams[0].steps)
-        self.sensations = list(self._intervals(kinds, episode))
+        spontaneous = ~(at_once & own[latest])
+        self.percepts = {it: (clock[at], spontaneous[at]) for it, at in self._instants(follows)}
+        self.first_log_steps = len(streams[0].steps)
+        self.sensations = list(self._sensations(steps, kinds))
         relations = [*self.attempts, *self.effects, *self.sensations]
         self.vocabulary = Vocabulary(list(words), relations, self.episode_start)
         held = sum(int((it.until - it.start).sum()) for it in self.sensations)
@@ -81,40 +84,40 @@ class History:
         return Relation(percepts.kind, percepts.name, percepts.words, start, stop)
 
     @cached_property
-    def restless(self) -> dict[Relation, float]:
+    def background(self) -> dict[Relation, float]:
         """The changes that come now and then whatever is attempted, with the chance of each."""
         verb = np.zeros(self.size, np.intp)
         for number, relation in enumerate(self.attempts):
             verb[relation.start] = number
-        tries, restless = np.bincount(verb), {}
+        tries, rates = np.bincount(verb), {}
         for relation in self.effects:
             came = np.bincount(verb[np.unique(relation.start)], minlength=len(tries))
             share = came / came.sum()
-            spread = (share - tries / self.size).max() < 0.5 and (came > 0).sum() >= min(
-                2, len(tries)
-            )
-            if relation.kind != "E" and spread and share @ (came / tries) < 0.5:
-                restless[relation] = came.sum() / self.size
-        return restless
+            even = (share - tries / self.size).max() < 0.5  # no verb has far more than its share
+            widespread = np.count_nonzero(came) >= min(2, len(tries))
+            unlikely = share @ (came / tries) < 0.5
+            if relation.kind != "E" and even and widespread and unlikely:
+                rates[relation] = came.sum() / self.size
+        return rates
 
     def _instants(self, chosen: Mask) -> Iterator[tuple[Relation, Indices]]:
         steps = np.flatnonzero(chosen)
         for kind, name, words, at in self._by_relation(self._symbol[steps]):
             yield Relation(kind, name, words, self._done[steps[at]] - 1), steps[at]
 
-    def _intervals(self, kinds: NDArray[Any], episode: Indices) -> Iterator[Relation]:
-        """A sensation is open from its `+` to its next change, or to the episode's end."""
-        same: dict[tuple[str, tuple[int, ...]], int] = {}
-        sensation = np.array([same.setdefault(each[1:], len(same)) for each in self._symbols])
-        steps = np.flatnonzero((kinds == "+") | (kinds == "-"))
-        steps = steps[np.argsort(sensation[self._symbol[steps]], kind="stable")]
-        stop = np.searchsorted(episode[self.steps], episode[steps], side="right")
-        again = np.flatnonzero(np.diff(sensation[self._symbol[steps]]) == 0)
-        stop[again] = np.minimum(stop[again], self._done[steps[again + 1]])
-        held = (kinds[steps] == "+") & (self._done[steps] < stop)
-        steps, stop = steps[held], stop[held]
-        for _, name, words, at in self._by_relation(self._symbol[steps]):
-            yield Relation("", name, words, self._done[steps[at]], stop[at])
+    def _sensations(self, steps: Steps, kinds: NDArray[np.str_]) -> Iterator[Relation]:
+        """Yield the sensations, each with the ranges of attempts before which it was open."""
+        ids: dict[tuple[str, tuple[int, ...]], int] = {}
+        sensation = [
+            ids.setdefault((name, words), len(ids)) if kind in ("+", "-") else -1
+            for kind, name, words in self._symbols
+        ]
+        starts, stops = sensation_spans(steps, np.array(sensation)[self._symbol])
+        first, stop = self._done[starts], self._done[stops - 1]
+        held = (kinds[starts] == "+") & (first < stop)
+        first, stop = first[held], stop[held]
+        for _, name, words, at in self._by_relation(self._symbol[starts[held]]):
+            yield Relation("", name, words, first[at], stop[at])
 
     def _by_relation(self, symbols: Indices) -> Iterator[tuple[str, str, Indices, Indices]]:
         """Yield each relation's kind, name and words, and where these stand among the symbols."""
@@ -137,6 +140,21 @@ class History:
             relation_of[numbers], row_of[numbers] = relation, range(len(numbers))
         tables = [np.array([self._symbols[n][2] for n in ns], np.intp) for ns in members.values()]
         return relation_of, row_of, tables
+
+
+def sensation_spans(steps: Steps, sensation: Indices) -> tuple[Indices, Indices]:
+    """Return the steps that name a sensation, grouped by it, and the step until which each holds.
+
+    That is the next to name the same one, or the end of the episode. `sensation` numbers the one
+    that each step names, and is -1 for none.
+    """
+    starts = np.flatnonzero(sensation >= 0)
+    starts = starts[np.argsort(sensation[starts], kind="stable")]
+    episode_ends = np.append(np.flatnonzero(steps["role"] == BEGIN), len(steps))
+    stops = episode_ends[episode_ends.searchsorted(starts, side="right")]
+    again = np.flatnonzero(np.diff(sensation[starts]) == 0)
+    stops[again] = np.minimum(stops[again], starts[again + 1])
+    return starts, stops
 
 
 def _numbered(

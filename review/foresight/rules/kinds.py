@@ -11,7 +11,7 @@ from math import comb, log2
 from typing import NamedTuple
 
 from review.foresight.covering import bits_saved, counts, evidence, meeting
-from review.foresight.rules.examples import likely, union
+from review.foresight.rules.bitsets import likely, union
 from review.foresight.rules.frame import Conditions, Feature
 
 Family = list[Feature]  # kinds of one term, of which a thing has just one
@@ -37,7 +37,7 @@ def paired(conditions: Conditions) -> list[Feature]:
     return kinds if len({it.family[0] for it in kinds}) > 1 else []
 
 
-class Kinds:
+class KindSplitter:
     """Judges the rules for one effect. The columns are the simplest first."""
 
     def __init__(self, columns: Mapping[Feature, int], examples: int, positives: int) -> None:

@@ -14,12 +14,20 @@ import numpy as np
 from mudserver.percepts import MICROS
 from review.core.stream import Indices
 from review.foresight.covering import evidence
+from review.foresight.rules.bitsets import bitset_of, likely
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import bits, likely
 from review.foresight.rules.frame import Conditions, Frame
 from review.foresight.rules.history import History
-from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Relation, Rows, is_among
+from review.foresight.rules.matching import (
+    NOTHING,
+    PLAYER,
+    PRIME,
+    Literal,
+    Relation,
+    Rows,
+    is_among,
+)
 from review.foresight.rules.selection import merged
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 
@@ -42,34 +50,37 @@ def later_drafts(search: Search, attempts: Rows, suggested: Suggested) -> list[D
     effective = is_among(frame.rows.attempts, attempts.attempts)
     drafts: list[Draft] = []
     for kinds in ("E", "+-"):
-        for relation, (_, unasked) in frame.history.percepts.items():
-            if relation.kind in kinds and unasked.sum() >= LEAST_TIMES:
-                for (_, args), within in _sequels(frame, attempts, relation):
+        for relation, (_, spontaneous) in frame.history.percepts.items():
+            if relation.kind in kinds and spontaneous.sum() >= LEAST_TIMES:
+                for (_, args), within in _delayed_effects(frame, attempts, relation):
                     soon = frame.renewed(Literal(frame.history.soon(relation, within), args))
                     if _is_foretold(frame.rows[effective], soon, frame.history.size):
-                        found = _drafts(search, soon, bits(effective), suggested)
+                        found = _drafts(search, soon, bitset_of(effective), suggested)
                         drafts += [replace(draft, within=within) for draft in found]
         if drafts:
             break
     return merged(drafts)
 
 
-def _sequels(frame: Frame, attempts: Rows, relation: Relation) -> Iterator[tuple[Literal, float]]:
+def _delayed_effects(
+    frame: Frame, attempts: Rows, relation: Relation
+) -> Iterator[tuple[Literal, float]]:
     """Yield what tends to come once after an attempt, with the seconds that it takes."""
     history = frame.history
-    times, unasked = history.percepts[relation]
+    times, spontaneous = history.percepts[relation]
     ties = [
         (variable, attempts.words[variable], relation.words[:, at])
         for variable in frame.on.variables
         for at, slot in enumerate(relation.slots)
         if frame.may_be(variable, slot)
     ]
+    entries = np.flatnonzero(spontaneous)
     sampled = is_among(attempts.attempts, frame.rows.attempts).mean()
+    # Last, every percept is put down to the latest attempt, whatever their words.
     untied = PLAYER, np.zeros(len(attempts), np.intp), np.zeros(len(times), np.intp)
-    for variable, mine, its in [*ties, untied]:
-        entries = np.flatnonzero(unasked)
-        keys = mine * history.size + attempts.attempts
-        causes = _latest(history, keys, its[entries], relation.start[entries])
+    for variable, attempt_words, percept_words in [*ties, untied]:
+        keys = attempt_words * history.size + attempts.attempts
+        causes = _latest(history, keys, percept_words[entries], relation.start[entries])
         rows = np.searchsorted(frame.rows.attempts, causes) % len(frame.rows)
         kept = (frame.rows.attempts[rows] == causes) & (times[entries] > history.times[causes])
         if kept.sum() < LEAST_TIMES:
@@ -79,13 +90,12 @@ def _sequels(frame: Frame, attempts: Rows, relation: Relation) -> Iterator[tuple
             delays = times[found.entries[fits]] - history.times[causes[kept][fits]]
             like = template.fitting()
             # It must account for most of what is like it, and for more where no word ties them.
-            if variable:
-                tied, needed = (
-                    variable in template.args,
-                    (like & unasked & (its != PLAYER)).sum() / 2,
-                )
+            if variable == PLAYER:
+                tied = set(template.variables) <= {NEW}
+                needed = 0.7 * (like & spontaneous).sum()
             else:
-                tied, needed = set(template.variables) <= {NEW}, 0.7 * (like & unasked).sum()
+                tied = variable in template.args
+                needed = 0.5 * (like & spontaneous & (percept_words != PLAYER)).sum()
             most = MAX_REPEATS * len(np.unique(found.rows[fits]))
             if not tied or not max(LEAST_TIMES, needed * sampled) <= len(delays) <= most:
                 continue
@@ -93,9 +103,9 @@ def _sequels(frame: Frame, attempts: Rows, relation: Relation) -> Iterator[tuple
             spread = (high - low) / middle
             # Only its keeping time can speak for what commands also bring about at once, or for
             # what neither names an argument nor befalls the player.
-            own_accord = unasked[like].mean() > (0.5 if spread < 0.5 else 0.9)
-            personal = variable or (relation.kind == "E" and PLAYER in template.args)
-            if own_accord and (personal or spread < 0.1):
+            unprompted = spontaneous[like].mean() > (0.5 if spread < 0.5 else 0.9)
+            personal = variable != PLAYER or (relation.kind == "E" and PLAYER in template.args)
+            if unprompted and (personal or spread < 0.1):
                 yield template, _rounded_up(longest / MICROS)
 
 
@@ -109,7 +119,7 @@ def _latest(history: History, keys: Indices, words: Indices, before: Indices) ->
 
 def _is_foretold(rows: Rows, soon: Literal, attempts: int) -> bool:
     """Say whether it comes far more often after the attempts than after arbitrary moments."""
-    moments = np.arange(len(rows)) * 1_000_003 % attempts
+    moments = np.arange(len(rows)) * PRIME % attempts
     order = np.argsort(moments)
     control = Rows(moments[order], rows[order].words)
     hits, anyway = int(rows.holds(soon).sum()), int(control.holds(soon).sum())
@@ -120,11 +130,11 @@ def _is_foretold(rows: Rows, soon: Literal, attempts: int) -> bool:
 def _drafts(search: Search, template: Literal, effective: int, suggested: Suggested) -> list[Draft]:
     frame, args = search.frame, template.args
     examples = frame.defined(args)
-    positives = bits(frame.rows.holds(template)) & examples
+    positives = bitset_of(frame.rows.holds(template)) & examples
     drafts = [
         Draft.of(frame, conditions, template, positives)
         for rules in suggested.values()
-        for conditions in search.borne_out(rules, examples, positives)
+        for conditions in search.transferred(rules, examples, positives)
     ]
     drafts = [draft for draft in drafts if draft.likely]
     for conditions in search.cover(examples, positives):

@@ -1,6 +1,7 @@
 """From logs to rules: each verb is learned from a sample, and each rule counted on everything."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,24 @@ from review.foresight.rules.features import frame_of
 from review.foresight.rules.frame import sample
 from review.foresight.rules.history import History
 from review.foresight.rules.later import Suggested, later_drafts
-from review.foresight.rules.matching import PLAYER, Literal, Rows, attempts_like
+from review.foresight.rules.matching import PLAYER, PRIME, Literal, Rows, attempts_like
 from review.foresight.rules.ranking import DIFFERENCE, Placed, is_essential, ranked, sections
 from review.foresight.rules.rule import Rule
 from review.foresight.rules.selection import selected
-from review.foresight.rules.verb import Verb
+from review.foresight.rules.verb import VerbLearner
 from review.foresight.rules.writing import rules_of
 from review.sources.data import Data, stream_of
 
-FEW_OTHERS = 300  # attempts of a narrower pattern, which show a wider one what to leave out
+FEW_OTHERS = 300  # attempts of a narrower form, which show a wider one what to leave out
+
+
+class _Form(NamedTuple):
+    """A verb with the place that the player first has among its arguments, if any."""
+
+    on: Literal
+    rows: Rows  # the attempts that match it
+    exact: Mask  # those of no narrower form, since a variable matches the player too
+    commands: Mask  # those of `exact` that are the player's commands
 
 
 def rules(*data: Data, about: str | None = None) -> list[Rule]:
@@ -41,55 +51,49 @@ def learn_rules(streams: Sequence[Stream]) -> list[Rule]:
     suggested: Suggested = {}
     placed: list[Placed] = []
     # The game's attempts come first, since what commands lead to later comes about through them.
-    for on, own in sorted(_patterns(history), key=lambda it: _commands(history, *it).any()):
-        drafts = _learn(history, on, own, suggested)
-        for draft, section, worth in sections(drafts, _is_minor(history, on, own)):
+    for form in sorted(_forms(history), key=lambda form: form.commands.any()):
+        drafts = _learn(history, form, suggested)
+        is_automatic = history.by_others[form.rows.attempts[form.exact]].all()
+        for draft, section, worth in sections(drafts, _is_minor(history, form)):
             rule, *plainer = rules_of(draft, drafts)
             if section == DIFFERENCE and rule.chance <= 0.5:  # it only seemed so in the sample
                 section = None
             placed.append(Placed(rule, section, worth, is_essential(draft)))
             placed += [Placed(it, None, worth) for it in plainer]
-            if section == DIFFERENCE and history.unbidden[attempts_like(on).attempts[own]].all():
+            if section == DIFFERENCE and is_automatic:
                 suggested.setdefault(draft.then[0], []).append(draft.conditions)
     return ranked(placed)
 
 
-def _learn(history: History, on: Literal, own: Mask, suggested: Suggested) -> list[Draft]:
-    rows = attempts_like(on)
-    chosen = _sample(history, rows, own, history.batch)
-    chosen |= _sample(history, rows, ~own, max(FEW_OTHERS, int(chosen.sum())))
+def _forms(history: History) -> Iterator[_Form]:
+    for relation in history.attempts:
+        places = np.column_stack([relation.words == PLAYER, np.ones(len(relation.start))]).argmax(1)
+        for place in np.unique(places).tolist():
+            args = (PLAYER if at == place else -1 - at for at in range(relation.arity))
+            on = Literal(relation, tuple(args))
+            rows, exact = attempts_like(on), (places == place)[on.fitting()]
+            yield _Form(on, rows, exact, exact & history.commands[rows.attempts])
+
+
+def _learn(history: History, form: _Form, suggested: Suggested) -> list[Draft]:
+    on, rows, exact, commands = form
+    chosen = _sample(history, rows, exact, history.batch)
+    chosen |= _sample(history, rows, ~exact, max(FEW_OTHERS, int(chosen.sum())))
     search = Search(frame_of(history, on, rows[chosen]))
-    drafts = selected(Verb(search, ~own[chosen]).learn())
-    if (commands := _commands(history, on, own)).any():
+    drafts = selected(VerbLearner(search, ~exact[chosen]).learn())
+    if commands.any():
         # A command that changes nothing has failed, if others do change something.
         effective = commands & history.changing[rows.attempts]
         drafts += later_drafts(search, rows[effective if effective.any() else commands], suggested)
     return drafts
 
 
-def _is_minor(history: History, on: Literal, own: Mask) -> bool:
-    """Say whether a narrower pattern has most of its attempts, or it is a verb's futile form."""
-    forms = [it for it in history.attempts if it.name == on.relation.name]
-    effective = [it for it in forms if history.changing[it.start].any()]
-    return bool(own.mean() < 0.5 or (effective and on.relation not in effective))
-
-
-def _commands(history: History, on: Literal, own: Mask) -> Mask:
-    commands: Mask = own & history.commands[attempts_like(on).attempts]
-    return commands
-
-
-def _patterns(history: History) -> Iterator[tuple[Literal, Mask]]:
-    """Yield a pattern for each verb and place that the player first has in it.
-
-    With each comes which of its matches are its own, since a variable matches the player too.
-    """
-    for relation in history.attempts:
-        places = np.column_stack([relation.words == PLAYER, np.ones(len(relation.start))]).argmax(1)
-        for place in np.unique(places).tolist():
-            args = (PLAYER if at == place else -1 - at for at in range(relation.arity))
-            on = Literal(relation, tuple(args))
-            yield on, (places == place)[on.fitting()]
+def _is_minor(history: History, form: _Form) -> bool:
+    """Say whether a narrower form has most of its attempts, or only another changes anything."""
+    verb = form.on.relation
+    namesakes = [it for it in history.attempts if it.name == verb.name]
+    effective = [it for it in namesakes if history.changing[it.start].any()]
+    return bool(form.exact.mean() < 0.5 or (effective and verb not in effective))
 
 
 def _sample(history: History, rows: Rows, among: Mask, size: int) -> Mask:
@@ -101,6 +105,6 @@ def _sample(history: History, rows: Rows, among: Mask, size: int) -> Mask:
         at, entries = rows.pairs(Literal(relation, ()))
         outcome = np.zeros(len(at), np.intp)
         for words in (*relation.words[entries].T, *(words[at] for words in rows.words.values())):
-            outcome = outcome * 1_000_003 + words * history.vocabulary.lasting[words]
+            outcome = outcome * PRIME + words * history.vocabulary.lasting[words]
         chosen[np.sort(at[np.unique(outcome, return_index=True)[1]])[: size // 4]] = True
     return chosen & among

@@ -9,7 +9,8 @@ import numpy as np
 
 from review.core.stream import Indices, Mask
 
-ATTEMPT_BITS, KEY_MASK, MULTIPLIER = 31, (1 << 32) - 1, 1_000_003
+PRIME = 1_000_003  # for hashing words, and for scattering
+ATTEMPT_BITS, KEY_MASK = 31, (1 << 32) - 1  # a sort key is a hash of words, above an attempt
 PLAYER = 0  # the number of the word SELF
 NOTHING = -1  # in place of a word, where a variable has none
 
@@ -41,6 +42,10 @@ class Relation:
     def slots(self) -> list[Indices]:
         """The distinct words at each position."""
         return [np.flatnonzero(np.bincount(column)) for column in self.words.T]
+
+    def entries_at(self, attempts: Indices) -> tuple[Indices, Indices]:
+        """Return the range of entries that each attempt has, where `stop` is None."""
+        return self.start.searchsorted(attempts), self.start.searchsorted(attempts, side="right")
 
 
 class Literal(NamedTuple):
@@ -85,15 +90,16 @@ class Rows:
         relation, args = literal
         bound = [at for at, arg in enumerate(args) if arg < 0 and arg in self.words]
         if relation.stop is None:
-            if len(self) < len(relation.start):  # search for the fewer among the more
-                rows, entries = _equal(self.attempts, relation.start)
+            if len(self) < len(relation.start):  # look up the fewer among the more
+                rows, entries = _ranges(*relation.entries_at(self.attempts))
             else:
-                entries, rows = _equal(relation.start, self.attempts)
+                entries, rows = _ranges(*self._rows_during(relation))
             fits = literal.fitting(entries)
         else:
             # Among rows sorted by their bound words and then by attempt, an entry picks a range.
             order, keys = self._sorted_by(tuple(args[at] for at in bound))
-            entries = np.flatnonzero(literal.fitting() & self._relevant(relation))
+            first, stop = self._rows_during(relation)
+            entries = np.flatnonzero(literal.fitting() & (first < stop))  # spares most searching
             key = _key(relation.words[:, at][entries] for at in bound)
             low = np.searchsorted(keys, key + relation.start[entries])
             which, rows = _ranges(low, np.searchsorted(keys, key + relation.stop[entries]))
@@ -132,13 +138,10 @@ class Rows:
             origin = origin[came_from]
         return self.marked(origin)
 
-    def _relevant(self, relation: Relation) -> Mask:
-        """Say which entries hold for any of these attempts. It spares most of the searching."""
-        first, last = (
-            self._before.take(it, mode="clip") for it in (relation.start, relation.until)
-        )
-        relevant: Mask = first < last
-        return relevant
+    def _rows_during(self, relation: Relation) -> tuple[Indices, Indices]:
+        """Return the range of rows for whose attempts each entry holds."""
+        before = self._before
+        return before.take(relation.start, mode="clip"), before.take(relation.until, mode="clip")
 
     @cached_property
     def _before(self) -> Indices:
@@ -169,13 +172,8 @@ def is_among(keys: Indices, ordered: Indices) -> Mask:
 def _key(columns: Iterable[Indices]) -> Indices:
     key = np.zeros(1, np.intp)
     for column in columns:
-        key = (key * MULTIPLIER + column) & KEY_MASK
+        key = (key * PRIME + column) & KEY_MASK
     return key << ATTEMPT_BITS
-
-
-def _equal(few: Indices, many: Indices) -> tuple[Indices, Indices]:
-    """Return each pair of places at which two sorted arrays are equal."""
-    return _ranges(np.searchsorted(many, few), np.searchsorted(many, few, side="right"))
 
 
 def _ranges(low: Indices, high: Indices) -> tuple[Indices, Indices]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from review.foresight.covering import counts
+from review.foresight.rules.bitsets import likely, union
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import likely, union
 from review.foresight.rules.kinds import paired
 from review.foresight.rules.matching import Literal
 from review.foresight.rules.rule import Rule
@@ -53,7 +53,7 @@ def ranked(placed: list[Placed]) -> list[Rule]:
 def is_essential(draft: Draft) -> bool:
     """Say whether a rule is sure, or of a table that is its verb's own, as a clock's is not."""
     if draft.entry:
-        return bool(draft.entry[1]) or draft.peculiar or len(draft.frame.history.attempts) == 1
+        return bool(draft.entry[1]) or draft.specific or len(draft.frame.history.attempts) == 1
     return draft.sure
 
 
@@ -62,13 +62,13 @@ def sections(
 ) -> Iterator[tuple[Draft, str | None, tuple[float, ...]]]:
     """Yield each of a verb's drafts with the section that may show it, and its worth there.
 
-    Those of a minor pattern are never shown.
+    Those of a minor form are never shown.
     """
     outline = _Outline(drafts)
     for draft in sorted(drafts, key=_precedence, reverse=True):
         section = None if minor else outline.place(draft)
         attempts, history = draft.frame.on.relation.start, draft.frame.history
-        acts = bool(history.commands[attempts[0]] or history.unbidden[attempts[0]])
+        acts = bool(history.commands[attempts[0]] or history.by_others[attempts[0]])
         first: dict[str | None, tuple[int, ...]] = {
             DOES: (len(attempts), -int(attempts[0])),  # a verb's rules stay together
             DIFFERENCE: (acts, draft.then[0] in outline.matched, draft.came.bit_count()),
@@ -128,7 +128,7 @@ class _Outline:
             return LEADS if self.reliable and is_essential(draft) else None
         if draft.within is not None:
             return LATER
-        if (draft.likely or draft.peculiar) and self._fails(draft):
+        if (draft.likely or draft.specific) and self._fails(draft):
             return FAILS
         main_rule = draft.changes and hits == all_hits
         telling = 2 * all_hits * size < hits * all_size or paired(draft.conditions)
@@ -139,7 +139,7 @@ class _Outline:
             return None
         if draft.thing:
             return APPEARS if draft.likely or told else None
-        main = told and 2 * hits > all_hits and (draft.likely or draft.peculiar)
+        main = told and 2 * hits > all_hits and (draft.likely or draft.specific)
         # That a thing's kind goes with it needs no line for each kind.
         parting = all(it.relation.kind == "-" and it.relation.arity == 1 for it in draft.then)
         wanted = main or (draft.sure and not self.has_table and (told or not parting))

@@ -2,10 +2,10 @@
 
 import shlex
 from dataclasses import dataclass
-from string import digits
 from typing import Any, NamedTuple
 
 from mudserver.common.errors import printable
+from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
 
 Words = tuple[str, ...]  # a percept's kind, name and arguments, or a sensation's name and arguments
@@ -90,7 +90,7 @@ class Rule:
         percepts = (percept[1:] for percept in (self.on, *self.given, *self.then))
         sensations = (*self.when, *self.unless, *(count.of for count in self.counts))
         words = (it.casefold() for words in (*percepts, *sensations) for it in words)
-        return any(word.casefold() in (it, it.rstrip(digits)) for it in words)
+        return any(word.casefold() in (it, without_serial(it)) for it in words)
 
     def as_json(self) -> dict[str, Any]:
         """Return the rule as `review rules --json` prints it."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from review.foresight.covering import counts
 from review.foresight.rules.drafts import Draft
 
-SETTLED = 20  # examples, after which two contexts that have always agreed are taken as one
+SETTLED = 20  # examples, after which two bodies that have always agreed are taken as one
 LEAST_HITS = 4  # of a change that is unlikely
 LEAST_CHANCE = 0.05  # of an outcome that other verbs have too
 
@@ -30,10 +30,10 @@ def _refines(draft: Draft, drafts: list[Draft]) -> bool:
 def merged(drafts: list[Draft]) -> list[Draft]:
     joined: dict[object, Draft] = {}
     for draft in drafts:
-        context = draft.written()[0]
+        body = draft.written()[0]
         # Effects with different terms are kept apart until those have long come together.
         settled = draft.met.bit_count() >= SETTLED and not draft.frame.anchors
-        same = [draft.conditions.items()] if settled else [context.on.args, *context[1:]]
+        same = [draft.conditions.items()] if settled else [body.on.args, *body[1:]]
         came = draft.hits if draft.sure else draft.came
         form = draft.frame, draft.given, draft.entry, draft.within
         key = *map(frozenset, same), form, draft.met, came
@@ -47,15 +47,15 @@ def merged(drafts: list[Draft]) -> list[Draft]:
 def _is_caused(draft: Draft, drafts: list[Draft]) -> bool:
     """Sensations come and go by themselves, and some will do so just as an attempt is made."""
     hits, size = counts(draft.met, draft.came)
-    peculiar = draft.peculiar
+    specific = draft.specific
     if draft.likely:  # by three standard errors, where nothing else speaks for it
-        return peculiar or draft.has_event or draft.sure or (2 * hits - size) ** 2 > 9 * size
+        return specific or draft.has_event or draft.sure or (2 * hits - size) ** 2 > 9 * size
     if draft.has_event:
-        return peculiar or hits >= LEAST_CHANCE * size
+        return specific or hits >= LEAST_CHANCE * size
     side_effect = any(
         other.has_event and not other.likely and not draft.hits & ~other.came
         for other in drafts
         if other.frame is draft.frame
     )
     rare = hits < max(LEAST_CHANCE * size, LEAST_HITS)
-    return peculiar and not (side_effect or rare or draft.frame.anchors)
+    return specific and not (side_effect or rare or draft.frame.anchors)

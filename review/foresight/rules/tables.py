@@ -6,14 +6,16 @@ Such a table has a rule for each entry, even one that was seen once.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 
 import numpy as np
 
 from review.core.stream import Indices, Mask
 from review.foresight.covering import meeting
+from review.foresight.rules.bitsets import bitset_of, likely, mask_of, union
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import bits, likely, mask_of, union
 from review.foresight.rules.frame import Feature
 from review.foresight.rules.matching import NOTHING, Literal
 from review.foresight.rules.templates import FEW, NEARLY_ALL, Occurrences
@@ -40,14 +42,14 @@ def table(search: Search, ended: Literal, begun: Occurrences, left: Mask) -> lis
         return []
     entries = []
     for words, (value, came) in _outcomes(found, key, values).items():
-        if NOTHING not in words and frame.history.vocabulary.speakable[[*words, *value]].all():
+        if NOTHING not in words and frame.history.vocabulary.unambiguous[[*words, *value]].all():
             fixed = list(zip(key, words, strict=True))
-            met = np.logical_and.reduce([frame.rows.words[term] == word for term, word in fixed])
+            met = reduce(and_, (frame.equal(term, word) for term, word in fixed))
             conditions = {Feature(0, frame.needs[it[0]], same=it): True for it in fixed}
             new = dict(zip(old, value, strict=True))
             then = [Literal(begun.relation, ended.args).replaced(new)]
             entry = words[-len(old) :], words[: -len(old)], value
-            entries.append(Draft(frame, conditions, then, bits(met), came, entry=entry))
+            entries.append(Draft(frame, conditions, then, met, came, entry=entry))
     return list(_guarded(search, entries))
 
 
@@ -89,7 +91,9 @@ def _outcomes(
         rows.setdefault(words, {}).setdefault(tuple(value), []).append(row)
     commonest = {words: max(its.items(), key=lambda it: len(it[1])) for words, its in rows.items()}
     marked = found.frame.rows.marked
-    return {words: (value, bits(marked(np.array(at)))) for words, (value, at) in commonest.items()}
+    return {
+        words: (value, bitset_of(marked(np.array(at)))) for words, (value, at) in commonest.items()
+    }
 
 
 def _guarded(search: Search, entries: list[Draft]) -> Iterator[Draft]:
@@ -132,8 +136,8 @@ def fill(entries: list[Draft], left: dict[Occurrences, Mask]) -> None:
         for words in effect.words:
             chosen &= known[words]
         tabulated = effect.relation.key == entries[0].then[0].relation.key
-        restless = effect.relation in frame.history.restless and not tabulated
-        settled = np.flatnonzero(chosen)[_settled(effect[chosen], entry_of, restless)]
+        is_background = effect.relation in frame.history.background and not tabulated
+        settled = np.flatnonzero(chosen)[_settled(effect[chosen], entry_of, is_background)]
         left[effect][settled] = False
         numbers, first = entry_of[effect.rows[settled]], effect.entries[settled]
         cells = np.unique(np.column_stack([numbers, effect.relation.words[first]]), axis=0)
@@ -148,7 +152,7 @@ def fill(entries: list[Draft], left: dict[Occurrences, Mask]) -> None:
             draft.then += literals.get(firsts[draft.entry], [])
 
 
-def _settled(found: Occurrences, entry_of: Indices, restless: bool) -> Mask:
+def _settled(found: Occurrences, entry_of: Indices, is_background: bool) -> Mask:
     """Say which always come with their entry, and not by chance.
 
     One that came with an entry just once is trusted if the same percept, or else its whole
@@ -163,7 +167,7 @@ def _settled(found: Occurrences, entry_of: Indices, restless: bool) -> Mask:
     sizes = np.bincount(entry_of[entry_of >= 0])[entry]
     came, tried = np.bincount(percept, times), np.bincount(percept, sizes)
     repeats, regular = np.bincount(percept, times - 1), came.sum() >= NEARLY_ALL * tried.sum()
-    if restless:
+    if is_background:
         confirmed = np.full(len(came), regular and repeats.sum() > FEW)
     else:
         confirmed = (repeats > 1) | regular

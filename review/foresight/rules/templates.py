@@ -9,7 +9,7 @@ from operator import or_
 import numpy as np
 
 from review.core.stream import Indices, Mask
-from review.foresight.rules.examples import bits, mask_of
+from review.foresight.rules.bitsets import bitset_of, mask_of
 from review.foresight.rules.frame import FIRST_VARIABLE, Frame, is_constant
 from review.foresight.rules.matching import PLAYER, Literal, Relation, is_among
 
@@ -44,6 +44,7 @@ class Occurrences:
 
     @cached_property
     def new(self) -> list[Mask]:
+        """For each position, which of its words name a new thing."""
         frame = self.frame
         new = [
             frame.history.vocabulary.is_new(words, frame.rows.attempts[self.rows])
@@ -51,9 +52,8 @@ class Occurrences:
         ]
         # A lasting word that takes another's place is a new value, and not a new thing.
         replacing = np.zeros(len(self), np.bool_)
-        for ended in frame.history.effects:
-            if ended.kind == "-" and ended.key == self.relation.key:
-                replacing = is_among(frame.rows.attempts[self.rows], ended.start)
+        if ended := frame.history.endings.get(self.relation.key):
+            replacing = is_among(frame.rows.attempts[self.rows], ended.start)
         for at, words in enumerate(self.words):
             new[at] &= ~(replacing & frame.history.vocabulary.lasting[words])
             for variable in frame.on.variables:
@@ -81,7 +81,7 @@ class Occurrences:
         return fits
 
     def examples(self, chosen: Mask) -> int:
-        return bits(self.frame.rows.marked(self.rows[chosen]))
+        return bitset_of(self.frame.rows.marked(self.rows[chosen]))
 
     def templates(
         self, left: Mask, plain: bool = False, first: Sequence[int] = ()

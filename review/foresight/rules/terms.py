@@ -9,7 +9,7 @@ from review.foresight.rules.matching import NOTHING, PLAYER, Literal, Rows, is_a
 SAMPLE = 2000  # rows in which a term's words are looked for among the effects
 
 
-class Terms:
+class TermChooser:
     """First come those that name what the effects are about, and that no term names yet."""
 
     def __init__(self, frame: Frame) -> None:
@@ -29,7 +29,7 @@ class Terms:
 
         Return them, and the matches left over whose words other sensations describe.
         """
-        matches = [match for match in matches if self._is_news(match)]
+        matches = [match for match in matches if self._is_novel(match)]
         plain = [match for match in matches if max(match.literal.args) <= PLAYER]
         single = [match for match in plain if self._is_single(match)]
         self._with_constants += [it for it in matches if it not in plain and self._is_single(it)]
@@ -38,9 +38,9 @@ class Terms:
         arguments = set(self.frame.on.variables)
         for match in sorted(single, key=lambda match: not self._is_described(match)):
             telling = self._is_described(match) or arguments & set(match.literal.args)
-            if telling and len(terms) < spare and self._is_news(match):
+            if telling and len(terms) < spare and self._is_novel(match):
                 terms += self._add(match)
-        return terms, [it for it in plain if self._is_described(it) and self._is_news(it)]
+        return terms, [it for it in plain if self._is_described(it) and self._is_novel(it)]
 
     def _add_relevant(self, matches: list[Match], limit: int) -> list[int]:
         terms: list[int] = []
@@ -84,7 +84,7 @@ class Terms:
         described = self.frame.history.vocabulary.described
         return any(described(match.literal.relation, at) for at in self._positions(match))
 
-    def _is_news(self, match: Match) -> bool:
+    def _is_novel(self, match: Match) -> bool:
         """Say whether its free words vary, and none is nearly always a term that we have."""
         frame, relation, positions = self.frame, match.literal.relation, self._positions(match)
         columns = (relation.words[:, at][match.entries] for at in positions)

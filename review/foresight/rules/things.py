@@ -7,9 +7,9 @@ from itertools import islice
 import numpy as np
 
 from review.core.stream import Mask
+from review.foresight.rules.bitsets import likely
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import likely
 from review.foresight.rules.matching import NOTHING, Literal, Rows, is_among
 from review.foresight.rules.templates import FEW, NEW, Occurrences
 
@@ -52,9 +52,8 @@ def given_an_event(
     carriers = [event for event in events if not positives & ~event.came and not event.sure]
     if carriers:
         carrier = min(carriers, key=lambda event: event.came.bit_count())
-        for conditions in search.cover(
-            carrier.came & search.frame.defined(template.args), positives
-        ):
+        examples = carrier.came & search.frame.defined(template.args)
+        for conditions in search.cover(examples, positives):
             draft = Draft.of(search.frame, conditions, template, positives)
             if conditions and likely(met := draft.met & carrier.came, positives):
                 yield replace(draft, met=met, given=carrier.then[0])

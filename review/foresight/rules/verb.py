@@ -6,9 +6,9 @@ from itertools import chain, islice
 from review.core.stream import Mask
 from review.foresight.covering import bits_saved
 from review.foresight.rules import tables, things
+from review.foresight.rules.bitsets import likely, union
 from review.foresight.rules.conditions import Search
 from review.foresight.rules.drafts import Draft
-from review.foresight.rules.examples import likely, union
 from review.foresight.rules.features import frame_for_each
 from review.foresight.rules.frame import Conditions
 from review.foresight.rules.matching import PLAYER, Literal
@@ -16,13 +16,13 @@ from review.foresight.rules.templates import FEW, NEW, Occurrences
 from review.foresight.rules.universal import anchor_for, for_each
 
 MAX_EFFECTS = 200  # relations that are explained for one verb
-MAX_LOOKS = 10_000  # at a relation of sensations, for all of a verb's effects on several things
+MAX_SCANS = 10_000  # of a relation of sensations, for all of a verb's effects on several things
 SURE_BITS = 16  # of evidence, for an effect that only sometimes comes to belong to a table's entry
 LEAST_CHANCE = 0.25  # and to be worth a rule there
 
 
-class Verb:
-    """`explained` are the rows that belong to a narrower pattern, and serve only as examples."""
+class VerbLearner:
+    """`explained` are the rows that belong to a narrower form, and serve only as examples."""
 
     def __init__(self, search: Search, explained: Mask) -> None:
         self.frame, self.search = search.frame, search
@@ -50,7 +50,7 @@ class Verb:
         drafts = []
         searches: dict[Literal, Search] = {}
         anchors = ((effect, anchor_for(effect, self.left[effect])) for effect in self.effects)
-        affordable = MAX_LOOKS // max(len(self.frame.history.sensations), 1)
+        affordable = MAX_SCANS // max(len(self.frame.history.sensations), 1)
         for effect, anchor in islice(((it, to) for it, to in anchors if to), affordable):
             shape = anchor.replaced(dict.fromkeys(self.frame.free(anchor), NEW))
             if shape not in searches:
@@ -121,6 +121,8 @@ class Verb:
                         yield entry.conditions
             if likely(positives, ~left):  # the rest are strays
                 return
-        restless = self.frame.history.restless
-        ended = [it for it, rows in self.ends if not (positives & ~rows or it.relation in restless)]
+        background = self.frame.history.background
+        ended = [
+            it for it, rows in self.ends if not (positives & ~rows or it.relation in background)
+        ]
         yield from self.search.cover(examples, positives, self.search.hints(template, ended))

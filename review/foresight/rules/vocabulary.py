@@ -21,7 +21,7 @@ class Vocabulary:
     ) -> None:
         self.words = [SELF if word is None else word for word in words]
         # Not those that a rule's reader would take for a variable or the player.
-        self.speakable = np.array([it is None or (it != SELF and it[:1] != "?") for it in words])
+        self.unambiguous = np.array([it is None or (it != SELF and it[:1] != "?") for it in words])
         self._relations, self._episode_start = relations, episode_start
         self._size = len(episode_start)
         slots = [slot for it in relations if not it.kind for slot in it.slots]
@@ -29,7 +29,7 @@ class Vocabulary:
         self._sensed = self._slots_held > 0
         for slot in (slot for it in relations if it.kind == "+" for slot in it.slots):
             self._sensed[slot] = True
-        self.lasting = self._lasting() & self.speakable
+        self.lasting = self._lasting() & self.unambiguous
         self._commonest: dict[tuple[Relation, int], list[int]] = {}
         self._fixed: dict[tuple[Relation, int], bool] = {}
 

@@ -9,7 +9,7 @@ import numpy as np
 from review.core.stream import Mask
 
 
-def bits(mask: Mask) -> int:
+def bitset_of(mask: Mask) -> int:
     return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
 
 
