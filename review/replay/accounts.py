@@ -13,7 +13,7 @@ from review.predictors.commentary import commentate
 from review.predictors.specs import MODELS, Spec, model_class
 from review.replay.learning import Learning, judge_learning
 from review.replay.log import Log, percent, shown
-from review.replay.moments import Lookout
+from review.replay.moments import SurpriseFinder
 
 
 class Account(NamedTuple):
@@ -34,7 +34,7 @@ class Account(NamedTuple):
 
 
 def choose_guide(specs: Sequence[Spec]) -> int:
-    """Say whose surprises are shown: the last model that never gives 0, or else the last."""
+    """Pick the model whose surprises are shown: the last that never gives 0, or else the last."""
     smoothed = [
         index
         for index, spec in enumerate(specs)
@@ -44,12 +44,12 @@ def choose_guide(specs: Sequence[Spec]) -> int:
 
 
 def account_of(
-    spec: Spec, log: Log, lookout: Lookout | None, advance: Callable[[int], object]
+    spec: Spec, log: Log, surprises: SurpriseFinder | None, advance: Callable[[int], object]
 ) -> Account:
     stream = log.stream
-    outcomes, novel, missed, favourites, model = commentate(spec.build, stream, lookout, advance)
-    if lookout:
-        lookout.settle(len(log), outcomes)  # even if nothing has surprised it
+    outcomes, novel, missed, favourites, model = commentate(spec.build, stream, surprises, advance)
+    if surprises:
+        surprises.settle(len(log), outcomes)  # even if nothing has surprised it
     run = Run(
         file=stream.source,
         test=None,

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mudserver.common.errors import UserError
 from review.foresight.rules import learn_rules
 from review.replay.accounts import Account
 from review.replay.log import Log, shown
@@ -32,11 +31,8 @@ class RankedEpisode(NamedTuple):
 
 
 def linked_rules(log: Log) -> list[LinkedRule]:
-    """Return the most useful first."""
-    try:
-        rules = learn_rules([log.stream])[:MOST_RULES]
-    except UserError:  # the log has no attempts
-        return []
+    """Return the most useful first. A log past the learner's limits raises a UserError."""
+    rules = learn_rules([log.stream])[:MOST_RULES] if "A" in log.kinds else []
     return [
         LinkedRule(
             [*map(shown, rule.clauses())],

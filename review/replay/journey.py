@@ -72,7 +72,8 @@ def _arrivals(log: Log, shape: Shape) -> Iterator[tuple[int, str, int | None]]:
 def _moves_with_scenery(log: Log, moves: list[int]) -> bool:
     """Say whether the commands that move the player seldom change sensations without doing so.
 
-    If they often do, the sensation is only a part of the scenery, which many places share.
+    If they often do, the sensation is only a part of the scenery, which many places share. The
+    finder sees that only once a command is repeated in one place, which a short log may lack.
     """
     symbols = log.stream.symbols
     tries = log.own & np.isin(symbols, symbols[moves])
@@ -82,7 +83,8 @@ def _moves_with_scenery(log: Log, moves: list[int]) -> bool:
 
 def _place_shape(log: Log) -> Shape | None:
     """Tell the finder what changed after each command, and at each instant without one."""
-    stop = [*np.flatnonzero(log.own)[SAMPLE : SAMPLE + 1].tolist(), len(log)][0]
+    commands = np.flatnonzero(log.own)
+    stop = int(commands[SAMPLE]) if len(commands) > SAMPLE else len(log)
     begins, later = (np.diff(each[:stop], prepend=-1) > 0 for each in (log.episodes, log.instants))
     finder, is_open, kinds = PlaceFinder(), dict[Sensation, None](), log.kinds[:stop].tolist()
     for start, end in pairwise([*np.flatnonzero(later | log.own[:stop]).tolist(), stop]):

@@ -89,15 +89,15 @@ class Log:
         """Return the percept at this step, or else the nearest after it."""
         return min(int(self.stream.positions.searchsorted(step)), len(self) - 1)
 
-    def said(self, words: Words) -> str:
+    def spelled(self, words: Words) -> str:
         """Spell a percept for a reader. Where all are events, the kind says nothing."""
         return shown(" ".join(words[self.noun == "event" and words[0] == "E" :]))
 
-    def said_symbol(self, symbol: Hashable) -> str:
-        return self.said(words_of(symbol))
+    def spelled_symbol(self, symbol: Hashable) -> str:
+        return self.spelled(words_of(symbol))
 
-    def said_row(self, row: int) -> str:
-        return self.said(self.words[self.stream.symbols[row]])
+    def spelled_row(self, row: int) -> str:
+        return self.spelled(self.words[self.stream.symbols[row]])
 
     def time(self, row: int) -> str:
         seconds = int(self.micros[row]) // MICROS

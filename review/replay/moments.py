@@ -27,7 +27,7 @@ MOST_FORESEEN = 4
 BEFORE, AFTER = 5, 2  # percepts of context
 
 
-class Lookout:
+class SurpriseFinder:
     """Keeps the greatest surprises so far: one for each name, and none in the wake of another.
 
     A sensation that changes along with something else is only a consequence, and is passed over.
@@ -121,14 +121,14 @@ class Moment(NamedTuple):
     cut: int  # futures that stopped short of the horizon
 
 
-def key_moments(lookout: Lookout, learned_at: int, missed: Indices) -> Iterator[Moment]:
-    log = lookout.log
-    for row in lookout.chosen(learned_at, missed):
+def key_moments(surprises: SurpriseFinder, learned_at: int, missed: Indices) -> Iterator[Moment]:
+    log = surprises.log
+    for row in surprises.chosen(learned_at, missed):
         first, stop = log.episodes.searchsorted([log.episodes[row], log.episodes[row] + 1])
         context = range(max(first, row - BEFORE), min(stop, row + AFTER + 1))
-        forecast, foreseen = lookout.forecasts.get(row), []
-        if forecast and lookout.horizon:
-            end = log.micros[row - 1] + lookout.horizon * MICROS
+        forecast, foreseen = surprises.forecasts.get(row), []
+        if forecast and surprises.horizon:
+            end = log.micros[row - 1] + surprises.horizon * MICROS
             stop = row + log.micros[row:stop].searchsorted(end, "right")
             foreseen = _foreseen(log, forecast, row, stop)
         yield Moment(row, context, foreseen, forecast.cut if forecast else 0)
@@ -141,4 +141,4 @@ def _foreseen(log: Log, forecast: Forecast, row: int, stop: int) -> list[Foresee
     chances = {words_of(percept): chance for percept, chance, _ in forecast.likeliest()}
     likeliest = [words for words in chances if words[0] == "E"] or list(chances)
     listed = dict.fromkeys([*likeliest[:MOST_FORESEEN], surprise])
-    return [Foreseen(log.said(it), chances.get(it, 0), came.get(it, "no")) for it in listed]
+    return [Foreseen(log.spelled(it), chances.get(it, 0), came.get(it, "no")) for it in listed]

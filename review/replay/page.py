@@ -7,17 +7,18 @@ from pathlib import Path
 
 import jinja2
 
+from mudserver.common.errors import UserError
 from review.core.stream import Stream
 from review.evaluation.scores import spelled_bits
 from review.predictors.specs import MODELS, Spec
 from review.replay import timeline
 from review.replay.accounts import account_of, choose_guide
-from review.replay.atlas import MAX_PLACES, draw_atlas
 from review.replay.detail import pack_detail
 from review.replay.findings import linked_rules, ranked_episodes
 from review.replay.journey import find_journey
+from review.replay.layout import MAX_PLACES, lay_out
 from review.replay.log import Log, in_words, percent, shown
-from review.replay.moments import FUTURES, Lookout, key_moments
+from review.replay.moments import FUTURES, SurpriseFinder, key_moments
 from review.replay.story import QUOTE, tell
 from review.replay.turns import find_firsts, find_turns
 from review.report.charts import PALETTE
@@ -32,25 +33,28 @@ def replay_page(
     """Return the page. `advance` hears of each step once for each model."""
     log, lead = Log(stream), choose_guide(specs)
     # A user's model could only imagine by being copied for each future.
-    lookout = Lookout(log, forecasting=specs[lead].name in MODELS)
+    surprises = SurpriseFinder(log, forecasting=specs[lead].name in MODELS)
     accounts = [
-        account_of(spec, log, lookout if index == lead else None, advance)
+        account_of(spec, log, surprises if index == lead else None, advance)
         for index, spec in enumerate(specs)
     ]
     guide = accounts[lead]
-    moments = list(key_moments(lookout, guide.learned_at or 0, guide.missed))
+    moments = list(key_moments(surprises, guide.learned_at or 0, guide.missed))
     firsts, turns = find_firsts(log), find_turns(log)
-    rules, ranked = linked_rules(log), list(ranked_episodes(log, guide))
+    ranked = list(ranked_episodes(log, guide))
+    try:
+        rules = linked_rules(log)
+    except UserError as reason:
+        rules, notices = [], [*notices, f"No rules were learned: {reason}."]
     journey = find_journey(log)
-    atlas = draw_atlas(journey) if journey and len(journey.names) <= MAX_PLACES else None
+    layout = lay_out(journey) if journey and len(journey.names) <= MAX_PLACES else None
 
-    links = [moment.row for moment in moments] + [
-        row for turn in turns for row in (turn.first, turn.row)
-    ]
+    links = [moment.row for moment in moments]
+    links += [row for turn in turns for row in (turn.first, turn.row)]
     links += [first.row for some in firsts.values() for first in some]
     links += [row for episode in ranked for row in (episode.first, episode.worst)]
     links += [row for rule in rules for row in (rule.first, rule.exception) if row is not None]
-    detail = pack_detail(log, accounts, links, journey.places if journey and atlas else None)
+    detail = pack_detail(log, accounts, links, journey.places if journey and layout else None)
     folder = Path(__file__).with_name("templates")
     script = "".join((folder / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
     return _template().render(
@@ -61,14 +65,14 @@ def replay_page(
         accounts=accounts,
         guide=guide,
         colours=[*PALETTE[1 : lead + 1], PALETTE[0], *PALETTE[lead + 1 :]],
-        lookout=lookout,
+        surprises=surprises,
         moments=moments,
         firsts=firsts,
         turns=turns,
         ranked=ranked,
         rules=rules,
         journey=journey,
-        atlas=atlas,
+        layout=layout,
         kept=detail.kept,
         data=detail.packed | {"guide": lead},
         script=script,

@@ -20,7 +20,7 @@ def tell(
 ) -> list[str]:
     """Return the paragraphs."""
     happenings = [*_extent(log), *_frequencies(log), *_travels(journey), *_turn(log, turns)]
-    paragraphs = happenings, _foresight(log, accounts)
+    paragraphs = happenings, _scores(log, accounts)
     return [" ".join(sentences) for sentences in paragraphs]
 
 
@@ -37,9 +37,8 @@ def _extent(log: Log) -> Iterator[str]:
     if (episodes := int(np.count_nonzero(sizes))) > 1:
         count += f" in {counted(episodes, log.episode_noun)}"
     if log.clock == "date":
-        first, last = (
-            log.time(int(row))[:10] for row in (log.micros.argmin(), log.micros.argmax())
-        )
+        first = log.time(int(log.micros.argmin())).split()[0]
+        last = log.time(int(log.micros.argmax())).split()[0]
         count += f", from {first} to {last}" if first != last else f", on {first}"
     elif log.clock == "elapsed" and log.elapsed[-1] >= 0.1:
         count += f", over {in_words(log.elapsed[-1])}{' in all' * (episodes > 1)}"
@@ -99,7 +98,7 @@ def _turn(log: Log, turns: Sequence[Turn]) -> Iterator[str]:
         )
 
 
-def _foresight(log: Log, accounts: Sequence[Account]) -> Iterator[str]:
+def _scores(log: Log, accounts: Sequence[Account]) -> Iterator[str]:
     best, *others = sorted(accounts, key=lambda account: -account.scores["accuracy"])
     name, learning = _quoted(best.name), best.learning
     rest = [f"{percent(each.scores['accuracy'])} for {_quoted(each.name)}" for each in others]

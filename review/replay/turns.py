@@ -53,12 +53,15 @@ def find_firsts(log: Log) -> dict[str, list[First]]:
 
 def find_turns(log: Log) -> list[Turn]:
     """Return the sharpest first."""
-    (groups, kinds), turns = log.event_kinds, []
+    groups, kinds = log.event_kinds
+    turns = []
     for row in _sharpest_rises(groups, np.flatnonzero(log.kinds == "E")):
         rows, kind = np.flatnonzero(groups == groups[row]), kinds[groups[row]]
-        counts, before = np.bincount(rows * BINS // len(log), None, BINS), int(np.sum(rows < row))
-        texts, spread = (log.said(kind), _pattern(kind)), (counts / counts.max()).tolist()
-        turns.append(Turn(row, *texts, int(rows[0]), before, len(rows) - before, spread))
+        before, since = int(np.sum(rows < row)), int(np.sum(rows >= row))
+        counts = np.bincount(rows * BINS // len(log), minlength=BINS)
+        spread = (counts / counts.max()).tolist()
+        text, pattern = log.spelled(kind), _pattern(kind)
+        turns.append(Turn(row, text, pattern, int(rows[0]), before, since, spread))
     return turns
 
 
@@ -72,14 +75,18 @@ def _sharpest_rises(groups: Indices, rows: Indices) -> list[int]:
     cells, firsts = np.unique(groups[rows] * size + rows * size // len(groups), return_index=True)
     group, part = np.divmod(cells, size)
     before, total = np.arange(len(cells)) - group.searchsorted(group), np.bincount(group)[group]
-    evidence = _fit(before, part) + _fit(total - before, size - part) - _fit(total, size)
+    evidence = (
+        _log_likelihood(before, part)
+        + _log_likelihood(total - before, size - part)
+        - _log_likelihood(total, size)
+    )
     rises = np.flatnonzero((evidence >= LEAST_EVIDENCE) & (before * size < total * part))
     rises = rises[np.argsort(-evidence[rises], kind="stable")]
     best = np.sort(np.unique(group[rises], return_index=True)[1])
     return [int(row) for row in rows[firsts[rises[best[:MOST_TURNS]]]]]
 
 
-def _fit(hits: Indices, trials: Indices | int) -> NDArray[np.float64]:
+def _log_likelihood(hits: Indices, trials: Indices | int) -> NDArray[np.float64]:
     """Return the log likelihood of the trials, at their own rate."""
     shares = (
         count * np.log(np.maximum(count, 1) / np.maximum(trials, 1))

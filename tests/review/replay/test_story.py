@@ -13,10 +13,10 @@ from review.core.stream import Stream
 from review.predictors.commentary import commentate
 from review.predictors.specs import parse_specs
 from review.predictors.timing import Request
-from review.replay.atlas import draw_atlas
 from review.replay.journey import find_journey
+from review.replay.layout import lay_out
 from review.replay.log import Log
-from review.replay.moments import FUTURES, LONGEST_FUTURE, Lookout
+from review.replay.moments import FUTURES, LONGEST_FUTURE, SurpriseFinder
 from review.replay.page import replay_page
 from review.sources import read_stream
 from tests.support import percept, run
@@ -73,6 +73,13 @@ def test_key_moments_are_the_planted_ones_without_repeats(model):
     assert moments.count("b At") == 1 and "0:00:21" not in moments
 
 
+def test_it_says_why_a_log_of_attempts_has_no_rules():
+    verbs = [percept(f"A verb{t} me", t) for t in range(501)]
+    why = "No rules were learned: 501 verbs are past the limit of 500."
+    assert why in sections(verbs, "vomm")["story"]
+    assert "rules" not in sections(events("aab"), "vomm")["story"]
+
+
 def test_firsts_drop_serial_numbers():
     page = sections(events(["die rat1", "tick", "die rat2", "die bat7", "die rat3"]), "vomm")
     assert page["firsts"].endswith("die rat* 0:00:00 \u00d73bat* 0:00:03 \u00d71")
@@ -92,44 +99,44 @@ def test_a_turning_point_is_not_the_lucky_first():
 def test_pausing_changes_no_score_and_gives_no_hindsight(hour, model):
     stream = read_stream(hour, Reading())[:5000]
     (spec,) = parse_specs([model])
-    lookout = Lookout(Log(stream), forecasting=True)
-    told = commentate(spec.build, stream, lookout, lambda steps: None)
+    surprises = SurpriseFinder(Log(stream), forecasting=True)
+    told = commentate(spec.build, stream, surprises, lambda steps: None)
     outcomes, novel = spec.build().replay(stream)
     assert told.outcomes.tobytes() == outcomes.tobytes() and (told.novel == novel).all()
-    assert len(lookout.picked) > 3
-    row, blind = min(lookout.picked), spec.build()
+    assert len(surprises.picked) > 3
+    row, blind = min(surprises.picked), spec.build()
     blind._interned(stream)  # a symbol's number sways the draws
     blind.replay(stream[: stream.positions[row]])
-    request = Request(lookout.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, blind.player)
-    times = [it.t for future in lookout.forecasts[row].futures for it in future]
+    request = Request(surprises.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, blind.player)
+    times = [it.t for future in surprises.forecasts[row].futures for it in future]
     assert times == (blind.sample(request).micros / MICROS).tolist()
 
 
-def atlas_of(path):
+def layout_of(path):
     journey = find_journey(Log(read_stream(path, Reading())))
-    return journey and (journey, draw_atlas(journey))
+    return journey and (journey, lay_out(journey))
 
 
 def test_the_map_keeps_directions_whatever_they_are_called(hour, tmp_path):
-    journey, atlas = atlas_of(hour)
-    points = np.array(atlas.points)
+    journey, layout = layout_of(hour)
+    points = np.array(layout.points)
     offsets = {}
     for origin, label, place in journey.ways:
         offsets.setdefault(label, set()).add(tuple(points[place] - points[origin]))
     assert (offsets["go north"], offsets["go west"]) == ({(0, -1)}, {(-1, 0)})
-    assert len({*map(tuple, points)}) == len(atlas.names) > 15
+    assert len({*map(tuple, points)}) == len(layout.names) > 15
 
     text = hour.read_text()
     for word in "north", "south", "east", "west", "go", "place", "location":
         text = text.replace(f'"{word}"', f'"{word[::-1]}"')
     (renamed := tmp_path / "renamed.jsonl").write_text(text)
-    assert atlas_of(renamed)[1].points == atlas.points
+    assert layout_of(renamed)[1].points == layout.points
 
 
 def test_scenery_is_not_taken_for_a_place(tmp_path):
     log = tmp_path / "caves.jsonl"
     run("wanderer", "simulate", "--world=wumpus", "--games=200", "--seed=1", "--out", log)
-    assert atlas_of(log) is None
+    assert layout_of(log) is None
 
 
 def test_commands_that_name_goals_give_no_directions():
@@ -144,8 +151,8 @@ def test_commands_that_name_goals_give_no_directions():
         ]
         entries += [percept(text, t) for text in (f"A walk me r{there}", *changes)]
         here = there
-    atlas = draw_atlas(find_journey(Log(Stream.of(entries))))
-    points = np.array(atlas.points)
+    layout = lay_out(find_journey(Log(Stream.of(entries))))
+    points = np.array(layout.points)
     radii = np.hypot(*(points - points.mean(axis=0)).T)
-    assert not atlas.compass and len(atlas.roads) == 10
+    assert not layout.compass and len(layout.roads) == 10
     assert radii.max() < 1.5 * radii.min()

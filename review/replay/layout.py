@@ -26,14 +26,14 @@ Offset = tuple[float, float]
 Spring = tuple[float, float]  # its weight and its length
 
 
-class Atlas(NamedTuple):
+class Layout(NamedTuple):
     names: list[str]
     points: list[list[float]]  # one apart across, and at least a half down
     roads: dict[Pair, list[str]]  # the commands that lead either way between two places
     compass: dict[str, str]  # the arrow of each command that has a direction
 
 
-def draw_atlas(journey: Journey) -> Atlas:
+def lay_out(journey: Journey) -> Layout:
     roads = defaultdict[Pair, list[str]](list)
     known: dict[Pair, Offset] = {}
     directions, compass = _directions(journey)
@@ -47,7 +47,7 @@ def draw_atlas(journey: Journey) -> Atlas:
     if 2 * len(known) < len(roads):
         springs, known, compass = _all_pairs(len(journey.names), list(springs)), {}, {}
     points = _snapped(_solved(len(journey.names), springs, known))
-    return Atlas(journey.names, points, dict(roads), compass)
+    return Layout(journey.names, points, dict(roads), compass)
 
 
 def _directions(journey: Journey) -> tuple[dict[str, Offset], dict[str, str]]:
