@@ -5,7 +5,7 @@ const marks = new Map(); // each one's lane, by its query
 const keyMoments = [...timeline.querySelectorAll(".pin")].map((pin) =>
   numbered(Number(pin.hash.slice(4))),
 );
-const showMap = steps.place ? startMap(go) : () => {};
+const showMap = steps.place ? startMap(moveTo) : () => {};
 let now = numbered(1);
 let search = { text: "", matches: [], lane: null };
 let playing = null; // the animation frame that is awaited
@@ -70,7 +70,7 @@ function playOrPause() {
     let index = now;
     for (; due >= 1; due--) index = seek(index, 1) ?? index;
     if (index !== now) go(index);
-    if (seek(now, 1) === undefined) pause();
+    if (seek(now, 1) === undefined) playOrPause();
     else playing = requestAnimationFrame(frame);
   };
   if (seek(now, 1) === undefined) go(numbered(1));

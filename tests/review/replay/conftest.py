@@ -5,9 +5,9 @@ from tests.support import program, run
 
 
 @pytest.fixture(scope="package")
-def hour(tmp_path_factory):
-    path = tmp_path_factory.mktemp("replay") / "hour.jsonl"
-    run("wanderer", "simulate", "--policy=brawler", "--duration=1h", "--seed=3", "--out", path)
+def brawl(tmp_path_factory):
+    path = tmp_path_factory.mktemp("replay") / "brawl.jsonl"
+    run("wanderer", "simulate", "--policy=brawler", "--duration=30m", "--seed=3", "--out", path)
     return path
 
 

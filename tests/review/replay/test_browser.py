@@ -29,11 +29,13 @@ MOMENT = """number => {
 
 
 @pytest.fixture(scope="module")
-def reviewed(hour):
+def reviewed(brawl):
     """Return the page, with the scores and traces that `review run` gives."""
-    replay(hour, out=(page := hour.with_suffix(".html")))
-    done = run("review", "run", hour, "--json", "--trace", "--out", hour.parent)
-    files = [next(hour.parent.glob(f"*_{name}*.trace.jsonl")) for name in ("vomm", "lut", "hybrid")]
+    replay(brawl, out=(page := brawl.with_suffix(".html")))
+    done = run("review", "run", brawl, "--json", "--trace", "--out", brawl.parent)
+    files = [
+        next(brawl.parent.glob(f"*_{name}*.trace.jsonl")) for name in ("vomm", "lut", "hybrid")
+    ]
     traces = [[*map(json.loads, file.read_text().splitlines())] for file in files]
     return page, json.loads(done.stdout)["runs"], traces
 
@@ -77,7 +79,7 @@ def test_the_numbers_are_those_of_a_run(reviewed, visit):
             f"{world['average_probability']:.1%}",
             "inf" if world["bits"] is None else f"{world['bits']:.3f}",
         ]
-    assert f"{runs[0]['percepts']:,} percepts, over 60 minutes" in page.inner_text("#story")
+    assert f"{runs[0]['percepts']:,} percepts, over 30 minutes" in page.inner_text("#story")
     for at in [1, 2, *Random(0).sample(range(1, len(traces[0])), 40)]:
         check_moment(page, traces, at)
 
@@ -100,10 +102,13 @@ def test_stepping_and_playing(reviewed, visit):
     page.click("#start")
     page.keyboard.press("ArrowLeft")
     assert number(page) == 1
+    ending = visit(path, f"#at={len(trace) - 1}")
+    ending.click("#play")
+    expect(ending).to_have_url(re.compile(f"#at={len(trace)}$"))
 
 
-def test_searching_and_marking(reviewed, hour, visit):
-    page, percepts = visit(reviewed[0], "#at=1"), list(read_log(hour))[1:]
+def test_searching_and_marking(reviewed, brawl, visit):
+    page, percepts = visit(reviewed[0], "#at=1"), list(read_log(brawl))[1:]
     for text in "E hit SELF gob*n*", '* "go" * north', "- carrying", "E nothing", "E die SELF":
         pattern = Pattern(text, "spock86")
         found = [at for at, percept in enumerate(percepts, 1) if pattern.matches(percept)]
@@ -134,6 +139,7 @@ def test_jumping(reviewed, visit):
     assert number(page) == pytest.approx(len(trace) / 2, rel=0.01)
     page.locator("#map g", has_text="Library").click()
     assert page.text_content("#around .current .percept") == "+ place Library2"
+    expect(page).to_have_url(re.compile(f"#at={number(page)}$"))
 
     moment = page.locator(".moment", has_text="it gave this").first
     pin = int(moment.locator(".pin").inner_text())
@@ -157,10 +163,10 @@ def test_jumping(reviewed, visit):
         assert result.startswith("E miss") == borne_out
 
 
-def test_a_long_log_keeps_its_findings(reviewed, hour, visit, tmp_path, monkeypatch):
+def test_a_long_log_keeps_its_findings(reviewed, brawl, visit, tmp_path, monkeypatch):
     whole, _, traces = reviewed
-    monkeypatch.setattr(detail, "MAX_BYTES", 50_000)
-    replay(hour, out=(path := tmp_path / "cut.html"))
+    monkeypatch.setattr(detail, "MAX_BYTES", 30_000)
+    replay(brawl, out=(path := tmp_path / "cut.html"))
     page, full = visit(path), visit(whole)
     kept = re.search(r"only ([\d,]+) of its", page.inner_text("#replay .notice"))[1]
     assert int(kept.replace(",", "")) < len(traces[0]) / 2

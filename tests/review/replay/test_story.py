@@ -96,8 +96,8 @@ def test_a_turning_point_is_not_the_lucky_first():
 
 
 @pytest.mark.parametrize("model", ["hybrid", "vomm"])
-def test_pausing_changes_no_score_and_gives_no_hindsight(hour, model):
-    stream = read_stream(hour, Reading())[:5000]
+def test_pausing_changes_no_score_and_gives_no_hindsight(brawl, model):
+    stream = read_stream(brawl, Reading())[:5000]
     (spec,) = parse_specs([model])
     surprises = SurpriseFinder(Log(stream), forecasting=True)
     told = commentate(spec.build, stream, surprises, lambda steps: None)
@@ -117,8 +117,8 @@ def layout_of(path):
     return journey and (journey, lay_out(journey))
 
 
-def test_the_map_keeps_directions_whatever_they_are_called(hour, tmp_path):
-    journey, layout = layout_of(hour)
+def test_the_map_keeps_directions_whatever_they_are_called(brawl, tmp_path):
+    journey, layout = layout_of(brawl)
     points = np.array(layout.points)
     offsets = {}
     for origin, label, place in journey.ways:
@@ -126,7 +126,7 @@ def test_the_map_keeps_directions_whatever_they_are_called(hour, tmp_path):
     assert (offsets["go north"], offsets["go west"]) == ({(0, -1)}, {(-1, 0)})
     assert len({*map(tuple, points)}) == len(layout.names) > 15
 
-    text = hour.read_text()
+    text = brawl.read_text()
     for word in "north", "south", "east", "west", "go", "place", "location":
         text = text.replace(f'"{word}"', f'"{word[::-1]}"')
     (renamed := tmp_path / "renamed.jsonl").write_text(text)
