@@ -9,7 +9,7 @@ import numpy as np
 from review.foresight.covering import Price, bits_saved, counts, evidence, meeting, refine
 from review.foresight.rules.bitsets import likely, mask_of, union
 from review.foresight.rules.frame import Conditions, Feature, Frame
-from review.foresight.rules.kinds import MOST, KindSplitter, paired
+from review.foresight.rules.kinds import KindSplitter
 from review.foresight.rules.matching import Literal
 
 Hints = Collection[tuple[Feature, bool]]
@@ -88,22 +88,19 @@ class Search:
         They are judged together, since each alone may have been put to the test too seldom.
         """
         shapes = {feature.shape: feature for feature in reversed(self.columns) if feature.shape}
-        mine = [
+        translated = [
             {shapes[feature.shape]: True for feature in rule}
             for rule in suggested
             if all(holds and feature.shape in shapes for feature, holds in rule.items())
         ]
         saved = 0.0
-        for rule in mine:
+        for rule in translated:
             # The last condition is judged among the examples that meet the rest.
             *first, _ = sorted(rule, key=lambda it: it.level)
             wider = meeting(self.columns, examples, dict.fromkeys(first, True))
             met = meeting(self.columns, wider, rule)
             saved += bits_saved(met, wider, positives)
-        # A player who never tries a wrong pair leaves no evidence, and the pairs are all we know.
-        pairs = union(meeting(self.columns, positives, rule) for rule in mine if paired(rule))
-        untried = pairs.bit_count() > MOST * positives.bit_count()
-        return mine if untried or saved > 2 * HINT_BITS * len(mine) else []
+        return translated if saved > 2 * HINT_BITS * len(translated) else []
 
     def _prices(self, examples: int, hints: Hints, surcharge: float) -> Price[Feature]:
         margin = log2(examples.bit_count()) / 2 + surcharge
