@@ -1,4 +1,8 @@
-"""The proof that a world's locks can all be opened, and that none can shut anyone in for good."""
+"""The proof that a world's locks can all be opened, and that none can shut anyone in for good.
+
+It need not count what a player carries. A door stays open for a while and a key is replaced, so
+one free hand can open them all in turn. Whether there is time for that, it does not weigh.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping

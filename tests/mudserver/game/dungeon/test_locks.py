@@ -203,14 +203,20 @@ def states(rooms, origin):
     return seen
 
 
-def test_the_proof_agrees_with_trying_every_step():
-    random, verdicts = Random(0), Counter()
-    for _ in range(1500):
+def random_layouts(count):
+    random = Random(0)
+    for _ in range(count):
         rooms = {}
         for room in range(5):
             exits = {"on": str((room + 1) % 5), "off": str(random.randrange(5))}
             locks = {way: random.choice("abc") for way in exits if random.random() < 0.4}
             rooms[str(room)] = Layout(exits, locks, random.sample("abc", random.randrange(3)))
+        yield rooms
+
+
+def test_the_proof_agrees_with_trying_every_step():
+    verdicts = Counter()
+    for rooms in random_layouts(1500):
         reached = states(rooms, "0")
         is_fair = all("0" in dict(states(rooms, room)) for room in rooms) and all(
             any(room == name and key in ring for room, ring in reached)
@@ -220,6 +226,38 @@ def test_the_proof_agrees_with_trying_every_step():
         assert is_fair == (not list(locksmith.mistakes(rooms, "0"))), rooms
         verdicts[is_fair] += 1
     assert min(verdicts[True], verdicts[False]) > 300
+
+
+def one_hand_opens_every_door(rooms):
+    """Try every step of a player who holds one key at a time, while doors stay open."""
+    doors = frozenset((room, way) for room in rooms for way in rooms[room].locks)
+    seen, frontier = set(), [("0", None, doors)]
+    while frontier:
+        room, key, shut = state = frontier.pop()
+        if not shut:
+            return True
+        if state not in seen:
+            seen.add(state)
+            exits, locks, yields = rooms[room]
+            shut -= {(room, way) for way in locks if locks[way] == key}
+            frontier += [(exits[way], key, shut) for way in exits if (room, way) not in shut]
+            frontier += [(room, other, shut) for other in (key, *yields)]
+    return False
+
+
+def test_what_the_proof_passes_needs_only_one_hand():
+    passed = [rooms for rooms in random_layouts(1500) if not list(locksmith.mistakes(rooms, "0"))]
+    assert len(passed) > 300
+    assert all(map(one_hand_opens_every_door, passed))
+
+
+def test_a_player_who_can_carry_one_thing_passes_two_locks_in_a_row(keep):
+    text = KEEP.replace('{ south = "Hall" }', '{ south = "Hall", down = "Crypt" }')
+    text = text.replace('holds = ["rat"]', 'locks = { down = "iron_key" }')
+    text += '[[rooms]]\nid = "Crypt"\ntitle = "A crypt"\nexits = { up = "Vault" }'
+    ann = Client(load_world(keep(text), ["capacity=1"]).new_game(1))
+    assert "carry no more" in ann.type("e; get brass; get iron")
+    assert "A crypt" in ann.type("w; unlock; drop brass; e; get iron; w; n; unlock; d")
 
 
 def test_the_proof_visits_each_cell_of_a_long_prison_a_few_times():
