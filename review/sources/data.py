@@ -31,11 +31,8 @@ def stream_of(data: Data, reading: Reading) -> Stream:
 def _entries(data: Iterable[Any]) -> Iterator[Hashable]:
     """Take each list or array as an episode. A tuple is hashable, and so is one symbol."""
     for item in data:
-        if (
-            type(item).__hash__ is None
-            and hasattr(item, "__getitem__")
-            and not isinstance(item, dict)
-        ):
+        is_sequence = type(item).__hash__ is None and hasattr(item, "__getitem__")
+        if is_sequence and not isinstance(item, dict):
             yield BARE_HEADER
             yield from item.tolist() if isinstance(item, np.ndarray) else item
         else:

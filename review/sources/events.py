@@ -15,7 +15,7 @@ from review.sources.dates import Texts
 from review.sources.ordering import Ordering, Rows
 
 
-def stream_of(rows: Rows, reading: Reading) -> Stream:
+def stream_of_rows(rows: Rows, reading: Reading) -> Stream:
     """Order cases by first appearance, and their events by time and then by row."""
     if not len(rows.lines):
         raise UserError(f"{rows.source} holds no events")
@@ -32,7 +32,8 @@ def stream_of(rows: Rows, reading: Reading) -> Stream:
         order, micros = Ordering(rows, cases, reading).sort()
         cases, micros = cases[order], micros[order]
     else:
-        cases = cases[order := np.argsort(cases, kind="stable")]
+        order = np.argsort(cases, kind="stable")
+        cases = cases[order]
         micros = (np.arange(1, len(cases) + 1) - np.searchsorted(cases, cases)) * MICROS
     firsts = np.flatnonzero(np.diff(cases, prepend=-1))
 
@@ -55,9 +56,9 @@ def stream_of(rows: Rows, reading: Reading) -> Stream:
     lines = rows.lines[order[events]]
     steps["micros"][: len(firsts)] = lines[: len(firsts)] = 0
     by_event = np.argsort(events, kind="stable")
-    called = rows.columns[rows.case[-1]][order[firsts]].tolist() if rows.case else ()
-    called = called if any(called) else ()
-    return Stream(rows.source, alphabet, steps[by_event], cases=called, lines=lines[by_event])
+    labels = rows.columns[rows.case[-1]][order[firsts]].tolist() if rows.case else ()
+    labels = labels if any(labels) else ()
+    return Stream(rows.source, alphabet, steps[by_event], cases=labels, lines=lines[by_event])
 
 
 def _filled(rows: Rows, name: str, lack: str) -> Texts:

@@ -15,7 +15,7 @@ MAX_TITLE_LINES = 100
 MAX_HEADER_CHARACTERS = 1 << 18
 # What begins at each line. A heading that a spreadsheet wrapped holds a line break, within quotes.
 _ROW = r'(?<![^\r\n])(?!(?<=\r)\n)(?=((?:[^"\r\n]+|(?<![^,;\t| \r\n])"(?:[^"]|""){0,200}+"|")*+))'
-# The best first. Letter case, spaces and punctuation do not count.
+# The best first. They are compared by `name_key`.
 USUAL_NAMES = {
     "activity": "concept:name activity activity_name activity_id event:concept:name event_name "
     "event_type event task_name task action",
@@ -27,13 +27,13 @@ USUAL_NAMES = {
 }
 
 
-class Header:
+class TableHeader:
     """A line, split at one separator, that may be the header."""
 
     def __init__(self, line: int, row: re.Match[str], separator: str, reading: Reading) -> None:
         self.line, self.start, self.separator, self._reading = line, row.start(), separator, reading
         self.cells = split_cells(row[1][:MAX_HEADER_CHARACTERS], separator)
-        self.width, self._keys = sum(map(bool, self.cells)), list(map(key, self.cells))
+        self.width, self._keys = sum(map(bool, self.cells)), list(map(name_key, self.cells))
         self.roles = [role for role in USUAL_NAMES if self._matches(self._wanted(role))]
 
     def columns(self, role: str, source: str) -> list[str]:
@@ -41,9 +41,9 @@ class Header:
         given, wanted = getattr(self._reading, role), self._wanted(role)
         if role in ("case", "time") and role not in self.roles and given in (None, NO_COLUMN):
             if given is None and self.width > len(self.roles) + len(self._wanted("features")):
-                so = "as one episode" if role == "case" else "in the file's order"
+                how = "as one episode" if role == "case" else "in the file's order"
                 advice = f"if it has a {role} column, give --{role}"
-                warnings.warn(f"{source} is read {so}; {advice}", stacklevel=2)
+                warnings.warn(f"{source} is read {how}; {advice}", stacklevel=2)
             return []
         searches = [wanted] if given is None else [[name] for name in wanted]
         for names in searches:
@@ -65,22 +65,22 @@ class Header:
     def _matches(self, names: Iterable[str]) -> list[str]:
         """Return the columns of the first of these names that has any."""
         for name in names:
-            for wanted, among in (name, self.cells), (key(name), self._keys):
+            for wanted, among in (name, self.cells), (name_key(name), self._keys):
                 if wanted and wanted in among:
                     return [self.cells[at] for at, cell in enumerate(among) if cell == wanted]
         return []
 
 
-def find_header(text: str, reading: Reading) -> Header | None:
+def find_header(text: str, reading: Reading) -> TableHeader | None:
     """Take the line and separator that show most of the wanted columns, past any title."""
     headers = [
-        Header(line, row, separator, reading)
+        TableHeader(line, row, separator, reading)
         for line, row in enumerate(islice(re.finditer(_ROW, text), MAX_TITLE_LINES + 1), 1)
         if row[1].strip(f"{SEPARATORS} ")
         for separator in [mark for mark in SEPARATORS if mark in row[1]] or ","
     ]
 
-    def merit(header: Header) -> tuple[bool, int, int]:
+    def merit(header: TableHeader) -> tuple[bool, int, int]:
         # Below a line as wide as itself, `17,Task` is more likely a row than the header.
         alike = (other for other in headers if other.separator == header.separator)
         is_below = any(other.line < header.line and other.width >= header.width for other in alike)
@@ -108,7 +108,8 @@ def split_names(given: Iterable[str], known: Sequence[str] = ()) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, parts))))
 
 
-def key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Return a column's name without letter case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 

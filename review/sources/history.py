@@ -7,7 +7,7 @@ from pathlib import Path
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.sources.decoding import LINE_END, decode, read_bytes
-from review.sources.text import Entry, stream_of
+from review.sources.text import Entry, stream_of_entries
 
 MAX_COMMAND_LINES, MAX_COMMAND_CHARACTERS = 200, 10_000
 _LIBEDIT = "_HiStOrY_V2_"
@@ -25,14 +25,17 @@ def read(path: Path, reading: Reading) -> Stream:
     data = bytes(read_bytes(path))
     if not re.search("utf.?(16|32)", reading.encoding.lower()):  # a crash leaves NULs
         data = data.replace(b"\0", b"")
-        data = b"\n".join(map(_unmetafied, data.split(b"\n"))) if b"\x83" in data else data
+        if b"\x83" in data:
+            data = b"\n".join(map(_unmetafied, data.split(b"\n")))
     text = decode(data, path, reading.encoding)
-    text = text.replace(_LIBEDIT, "").replace("\\040", " ") if text.startswith(_LIBEDIT) else text
+    if text.startswith(_LIBEDIT):
+        text = text.replace(_LIBEDIT, "").replace("\\040", " ")
     lines = [*LINE_END.split(text), ""]
     commands = [*_commands(lines, reading.format == "zsh" or any(map(_ZSH_TIME.match, lines)))]
     # Among timed commands, one with no time takes the latest so far, or else the first.
     first = next((time for _, _, time in commands if time), None)
-    return stream_of(path, [((command, line, time or first) for command, line, time in commands)])
+    entries = ((command, line, time or first) for command, line, time in commands)
+    return stream_of_entries(path, [entries])
 
 
 def _unmetafied(line: bytes) -> bytes:

@@ -13,14 +13,14 @@ from mudserver.common.errors import UserError
 from review.core.options import Reading
 from review.core.stream import Indices
 from review.sources.dates import Texts, spelling_of
-from review.sources.header import USUAL_NAMES, key
+from review.sources.header import USUAL_NAMES, name_key
 from review.sources.times import DAY, NUMBER, TIME_OF_DAY, BadTime, Times, read_times
 
 UNDATED = 3 * 365 * DAY  # a time before 1973 is more likely no date at all
 NO_DATES = np.array(["0001", "1899-12-30", "1900", "1970"], "M8[us]").view(np.int64)  # stand-ins
 CALENDAR = ("year", "month", "day", "date")
 MAX_TRIED = 4  # other columns, in search of a way out
-_TIME_KEYS = {*CALENDAR, *map(key, USUAL_NAMES["time"].split())}
+_TIME_KEYS = {*CALENDAR, *map(name_key, USUAL_NAMES["time"].split())}
 _ANY_DATE = "date.*|.*date"
 _SINCE_1970 = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
 
@@ -35,7 +35,7 @@ class Rows(NamedTuple):
     case: list[str]  # the first tells cases apart, and the last names them
     time: list[str]
     features: list[str]
-    rivals: Sequence[str] = ()  # other columns that could be the time, or a part of it
+    other_times: Sequence[str] = ()  # other columns that could be the time, or a part of it
 
     def refuse(self, row: int | np.integer, problem: str) -> NoReturn:
         raise UserError(f"{self.source}, line {self.lines[row]}: {problem}") from None
@@ -44,7 +44,8 @@ class Rows(NamedTuple):
 def could_be_time(name: str, sample: Iterable[str]) -> bool:
     texts = [text for text in sample if re.search(r"\d", text)]
     fits = (_SINCE_1970.fullmatch(it) if NUMBER.fullmatch(it) else spelling_of(it) for it in texts)
-    return key(name) in _TIME_KEYS or any([texts and re.fullmatch(_ANY_DATE, key(name)), *fits])
+    is_named_as_date = bool(texts and re.fullmatch(_ANY_DATE, name_key(name)))
+    return name_key(name) in _TIME_KEYS or is_named_as_date or any(fits)
 
 
 class Ordering:
@@ -54,10 +55,7 @@ class Ordering:
 
     def sort(self) -> tuple[Indices, NDArray[np.int64]]:
         """Return the rows by case, then by time, then by line; and each row's time."""
-        # The date, if there is a column of them, goes before a lone column of times of day.
-        time, *joined = names = self._rows.time
-        date, clock = self._date_beside(time), TIME_OF_DAY.match(self._rows.columns[time][0])
-        names = [date, time] if date and clock and not clock[0] and not joined else names
+        names = self._time_columns()
         try:
             times = self._read(names, self._reading.time_format)
         except BadTime as bad:
@@ -78,20 +76,28 @@ class Ordering:
                 self._refuse(moved[0], cause, alone=names == self._rows.time)
         return order, times.micros
 
+    def _time_columns(self) -> list[str]:
+        """The date, if there is a column of them, goes before a lone column of times of day."""
+        time, *others = self._rows.time
+        date, clock = self._date_beside(time), TIME_OF_DAY.match(self._rows.columns[time][0])
+        is_bare_clock = clock and not clock[0]
+        return [date, time] if date and is_bare_clock and not others else self._rows.time
+
     def _may_move_rows(self, names: list[str], times: Times) -> bool:
-        """Trust a column that the user named, a full date, and a number that has no rival."""
+        """Trust a column that the user named, a full date, and a number that is the only time."""
         time, is_named = self._rows.time[0], bool(self._reading.time)
         if names != self._rows.time:  # the date beside it was our own choice
             return times.dated and (is_named or self._dates_the_events(*names))
-        first = (texts := self._rows.columns[time])[0]
-        is_clock = TIME_OF_DAY.match(first) and np.ptp(times.micros) < DAY
+        texts = self._rows.columns[time]
+        is_clock = TIME_OF_DAY.match(texts[0]) and np.ptp(times.micros) < DAY
         if is_named or (times.dated and not is_clock and not np.isin(times.micros, NO_DATES).any()):
             return True
         if (date := self._date_beside(time)) and times.micros.min() < UNDATED:
             cause = f"{time!r} holds neither dates nor times such as 09:30, so say with --time"
             self._refuse(0, f"{cause} whether it or {date!r} orders the events:", alone=True)
-        is_count = NUMBER.fullmatch(first) and not re.search(r"\0[0]\d", "\0".join(["", *texts]))
-        return bool(is_count) and not self._rows.rivals  # 0005 and 010224 are no counts
+        if self._rows.other_times or not NUMBER.fullmatch(texts[0]):
+            return False
+        return not re.search(r"\0[0]\d", "\0".join(["", *texts]))  # 0005 and 010224 are no counts
 
     def _moved_by(self, order: Indices) -> Indices:
         return self._in_file.compress(order != self._in_file)
@@ -105,24 +111,29 @@ class Ordering:
 
     def _date_beside(self, time: str) -> str | None:
         """Return the column that would hold the date, if this one held only the time of day."""
-        best = key(time).replace("time", "date"), "date", "day", _ANY_DATE
-        found = (name for it in best for name in self._rows.rivals if re.fullmatch(it, key(name)))
-        return next(found, None)
+        for pattern in name_key(time).replace("time", "date"), "date", "day", _ANY_DATE:
+            for name in self._rows.other_times:
+                if re.fullmatch(pattern, name_key(name)):
+                    return name
+        return None
 
     def _dates_the_events(self, date: str, time: str) -> bool:
         """Doubt a date that two clocks share, or an unusual one that is fixed, as a birth's is."""
-        columns, is_its_own = self._rows.columns, key(date) == key(time).replace("time", "date")
-        if not is_its_own and any(re.match(r"\d\d?:", columns[it][0]) for it in self._rows.rivals):
+        columns = self._rows.columns
+        is_its_own = name_key(date) == name_key(time).replace("time", "date")
+        other_clocks = (re.match(r"\d\d?:", columns[name][0]) for name in self._rows.other_times)
+        if not is_its_own and any(other_clocks):
             return False
         pairs = set(zip(self._cases, columns[date], strict=True))
-        return key(date) in _TIME_KEYS or len(pairs) > self._cases.max() + 1
+        return name_key(date) in _TIME_KEYS or len(pairs) > self._cases.max() + 1
 
     def _alternatives(self) -> Iterator[tuple[str, Times]]:
         """Yield the other options under which the times can be read, with what they give."""
-        time, rivals = self._rows.time, self._rows.rivals
-        calendar = [name for part in CALENDAR for name in rivals if key(name) == part]
-        joins = [(*others, *time) for others in (calendar, *zip(rivals[:MAX_TRIED])) if others]
-        for names in dict.fromkeys([*joins, *zip(rivals[:MAX_TRIED])]):
+        others = self._rows.other_times
+        calendar = [name for part in CALENDAR for name in others if name_key(name) == part]
+        singles = [(name,) for name in others[:MAX_TRIED]]
+        joins = [(*before, *self._rows.time) for before in (calendar, *singles) if before]
+        for names in dict.fromkeys([*joins, *singles]):
             option = f"--time {shlex.quote(','.join(names))}"
             try:
                 yield option, self._read(names, self._reading.time_format)

@@ -7,7 +7,7 @@ from pathlib import Path
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.sources.decoding import LINE_END, decode, read_bytes
-from review.sources.text import SPMF, Entry, stream_of
+from review.sources.text import SPMF, Entry, stream_of_entries
 
 
 def read(path: Path, reading: Reading) -> Stream:
@@ -23,7 +23,7 @@ def read(path: Path, reading: Reading) -> Stream:
         is_spaced = any(re.search(r"[^,\s]\s+[^,\s]", line) for line in data.values())
         words = re.compile(r"\S+" if is_spaced else r"[^,\s]+").findall
         episodes = ([(word, at, None) for word in words(line)] for at, line in data.items())
-    return stream_of(path, filter(None, episodes))
+    return stream_of_entries(path, filter(None, episodes))
 
 
 def _itemsets(line: str, number: int, names: dict[str, str]) -> Iterator[Entry]:

@@ -14,8 +14,8 @@ from review.core.options import Reading
 from review.core.stream import Mask, Stream
 from review.sources.dates import Texts
 from review.sources.decoding import decode, read_bytes
-from review.sources.events import stream_of
-from review.sources.header import USUAL_NAMES, Header, find_header, split_cells
+from review.sources.events import stream_of_rows
+from review.sources.header import USUAL_NAMES, TableHeader, find_header, split_cells
 from review.sources.ordering import Rows, could_be_time
 
 SAMPLE_ROWS = 20  # in which other columns show that they hold times
@@ -32,21 +32,22 @@ def read(path: Path, reading: Reading) -> Stream:
     # Other columns are read only if they could be the time, and so cast doubt on it.
     taken = {*roles["activity"], *roles["case"], *roles["time"]}
     sample = _columns(data, header, {*header.cells} - {"", *taken}, SAMPLE_ROWS)
-    rivals = [name for name, texts in sample.items() if could_be_time(name, texts[1:])]
-    columns = _columns(data, header, {*taken, *roles["features"], *rivals}, len(lines))
+    other_times = [name for name, texts in sample.items() if could_be_time(name, texts[1:])]
+    columns = _columns(data, header, {*taken, *roles["features"], *other_times}, len(lines))
     is_event = _find_events(data, header, columns[roles["activity"][0]], lines)
     columns = {name: column[is_event] for name, column in columns.items()}
-    return stream_of(Rows(str(path), lines[is_event], columns, rivals=rivals, **roles), reading)
+    rows = Rows(str(path), lines[is_event], columns, other_times=other_times, **roles)
+    return stream_of_rows(rows, reading)
 
 
-def _columns(data: bytes, header: Header, names: set[str], rows: int) -> dict[str, Texts]:
+def _columns(data: bytes, header: TableHeader, names: set[str], rows: int) -> dict[str, Texts]:
     kept = {at: name for at, name in enumerate(header.cells) if name in names}
     options = _AS_TEXT | {"sep": header.separator, "usecols": [*kept], "nrows": rows}
     table = pd.read_csv(BytesIO(data), skip_blank_lines=False, **options)
     return {kept[at]: np.fromiter(map(str.strip, table[at].to_numpy()), object) for at in kept}
 
 
-def _lines_of_rows(data: bytes, path: Path, header: Header) -> NDArray[np.int32]:
+def _lines_of_rows(data: bytes, path: Path, header: TableHeader) -> NDArray[np.int32]:
     """Return where each row begins. Refuse the stray quotes and cells that pandas passes over."""
     mark, width = header.separator, len(header.cells)
     # With no quote and no run of too many separators, each line is a sound row.
@@ -71,7 +72,7 @@ def _lines_of_rows(data: bytes, path: Path, header: Header) -> NDArray[np.int32]
     return lines
 
 
-def _find_events(data: bytes, header: Header, names: Texts, lines: NDArray[np.int32]) -> Mask:
+def _find_events(data: bytes, header: TableHeader, names: Texts, lines: NDArray[np.int32]) -> Mask:
     """Pass over empty rows and the header, also where `cat` has left it again."""
     is_event: Mask = (names != "") & ((names != names[0]) | (len(header.cells) == 1))
     if len(doubted := np.flatnonzero(~is_event[1:]) + 1):

@@ -27,17 +27,22 @@ def read(path: Path, reading: Reading) -> Stream:
         if other := next(marked, "csv" if is_table(start) else None):
             advice = f"give --format {other}, or --format lines to take each line as a symbol"
             raise UserError(f"{path} looks like more than plain lines: {advice}")
-    split = str.split if reading.format == "words" else lambda line: [line] * bool(line)
-    entries = ((each, number, None) for number, line in enumerate(lines, 1) for each in split(line))
-    return stream_of(path, [entries])
+    entries = (
+        (symbol, number, None)
+        for number, line in enumerate(lines, 1)
+        for symbol in (line.split() if reading.format == "words" else [line])
+        if symbol
+    )
+    return stream_of_entries(path, [entries])
 
 
-def stream_of(path: Path, episodes: Iterable[Iterable[Entry]]) -> Stream:
+def stream_of_entries(path: Path, episodes: Iterable[Iterable[Entry]]) -> Stream:
     """Keep the symbols' order: one whose time would fall takes the time of the one before."""
     ids: dict[str, int] = {}
     steps = array("q")
     for episode in episodes:
-        steps.extend((BEGIN, 0, latest := 0, 0))
+        latest = 0
+        steps.extend((BEGIN, 0, 0, 0))
         for symbol, line, time in episode:
             latest = latest + MICROS if time is None else max(latest, time * MICROS)
             steps.extend((PERCEPT, ids.setdefault(symbol, len(ids)), latest, line))

@@ -1,7 +1,7 @@
 """Columns of times, to microseconds since 1970. Nothing is guessed that a row could refute."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -103,8 +103,9 @@ def _as_dates(texts: Texts, order: str | None) -> Times:
     if not all(map(str.isascii, texts)):  # such as a narrow space before PM
         texts = np.array([normalize("NFKC", text) for text in texts], object)
     shapes = dict(_spellings(texts))
+    # The shape of each date's last field, where the order decides what that is.
     lasts = {it.get("third", it.get("y")) for it in map(dates.fields_of, shapes)} - {None}
-    orders = [order] if order else list(ORDERS)[: 3 if lasts - {"0000"} else 2 if lasts else 1]
+    orders = [order] if order else _possible_orders(lasts)
     moments = np.empty((len(orders), len(texts)), "M8[us]")
     for spelling, rows in shapes.items():
         moments[:, rows] = dates.read_dates(texts[rows], spelling, orders)
@@ -126,10 +127,17 @@ def _as_dates(texts: Texts, order: str | None) -> Times:
         raise BadTime(texts, differ.argmax(), "is ambiguous", *sound)
     dated = bool(dates.fields_of(next(iter(shapes))).keys() & YEARS)
     micros = (chosen if dated else chosen - dates.NO_DATE).view(np.int64)
-    dated &= lasts != {"00"} or bool(np.ptp(micros) < HALF_A_CENTURY * DAY)  # or which is unsure
+    if lasts == {"00"} and np.ptp(micros) >= HALF_A_CENTURY * DAY:  # the century is unsure
+        dated = False
     if re.search(_NAMED_MONTH, texts[0]):  # there the year is last, unless first fits better
         others = [it for it in others if np.ptp(it) < np.ptp(chosen)]
     return Times(micros, dated, list(sound) if any((chosen != it).any() for it in others) else ())
+
+
+def _possible_orders(last_fields: Set[str | None]) -> list[str]:
+    if not last_fields:
+        return ["day-first"]  # every order reads these alike
+    return ["day-first", "month-first"] if last_fields == {"0000"} else list(ORDERS)
 
 
 def _spellings(texts: Texts) -> Iterator[tuple[dates.Spelling, Indices]]:

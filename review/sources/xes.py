@@ -12,7 +12,7 @@ from mudserver.percepts.reader import read_chunks
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.sources.decoding import plain
-from review.sources.events import stream_of
+from review.sources.events import stream_of_rows
 from review.sources.header import NO_COLUMN, split_names
 from review.sources.ordering import Rows
 
@@ -40,7 +40,7 @@ def read(path: Path, reading: Reading) -> Stream:
     columns = {key: np.array(column, object) for key, column in log.columns.items()}
     time = [key for key in time if key in log.keys]
     lines = np.array(log.lines, np.int32)
-    return stream_of(Rows(str(path), lines, columns, activity, case, time, features), reading)
+    return stream_of_rows(Rows(str(path), lines, columns, activity, case, time, features), reading)
 
 
 class _Log:
@@ -48,7 +48,8 @@ class _Log:
 
     def __init__(self, path: Path, keys: list[str]) -> None:
         self.columns: dict[str, list[str]] = {key: [] for key in keys}
-        self.lines, self.keys = list[int](), set[str]()
+        self.lines: list[int] = []  # where each event begins
+        self.keys: set[str] = set()  # of every attribute met, wanted or not
         self._path, self._parser = path, expat.ParserCreate()
         self._open: list[dict[str, str] | None] = []  # where each open element's attributes go
         self._events: list[dict[str, str]] = []  # of the open trace
