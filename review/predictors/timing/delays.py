@@ -38,14 +38,15 @@ from review.predictors.timing.paces import learn_pace
 from review.predictors.timing.state import LEARNING, NOTHING, WEIGHTS, Clock
 
 POWER_BITS, FRACTION_BITS = 6, 4
+POWER_MASK, FRACTION_MASK = (1 << POWER_BITS) - 1, (1 << FRACTION_BITS) - 1
 LEVELS = 1 + POWER_BITS + FRACTION_BITS
 MODELLED_LEVELS = LEVELS - 2  # the finest are only counted
-LEAF_BITS = 30
+LEAF_BITS = 30  # in which a leaf keeps the rest of its latest delay
 RATE = 0.1
 NEVER = -1
 
 SPREADS_TO_OVERDUE, LEAST_LATENESS = 3.0, 0.02
-RING_MEMORY = 64
+RING_MEMORY = 64  # rings and overruns, at which a timer's track record is halved
 
 
 @kernel
@@ -110,6 +111,7 @@ def is_own(clock: Clock, head: int, actor: int) -> bool:
 
 @helper
 def precedent(clock: Clock, head: int, delay: int) -> int:
+    """Return the slot that says whether this head, or else any pause, has followed the latest."""
     key = mix(clock.episode[0].history[0], wide(NOTHING) if delay else head)
     return key & (len(clock.learned[0].precedents) - 1)
 
@@ -170,19 +172,26 @@ def _chance_of_one(clock: Clock, node: int, prefix: int, level: int, learning: b
 
 
 @helper
-def _learn_delay(clock: Clock, head: int, delay: int) -> None:
-    learned, tree = clock.learned[0], clock.tree
-    learned.count, learned.latest_delay = learned.count + 1, delay
+def _code(delay: int) -> int:
+    """Return a delay's bits: whether there is any, its power of two, and its fraction."""
     power = 0
     while delay >> power > 1:
         power += 1
-    fraction = (
-        delay << FRACTION_BITS >> power if power < LEAF_BITS else delay >> power - FRACTION_BITS
-    )
-    code = (delay > 0) << LEVELS - 1 | power << FRACTION_BITS | fraction & (1 << FRACTION_BITS) - 1
+    if power < FRACTION_BITS:
+        leading = delay << (FRACTION_BITS - power)
+    else:
+        leading = delay >> (power - FRACTION_BITS)
+    return ((delay > 0) << (LEVELS - 1)) | (power << FRACTION_BITS) | (leading & FRACTION_MASK)
+
+
+@helper
+def _learn_delay(clock: Clock, head: int, delay: int) -> None:
+    learned, tree = clock.learned[0], clock.tree
+    learned.count, learned.latest_delay = learned.count + 1, delay
+    code = _code(delay)
     node, prefix = keyed(tree, mix(head, head), YES), wide(1)
     for level in range(LEVELS if delay else 1):
-        bit = code >> LEVELS - 1 - level & 1
+        bit = (code >> (LEVELS - 1 - level)) & 1
         if level < MODELLED_LEVELS and tree.nodes[node].distinct > 1:
             error = _chance_of_one(clock, node, prefix, level, YES) - bit
             for index in range(clock.scratch[0].feature_count):
@@ -191,7 +200,7 @@ def _learn_delay(clock: Clock, head: int, delay: int) -> None:
         count(tree, node)
     if delay:
         least, unit_bits = _leaf(prefix)
-        tree.nodes[node].spare = delay - least >> unit_bits
+        tree.nodes[node].spare = (delay - least) >> unit_bits
 
 
 @helper
@@ -213,9 +222,10 @@ def draw_delay(clock: Clock, head: int, quantile: float) -> int:
         bit = wide(quantile >= chance_of_zero and chance_of_zero < 1)
         if not (level or bit):
             return 0
-        quantile = (
-            (quantile - chance_of_zero) / (1 - chance_of_zero) if bit else quantile / chance_of_zero
-        )
+        if bit:
+            quantile = (quantile - chance_of_zero) / (1 - chance_of_zero)
+        else:
+            quantile /= chance_of_zero
         node, prefix = find(tree, node, bit), 2 * prefix + bit
     least, unit_bits = _leaf(prefix)
     return least + (wide(tree.nodes[node].spare) << unit_bits)
@@ -224,11 +234,10 @@ def draw_delay(clock: Clock, head: int, quantile: float) -> int:
 @helper
 def _leaf(prefix: int) -> tuple[int, int]:
     """Return a leaf's least delay, and the unit in which it keeps what its latest adds to that."""
-    power = prefix >> FRACTION_BITS & (1 << POWER_BITS) - 1
-    fraction = prefix & (1 << FRACTION_BITS) - 1
-    step = power - FRACTION_BITS
-    leading = 1 << FRACTION_BITS | fraction
-    return leading << step if step > 0 else leading >> -step, max(0, step - LEAF_BITS)
+    shift = ((prefix >> FRACTION_BITS) & POWER_MASK) - FRACTION_BITS
+    leading = (1 << FRACTION_BITS) | (prefix & FRACTION_MASK)
+    least = leading << shift if shift > 0 else leading >> -shift
+    return least, max(0, shift - LEAF_BITS)
 
 
 @helper

@@ -191,9 +191,8 @@ class Timing:
 
     def _clock(self, episode: Array, player: str | None, header: Header) -> Clock:
         commands = np.zeros(FIRST_NUMBER + len(self._numbering), np.uint8)
-        commands[
-            [head for head, name in self._attempts.items() if name not in header.automatic]
-        ] = 1
+        for head, name in self._attempts.items():
+            commands[head] = name not in header.automatic
         scratch = np.zeros(1, SCRATCH)
         scratch["player"] = self._numbering.get(player, NOTHING) if player else NOTHING
         return Clock(self._learned, episode, scratch, commands, self._tree)

@@ -28,8 +28,9 @@ from review.predictors.timing.state import NOTHING, Clock
 AGAIN, TAKE, IDLE, PASS = range(4)
 
 DRAWS = 12  # of one proposal's time
-# After so many proposals for one step: no timer is waited for; no precedent is needed; it is cut.
-PATIENT_TRIES, STRICT_TRIES, MOST_TRIES = 8, 20, 60
+PATIENT_TRIES = 8  # proposals for one step, after which no timer is waited for
+STRICT_TRIES = 20  # after which a percept needs no precedent
+MOST_TRIES = 60  # after which the future is cut
 LEAST_RINGS, RINGS_AN_OVERRUN = 5, 20  # of a timer that is obeyed
 BURST_ALLOWANCE = 3  # a burst so many times the longest known is going round in circles
 TIE = 1e-3  # times that differ by this share of a delay are the same
