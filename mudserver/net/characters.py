@@ -44,7 +44,7 @@ class Characters:
         # One at a time, since each hash takes 64 MiB.
         self._hashing = ThreadPoolExecutor(1)
         self._checkpoints = Allowance(CHECKPOINT_RATE, CHECKPOINT_BURST)
-        self._owed: asyncio.TimerHandle | None = None
+        self._late_checkpoint: asyncio.TimerHandle | None = None
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path = folder / "characters.sqlite"
         path.touch(mode=0o600)
@@ -77,22 +77,24 @@ class Characters:
 
     def _checkpoint(self) -> None:
         """Move commits from the write-ahead log into the file, so that a copy of it is a backup."""
-        if self._owed:
+        if self._late_checkpoint:
             return
         if delay := self._checkpoints.spend():
-            self._owed = asyncio.get_running_loop().call_later(delay, self._checkpoint_late)
+            self._late_checkpoint = asyncio.get_running_loop().call_later(
+                delay, self._checkpoint_late
+            )
             return
         with suppress(sqlite3.Error):  # on a full disk they stay in the log, and are safe there
             self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _checkpoint_late(self) -> None:
-        self._owed = None
+        self._late_checkpoint = None
         self._checkpoint()
 
     def close(self) -> None:
         self._hashing.shutdown(cancel_futures=True)
-        if self._owed:
-            self._owed.cancel()
+        if self._late_checkpoint:
+            self._late_checkpoint.cancel()
         self._opened.close()
 
     def __contains__(self, player: str) -> bool:

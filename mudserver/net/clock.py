@@ -12,8 +12,8 @@ from mudserver.percepts import MICROS
 
 SLICE_SECONDS = 0.01  # the longest that catching up may keep connections waiting
 LAG_SECONDS = 0.2  # the most delay that is made up, and that turns may cause a player in real time
-ASSURED_SPEED = 100  # such a player gets this or the server's speed, whichever is less,
-TURNS_SHARE = 0.1  # but for this share, from which a bot that was late earns its turns again
+ASSURED_SPEED = 100  # that such a player gets whatever bots do, unless the server's own is less
+TURNS_SHARE = 0.1  # of that speed, given up so that a bot that was late can earn its turns again
 
 log = structlog.get_logger()
 Waker = Callable[[], None]  # stands for a client, and tells it that its turn has come
@@ -44,7 +44,7 @@ class Clock:
         self._next_turn: float = math.inf
         self._holding: set[Waker] = set()  # whose turn it is
         self._in_real_time: set[Waker] = set()  # the players who take no turns
-        self._patience = 0.0  # the real time at which the others will have waited enough
+        self._patience_ends = 0.0  # the real time at which the others will have waited enough
         self._latest_turn = game.now
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = math.inf
@@ -98,13 +98,15 @@ class Clock:
         if due < self._timer_due:
             self.stop()
             self._timer_due = due
-            self._timer = asyncio.get_running_loop().call_later(due - perf_counter(), self._ring)
+            self._timer = asyncio.get_running_loop().call_later(
+                due - perf_counter(), self._on_timer
+            )
 
     def stop(self) -> None:
         if self._timer:
             self._timer.cancel()
 
-    def _ring(self) -> None:
+    def _on_timer(self) -> None:
         self._timer_due = math.inf
         self.tick()
 
@@ -133,7 +135,7 @@ class Clock:
         self._drop_turns(woken)
         longest_wait, slowest_speed = self._tolerance()
         earned = (self._game.now - self._latest_turn) / (slowest_speed * MICROS)
-        self._patience = min(max(self._patience + earned, now), now + longest_wait)
+        self._patience_ends = min(max(self._patience_ends + earned, now), now + longest_wait)
         self._latest_turn = self._game.now
         for wake in woken:
             self._holding.add(wake)
@@ -158,10 +160,10 @@ class Clock:
         self._set_origin(max(earliest, self._real(self._game.now)), self._game.now)
 
     def _held_until(self) -> float:
-        return self._patience if self._in_real_time or self._turns else math.inf
+        return self._patience_ends if self._in_real_time or self._turns else math.inf
 
     def _renew_patience(self) -> None:
-        self._patience = perf_counter() + self._tolerance()[0]
+        self._patience_ends = perf_counter() + self._tolerance()[0]
 
     def _tolerance(self) -> tuple[float, float]:
         """Return the longest wait, and the slowest speed, that the players will put up with."""

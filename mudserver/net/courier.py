@@ -18,27 +18,27 @@ class Courier:
     """Takes at most half the server's time. In a crowd, each write just carries more."""
 
     def __init__(self) -> None:
-        self._owed: OrderedDict[View, None] = OrderedDict()
+        self._waiting: OrderedDict[View, None] = OrderedDict()
         self._round: asyncio.TimerHandle | None = None
 
-    def carry(self, view: View, outputs: list[Output]) -> None:
+    def queue(self, view: View, outputs: list[Output]) -> None:
         view.unsent += outputs
-        self._owed[view] = None
+        self._waiting[view] = None
         if not self._round:
-            self._round = asyncio.get_running_loop().call_later(ROUND_SECONDS, self._go_round)
+            self._round = asyncio.get_running_loop().call_later(ROUND_SECONDS, self._send_round)
 
-    def settle(self, view: View) -> None:
-        """Send a player all that it is owed, now."""
-        self._owed.pop(view, None)
+    def flush(self, view: View) -> None:
+        """Send a player all that waits for it, now."""
+        self._waiting.pop(view, None)
         try:
             if view.unsent:
                 view.show()
         except Exception:
             log.exception("output failed", player=view.player)
 
-    def _go_round(self) -> None:
+    def _send_round(self) -> None:
         end = perf_counter() + ROUND_SECONDS
-        while self._owed and perf_counter() < end:
-            self.settle(next(iter(self._owed)))
+        while self._waiting and perf_counter() < end:
+            self.flush(next(iter(self._waiting)))
         loop = asyncio.get_running_loop()
-        self._round = loop.call_later(ROUND_SECONDS, self._go_round) if self._owed else None
+        self._round = loop.call_later(ROUND_SECONDS, self._send_round) if self._waiting else None

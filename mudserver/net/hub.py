@@ -102,7 +102,7 @@ class Hub:
 
     def leave(self, view: View, cause: str) -> None:
         player = view.player
-        self._courier.settle(view)
+        self._courier.flush(view)
         view.close()
         del self.playing[player], self._views[player]
         self._save([player])
@@ -130,7 +130,7 @@ class Hub:
             self._save(collected)
         for player, outputs in collected.items():
             if view := self._views.get(player):
-                self._courier.carry(view, outputs)
+                self._courier.queue(view, outputs)
         self.clock.arm()
 
     def stop(self) -> None:

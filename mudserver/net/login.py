@@ -132,9 +132,8 @@ async def _wait_for_guest_name(session: Session, player: str) -> None:
         return
     # A bare client cannot answer for its player, so only its own address may try for the name.
     if holder.link.answers_probes or holder.link.address == session.link.address:
-        session.link.show(
-            [line("That name is in use. Asking whether it is still wanted.")], None, ()
-        )
+        notice = line("That name is in use. Asking whether it is still wanted.")
+        session.link.show([notice], None, ())
         if (
             not await holder.is_alive()
             and session.hub.playing.get(player, holder) is holder

@@ -34,7 +34,7 @@ def _beside_prose(entries: Sequence[Entry]) -> list[Line]:
 
 
 def _room_info(place: Place, area: str, *, conventional: bool) -> dict[str, object]:
-    """Mappers want `exits` to say where each leads. Other programs were promised a list."""
+    """Mappers want `exits` to say where each leads. Any other client gets a list."""
     leads = {way.direction: way.beyond for way in place.exits}
     return {
         "id": place.id,

@@ -114,6 +114,7 @@ def test_a_long_absence_replays_only_so_much_and_then_the_panes(server):
         token = enter(first, "ann")
         first.close(CloseCode.GOING_AWAY)
     bob.ask(*[f"say {number} {'x' * 900}" for number in range(150)])
+    server.inside(server.hub.playing["ann86"].view.show)  # or the last of it could come as news
     with socket_to(server, subprotocols=[f"resume.{token}.0"]) as second:
         second.send("quit")
         replayed = "".join(second)
