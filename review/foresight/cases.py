@@ -21,7 +21,7 @@ from review.predictors.futures import Futures
 
 SAMPLES = 100
 MAX_EVENTS, MAX_MICROS = 1000, 100 * 365 * 86_400 * MICROS  # in the remainder of a case
-MOST_RIVALS = 200  # of the distinct remainders, for the closest
+MAX_CANDIDATES = 200  # the commonest remainders, of which the closest is chosen
 LEAST_CHANCE = 1e-4  # of a next activity that is listed
 
 
@@ -51,10 +51,8 @@ def forecast_cases(
     if not len(cases):
         raise UserError(f"{cases.source} holds no open cases")
     known = set(model.alphabet)
-    if strangers := {name_of(each) for each in cases.alphabet if _is_a_stranger(each, known)}:
-        notes.append(
-            f"no finished case has these, so what follows them is a guess: {_few(strangers)}"
-        )
+    if unseen := {name_of(each) for each in cases.alphabet if _is_unseen(each, known)}:
+        notes.append(f"no finished case has these, so what follows them is a guess: {_few(unseen)}")
     for number, case in enumerate(cases.episodes()):
         model.replay(case, learning=False, scoring=False)
         name = cases.cases[number] if cases.cases else str(number)
@@ -76,16 +74,18 @@ def as_finished(cases: Stream) -> Stream:
 
 def name_of(symbol: Hashable) -> str:
     """Return an activity's name, or any other percept's words."""
-    is_activity = isinstance(symbol, Percept) and symbol.kind == "E" and not symbol.args
-    return symbol.name if isinstance(symbol, Percept) and is_activity else str(symbol)
+    if isinstance(symbol, Percept) and symbol.kind == "E" and not symbol.args:
+        return symbol.name
+    return str(symbol)
 
 
-def _is_a_stranger(symbol: Hashable, known: set[Hashable]) -> bool:
+def _is_unseen(symbol: Hashable, known: set[Hashable]) -> bool:
     return symbol not in known and not (isinstance(symbol, Percept) and symbol.args)
 
 
 def _few(names: set[str]) -> str:
-    return ", ".join(sorted(names)[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(sorted(names)[:5]) + more
 
 
 def _case_forecast(name: str, model: Predictor, futures: Futures) -> CaseForecast:
@@ -109,6 +109,6 @@ def _closest_remainder(futures: Futures) -> list[int]:
     text = "".join(map(chr, futures.symbols.tolist()))
     end = chr(futures.alphabet.index(END)) if END in futures.alphabet else ""
     counts = Counter(text[start:stop].removesuffix(end) for start, stop in pairwise(futures.bounds))
-    rivals = [remainder for remainder, _ in counts.most_common(MOST_RIVALS)]
-    likeness = cdist(rivals, list(counts), scorer=OSA.normalized_similarity)
-    return [*map(ord, rivals[np.argmax(likeness @ np.fromiter(counts.values(), float))])]
+    candidates = [remainder for remainder, _ in counts.most_common(MAX_CANDIDATES)]
+    likeness = cdist(candidates, list(counts), scorer=OSA.normalized_similarity)
+    return [*map(ord, candidates[np.argmax(likeness @ np.fromiter(counts.values(), float))])]

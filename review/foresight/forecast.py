@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept
 from mudserver.percepts.pattern import Pattern, parse_percept
-from review.core.stream import Mask, timed
+from review.core.stream import timed
 from review.predictors.base import Predictor
 from review.predictors.futures import Futures
 from review.predictors.timing import Request
@@ -42,14 +42,14 @@ class Forecast:
 
     def chance(self, pattern: str) -> float:
         """Return the share of futures that hold a match."""
-        return len(self._first_times(self._matching(pattern))) / len(self._futures.cut)
+        return len(self._first_times(pattern)) / len(self._futures.cut)
 
     def when(self, pattern: str, quantiles: Sequence[float] = QUANTILES) -> list[float]:
         """Return quantiles of the seconds until the first match, in the futures that hold one.
 
         The list is empty if none does.
         """
-        return quantiles_of(self._first_times(self._matching(pattern)), quantiles)
+        return quantiles_of(self._first_times(pattern), quantiles)
 
     def likeliest(self) -> list[tuple[Hashable, float, list[float]]]:
         """Return each percept that comes, with its chance and its `when`, the likeliest first."""
@@ -65,12 +65,10 @@ class Forecast:
     def _future_of_each(self) -> NDArray[np.intp]:
         return np.repeat(np.arange(len(self._futures.cut)), np.diff(self._futures.bounds))
 
-    def _matching(self, pattern: str) -> Mask:
+    def _first_times(self, pattern: str) -> NDArray[np.float64]:
+        """Return the seconds until the first match, in each future that holds one."""
         matches = map(Pattern(pattern, self._player).matches, self._futures.alphabet)
-        return np.fromiter(matches, np.bool_)
-
-    def _first_times(self, matching: Mask) -> NDArray[np.float64]:
-        (rows,) = np.nonzero(matching[self._futures.symbols])
+        (rows,) = np.nonzero(np.fromiter(matches, np.bool_)[self._futures.symbols])
         _, firsts = np.unique(self._future_of_each[rows], return_index=True)
         return (self._futures.micros[rows[firsts]] - self._start) / MICROS
 
@@ -132,7 +130,7 @@ def doubts_about(model: Predictor) -> list[str]:
             "0.1.0 saved it. Let it learn a log first."
         )
     few = f"too little data: the forecast rests on only {count} delays, and is a rough guess"
-    return [few] * (count < LEAST_DELAYS)
+    return [few] if count < LEAST_DELAYS else []
 
 
 def cut_note(cut: int, samples: int, longest: int) -> str:

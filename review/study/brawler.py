@@ -14,8 +14,9 @@ PREFIX = "brawler-"
 
 
 def brawler_in_words(usual: Grid, brawls: Grid) -> str:
+    change = "<code>{}</code> from {:.2f} to <b>{:.2f}</b>"
     changes = [
-        said("<code>{}</code> from {:.2f} to <b>{:.2f}</b>", now.name, *_means(before, now))
+        said(change, now.name, before.mean(AVERAGE), now.mean(AVERAGE))
         for before, now in _pairs(usual, brawls)
         if now.name in ("hybrid", "vomm", "lut")
     ]
@@ -52,7 +53,3 @@ def _pairs(usual: Grid, brawls: Grid) -> list[tuple[Setting, Setting]]:
     """Return each model's best setting under the usual bot and under the brawler."""
     leaders = (each for each in brawls.leaders(AVERAGE) if each.name in usual.families)
     return [(usual.family(each.name).best(AVERAGE), each) for each in leaders]
-
-
-def _means(before: Setting, now: Setting) -> tuple[float, float]:
-    return before.mean(AVERAGE), now.mean(AVERAGE)

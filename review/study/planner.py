@@ -32,6 +32,7 @@ GAMES = {
     "wumpus": ("E grab SELF", ("wumpus",)),
 }
 DEATH = "E die SELF"
+_FACTS = (Column("What"), Column("Value"))
 
 
 class Life(NamedTuple):
@@ -44,14 +45,15 @@ class Life(NamedTuple):
 
 class PlannerStudy:
     def __init__(self, design: Design, out: Path) -> None:
-        world = load_world(design.world or "paperville", design.set)
+        source = design.world or "paperville"
+        world = load_world(source, design.set)
         usual, rivals = GAMES[str(world.header.game)]
         self._world, self._seconds = world.name, seconds(design.duration)
         self._want, self._avoid = design.want or (usual,), design.avoid or (DEATH,)
         self.recipes = [
             Recipe(
                 path=out / "logs" / f"{policy}-{seed}.jsonl.gz",
-                world=design.world or "paperville",
+                world=source,
                 settings=design.set,
                 policy=policy,
                 want=self._want if policy == "planner" else (),
@@ -92,7 +94,8 @@ class PlannerStudy:
         for entry in read_log(log):
             if isinstance(entry, Header):
                 player = entry.player
-                want, avoid = ([Pattern(t, player) for t in ts] for ts in (self._want, self._avoid))
+                want = [Pattern(text, player) for text in self._want]
+                avoid = [Pattern(text, player) for text in self._avoid]
                 continue
             period = min(PERIODS, max(1, ceil(PERIODS * entry.t / self._seconds))) - 1
             life.avoided[period] += hourly * any(each.matches(entry) for each in avoid)
@@ -108,9 +111,9 @@ class PlannerStudy:
         for colour, (policy, its) in zip(PALETTE, lives.items(), strict=False):
             curves = [getattr(life, field) for life in its]
             means = list(map(fmean, zip(*curves, strict=True)))
-            if policy == "planner":
-                series += [Series(hours, curve, colour, style="faint") for curve in curves]
             ours = policy == "planner"
+            if ours:
+                series += [Series(hours, curve, colour, style="faint") for curve in curves]
             series.append(Series(hours, means, colour, policy, style="bold" if ours else "line"))
         return Plot(Axis("Hours played"), Axis(f"{pattern}, an hour", from_zero=True), series)
 
@@ -139,9 +142,6 @@ class PlannerStudy:
             "rest from its percepts as it plays. The other bots were written for this game. Each "
             "line is a mean over seeds, and the faint ones are the planner's single runs."
         )
-
-
-_FACTS = (Column("What"), Column("Value"))
 
 
 def _late(rates: Sequence[float]) -> float:

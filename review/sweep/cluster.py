@@ -68,7 +68,7 @@ class Cluster:
         for job in (job for group in groups for job in group):
             contents = [content(job.input.log), content(job.input.test)]
             arguments = function, job, *contents
-            jobs[self._client.submit(attempt, _work_afar, *arguments, pure=False)] = job
+            jobs[self._client.submit(attempt, _work_remotely, *arguments, pure=False)] = job
         finished: SimpleQueue[Any] = SimpleQueue()
         for future in jobs:
             future.add_done_callback(finished.put)
@@ -108,7 +108,7 @@ def _memory_limit(size: int) -> str:
     return f"its --memory-limit of {size / 2**20:,.0f} MiB" if size else "the end of its memory"
 
 
-def _work_afar(
+def _work_remotely(
     function: Callable[[Job], Answer], job: Job, log: bytes, test: bytes | None
 ) -> Answer:
     if job.sources:

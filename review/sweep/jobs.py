@@ -22,6 +22,8 @@ from review.sweep.measuring import measure
 from review.sweep.results import Measures
 from review.sweep.workers import Failure, attempt
 
+NAME_MARK = "\0"  # stands for a log's name in a stored warning, since the log may be renamed
+
 _catching_warnings = threading.Lock()
 
 
@@ -57,7 +59,7 @@ class Job:
 class Finished(Struct):
     measures: Measures
     files: dict[str, bytes]  # compressed, by their endings
-    warnings: list[str]  # with NUL for the log's name, which may change
+    warnings: list[str]
 
 
 def work(job: Job) -> list[Finished] | Failure:
@@ -105,7 +107,7 @@ def _prepared(source: Input) -> tuple[list[list[Leg]], list[str]] | Failure:
     if isinstance(planned, Failure):
         return Failure(named(planned.cause))
     notices = (named(str(each.message)) for each in caught if each.category is UserWarning)
-    return planned, [notice.replace(source.log.name, "\0", 1) for notice in notices]
+    return planned, [notice.replace(source.log.name, NAME_MARK, 1) for notice in notices]
 
 
 def _read(log: Log, reading: Reading) -> Stream:

@@ -14,7 +14,7 @@ from review.evaluation.summary import cell, distinct_names, file_stem
 from review.predictors.specs import MODELS, Spec, passes
 from review.sources import format_of
 from review.sweep.fingerprints import Sources, digest, own_sources, scoring_digest
-from review.sweep.jobs import Finished, Input, Job, Log, work
+from review.sweep.jobs import NAME_MARK, Finished, Input, Job, Log, work
 from review.sweep.results import Result
 from review.sweep.store import Store
 from review.sweep.sweep import Sweep
@@ -108,7 +108,7 @@ class _Ledger:
         return digest(scoring_digest(), logs, source.protocol, source.reading, model)
 
     def _take(self, log: Log, spec: Spec, finished: Finished) -> None:
-        notices = [notice.replace("\0", log.name) for notice in finished.warnings]
+        notices = [notice.replace(NAME_MARK, log.name) for notice in finished.warnings]
         self._results[log.path, spec] = Result(
             log.name, log.digest, spec.text, spec.name, spec.parameters, finished.measures, notices
         )
@@ -135,10 +135,11 @@ def _as_csv(results: Sequence[Result], test: Path | None) -> str:
         for grouping in "by_kind", "by_origin":
             for name, part in scores.pop(grouping, {}).items():
                 scores |= {f"{grouping}.{name}.{key}": value for key, value in part.items()}
-        names = {"file": cell(result.file), "model": cell(result.model)}
-        rows.append(
-            names | scores | {"notes": cell(notes)} | ({"test": cell(str(test))} if test else {})
-        )
+        row = {"file": cell(result.file), "model": cell(result.model), **scores}
+        row["notes"] = cell(notes)
+        if test:
+            row["test"] = cell(str(test))
+        rows.append(row)
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
     writer.writeheader()

@@ -23,8 +23,7 @@ FOLLOWERS = 3
 
 
 def measure(run: Run, summary: Sequence[SummaryRow], model: Predictor) -> Measures:
-    scores = run.scores()
-    scores = {key: scores[key] for key in scores if key not in ("file", "test", "model")}
+    scores = {key: it for key, it in run.scores().items() if key not in ("file", "test", "model")}
     # Where all are events, as an event log's activities are, their kind says nothing.
     only_events = scores["by_kind"].keys() == {"E"}
     headers, order = run.legs[0].stream.headers, run.spec.parameters.get("order", 0)
@@ -72,7 +71,8 @@ def _top_of_tree(model: Vomm, order: int, only_events: bool) -> Context:
         return list(dict.fromkeys([*firsts.values(), *ranked]))[: BRANCHES[len(context)]]
 
     def label(symbol: Hashable) -> str:
-        return str(symbol).removeprefix("E " * (only_events and isinstance(symbol, Percept)))
+        is_event = only_events and isinstance(symbol, Percept)
+        return str(symbol).removeprefix("E ") if is_event else str(symbol)
 
     def described(context: tuple[Hashable, ...]) -> Context:
         total, followers = model.followers(context, FOLLOWERS)
