@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 from cyclopts.validators import Number
 
 from mudserver.building import commands as building
-from mudserver.common.command_line import reported_as
+from mudserver.common.command_line import NameOrFile, reported_as
 from mudserver.common.errors import UserError
 from mudserver.common.version import VERSION
 from mudserver.net.limits import Limits
@@ -27,7 +27,7 @@ _PORT = Parameter(validator=Number(gte=0, lte=65535))
 @app.command
 def serve(
     *,
-    world: str = "paperville",
+    world: NameOrFile = "paperville",
     host: str = "127.0.0.1",
     port: Annotated[int, _PORT] = 4000,
     seed: int | None = None,

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from cyclopts import CoercionError
 
+from mudserver.cli import app as mudserver
 from review.cli import app as review
+from review.commands.shared import given_protocol
 from wanderer.cli import app as wanderer
 
 DAYS = [Path("day1.jsonl"), Path("day2.jsonl")]
@@ -33,6 +35,14 @@ def test_one_file_must_be_the_only_match(command):
     assert given(review, *command.split(), str(Path.cwd() / "*2.jsonl"))["file"].samefile(DAYS[1])
     with pytest.raises(CoercionError, match="matches 2 files"):
         given(review, *command.split(), "day*")
+
+
+def test_a_world_and_a_test_file_are_expanded_too():
+    assert given(mudserver, "check", "*2.jsonl")["file"] == "day2.jsonl"
+    assert given(mudserver, "map", "--world", "./wumpus")["world"] == "./wumpus"
+    assert given(wanderer, "simulate", "--out=o", "--world=*2.jsonl")["world"] == "day2.jsonl"
+    protocol = given(review, "run", "day1.jsonl", "--test", "*2.jsonl")["protocol"]
+    assert given_protocol(protocol).test == DAYS[1]
 
 
 @pytest.mark.parametrize("command", ["run", "simulate"])

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from mudserver.common.command_line import Files, reported_as
+from mudserver.common.command_line import Files, NameOrFile, reported_as
 from mudserver.common.durations import seconds
 from mudserver.common.version import VERSION
 from mudserver.percepts import LogWriter, Percept
@@ -72,7 +72,7 @@ def run(
 def simulate_(
     *,
     out: Path,
-    world: str = "paperville",
+    world: NameOrFile = "paperville",
     duration: str | None = None,
     percepts: int | None = None,
     games: int | None = None,

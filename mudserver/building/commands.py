@@ -3,10 +3,11 @@
 import sys
 from pathlib import Path
 
+from mudserver.common.command_line import NameOrFile
 from mudserver.common.errors import UserError, printable
 
 
-def check(file: str) -> None:
+def check(file: NameOrFile) -> None:
     """Report the mistakes in a world file, each with its line.
 
     Args:
@@ -17,7 +18,7 @@ def check(file: str) -> None:
     print(printable(f"{file}: no mistakes in {load_world(file).name}."))
 
 
-def map_(*, world: str = "paperville") -> None:
+def map_(*, world: NameOrFile = "paperville") -> None:
     """Draw a world's rooms, a level at a time; ^ and v mark ways up and down, and # a lock.
 
     Args:

@@ -15,27 +15,32 @@ from cyclopts import Parameter, Token
 from mudserver.common.errors import UserError, printable
 
 
-def _matches(name: str) -> list[Path]:
+def _matches(name: str) -> list[str]:
     """Expand `*` and `?`, as Windows' shells do not. A file's own name is left alone."""
     pattern = name.replace("[", "[[]")
     found = [] if os.path.lexists(name) else glob.glob(pattern)  # noqa: PTH207 (it may be absolute)
-    return [*map(Path, sorted(found) or [name])]
+    return sorted(found) or [name]
+
+
+def only_match(name: str) -> str:
+    first, *others = _matches(name)
+    if others:
+        raise UserError(f"{name} matches {1 + len(others)} files; name just one")
+    return first
 
 
 def _files(_: object, tokens: Sequence[Token]) -> list[Path]:
-    return [path for token in tokens for path in _matches(token.value)]
+    return [Path(name) for token in tokens for name in _matches(token.value)]
 
 
-def _file(_: object, tokens: Sequence[Token]) -> Path:
-    first, *others = _files(_, tokens)
-    if others:
-        raise UserError(f"{tokens[0].value} matches {1 + len(others)} files; name just one")
-    return first
+def _file(kind: type[Path | str], tokens: Sequence[Token]) -> Path | str:
+    return kind(only_match(tokens[0].value))
 
 
 # For what a command reads, and never for what it writes.
 Files = Annotated[list[Path], Parameter(converter=_files, negative=())]
 File = Annotated[Path, Parameter(converter=_file)]
+NameOrFile = Annotated[str, Parameter(converter=_file)]
 
 
 @contextmanager

@@ -14,9 +14,10 @@ from review.commands.shared import (
     Models,
     ProtocolOptions,
     ReadingOptions,
+    given_protocol,
     progress_bar,
 )
-from review.core.options import Protocol, Reading
+from review.core.options import Reading
 
 
 def run(
@@ -55,7 +56,7 @@ def run(
     from review.predictors.specs import parse_specs
     from review.sources import read_stream
 
-    protocol, reading = protocol or Protocol(), reading or Reading()
+    protocol, reading = given_protocol(protocol), reading or Reading()
     specs = parse_specs(model or (() if load else DEFAULT_MODELS))
     if load:
         specs.insert(0, saved.saved_spec(load, protocol))

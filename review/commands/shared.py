@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from mudserver.common.command_line import only_match
 from review.core.options import Protocol, Reading
 from review.predictors.specs import MODELS
 
@@ -20,6 +23,12 @@ Models = Annotated[list[str] | None, Parameter(negative=(), help=_MODEL_HELP)]
 Flag = Annotated[bool, Parameter(negative=())]
 ProtocolOptions = Annotated[Protocol | None, Parameter(name="*", group="Evaluation", negative=())]
 ReadingOptions = Annotated[Reading | None, Parameter(name="*", group="Reading files", negative=())]
+
+
+def given_protocol(options: Protocol | None) -> Protocol:
+    if options and options.test:
+        return replace(options, test=Path(only_match(str(options.test))))
+    return options or Protocol()
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from cyclopts import Parameter
 
 from mudserver.common.command_line import Files
 from mudserver.common.errors import UserError, printable
-from review.commands.shared import ProtocolOptions, ReadingOptions, progress_bar
-from review.core.options import Protocol, Reading
+from review.commands.shared import ProtocolOptions, ReadingOptions, given_protocol, progress_bar
+from review.core.options import Reading
 
 if TYPE_CHECKING:
     from review.report.blocks import Report
@@ -49,7 +49,7 @@ def sweep(
     from review.report.record import as_options
     from review.sweep.sweep import Sweep
 
-    protocol, reading = protocol or Protocol(), reading or Reading()
+    protocol, reading = given_protocol(protocol), reading or Reading()
     asked = Sweep(out, dict.fromkeys(files, parse_specs(model)), protocol, reading)
     words = [*map(str, files), *(word for spec in model for word in ("--model", spec))]
     words += as_options(protocol, reading)
