@@ -1,7 +1,7 @@
 """A forecast: futures that a model has imagined, and what can be asked of them."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral, Real
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
-from mudserver.percepts import MICROS, Percept
+from mudserver.percepts import MICROS, Percept, without_serial
 from mudserver.percepts.pattern import Pattern, parse_percept
 from review.core.stream import timed
 from review.predictors.base import Predictor
@@ -98,6 +98,8 @@ def forecast(
         for percept in [after] if isinstance(after, str | Percept) else after:
             if isinstance(percept, str) and isinstance(model.alphabet[0], Percept):
                 percept = parse_percept(percept, player, model.micros / MICROS)
+            if isinstance(percept, Percept) and percept.kind == "A":
+                notes += _out_of_reach(percept, model.things_sensed)
             is_past = isinstance(percept, Percept) and percept.t * MICROS < model.micros
             model.observe(timed(percept, model.micros) if is_past else percept)
         start, futures = model.micros, model.sample(request._replace(player=player, wait=wait))
@@ -106,6 +108,16 @@ def forecast(
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return Forecast(futures, start, player, notes)
+
+
+def _out_of_reach(attempt: Percept, sensed: set[str]) -> Iterator[str]:
+    """Doubt an attempt on a thing that is absent, or that is named by its kind alone."""
+    for word in attempt.args[1:]:
+        kind = without_serial(word)
+        alike = sorted(thing for thing in sensed if without_serial(thing) == kind)
+        if sensed and word not in sensed and (alike or kind != word):
+            hint = f"; did you mean {alike[0]}?" if alike else ""
+            yield f"{word} is not sensed at `{attempt}`, so this forecast may mean nothing{hint}"
 
 
 def checked_horizon(seconds: float) -> int:

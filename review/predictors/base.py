@@ -197,6 +197,11 @@ class Predictor(ABC):
         return self._caught_up().count
 
     @property
+    def things_sensed(self) -> set[str]:
+        """The arguments of the open sensations."""
+        return {word for _, args in self._caught_up().sensations(self.alphabet) for word in args}
+
+    @property
     def player(self) -> str | None:
         """The player of the latest header that named one."""
         return self._timing.header.player if self._timing else None

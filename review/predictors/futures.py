@@ -14,7 +14,7 @@ from mudserver.percepts import Percept
 from review.core.stream import END, Indices, Mask, timed, timeless
 from review.predictors.timing import Request, Sampler, Timing
 from review.predictors.timing.model import Sensation
-from review.predictors.timing.schedule import IDLE, TAKE, begin_or_judge
+from review.predictors.timing.schedule import COHERENT_TRIES, IDLE, TAKE, begin_or_judge
 from review.predictors.timing.state import NOTHING
 
 SHORT_LIST = 16  # percepts; the whole distribution is asked for only if the draw lies past them
@@ -66,7 +66,7 @@ def _future(
         if scratch["forced"] and timing.numbers_of(percept)[0] != scratch["forced"]:
             return False
         barred = scratch["barred"] and not scratch["steps"] and percept == END
-        return not barred and _is_coherent(percept, is_open)
+        return not barred and (scratch["tries"] >= COHERENT_TRIES or _is_coherent(percept, is_open))
 
     while not scratch["over"]:
         drawn = _draw(model, random) if chances is None else []
@@ -82,6 +82,8 @@ def _future(
             percept = drawn[0] if verdict == TAKE else model.alphabet[sampler.idle]
             model.observe(timed(percept, at))
             chances = None
+            if not _is_coherent(percept, is_open):
+                continue
             if isinstance(percept, Percept) and percept.kind in "+-":
                 is_open ^= {(percept.name, percept.args)}
             if verdict == TAKE:

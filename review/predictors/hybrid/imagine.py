@@ -32,6 +32,7 @@ from review.predictors.hybrid.state import (
     State,
 )
 from review.predictors.timing.schedule import (
+    COHERENT_TRIES,
     IDLE,
     PASS,
     STRICT_TRIES,
@@ -110,19 +111,24 @@ def imagine(
 @part
 def _step(state: State, clock: Clock, pad: Sketchpad) -> None:
     desk, timing = pad.desk[0], clock.scratch[0]
+    if timing.tries == STRICT_TRIES:
+        state.scratch.surveyed = False  # its choices may have left out all that is not at hand
     survey(state)
     symbol = _identify(state, pad) if _propose(state, timing, pad) else NOBODY
     spelling, head, actor = state.symbols[symbol], wide(NOTHING), wide(NOTHING)
-    if symbol != NOBODY and _is_coherent(state, spelling):
+    is_coherent = symbol != NOBODY and _is_coherent(state, spelling)
+    if is_coherent or (symbol != NOBODY and timing.tries >= COHERENT_TRIES):
         head = wide(pad.numbers[spelling.words[0]])
         actor = wide(pad.numbers[spelling.words[1]])
     verdict = judge(clock, head, actor)
     if verdict in (TAKE, PASS):
         desk.symbols, desk.words = max(desk.symbols, symbol + 1), desk.proposed_words
-    if verdict == TAKE:
+    if verdict == TAKE and is_coherent:
         _write(state, desk, pad.rows[desk.rows], symbol, timing.at)
     if verdict in (TAKE, IDLE):
         move(state, wide(PERCEPT), symbol if verdict == TAKE else desk.idle, timing.at, NO)
+        if not is_coherent and state.words[spelling.words[0]].phase == OPENS:
+            state.episode.open_count -= 1  # it was open already
         state.scratch.surveyed = False
     elif verdict == PASS:
         note_onset(state.episode, symbol, timing.at)

@@ -120,14 +120,18 @@ class Timing:
         head, actor = _head_and_actor(symbol)
         return self._numbering.get(head, UNKNOWN), self._numbering.get(actor, UNKNOWN)
 
+    def sensations(self, alphabet: Sequence[Hashable]) -> set[Sensation]:
+        """Return those that are open, imagined steps included. It has caught up."""
+        is_open = dict(self._open)
+        _follow_sensations(is_open, np.array(self.imagined, STEP), alphabet)
+        return set(is_open)
+
     def sampler(self, alphabet: Sequence[Hashable], now: int, request: Request) -> Sampler:
         """Set a copy of the clock to the present, imagined steps included. It has caught up."""
         extra = np.array([*map(self.numbers_of, alphabet[self._numbered :])], NUMBERS)
         numbers = np.concatenate((self._numbers[: self._numbered], extra))
         clock = self._clock(self._episode.copy(), request.player, self.header)
-        steps, is_open = np.array(self.imagined, STEP), dict(self._open)
-        take_steps(clock, numbers, steps)
-        _follow_sensations(is_open, steps, alphabet)
+        take_steps(clock, numbers, np.array(self.imagined, STEP))
         clock.episode["micros"] = now
 
         scratch, idle = clock.scratch, self._idle_command(request.player)
@@ -138,7 +142,7 @@ class Timing:
         scratch["barred"], scratch["wait"] = scratch["last_head"] * request.going_on, request.wait
         if idle is not None:
             scratch["idle"] = numbers[idle]
-        return Sampler(clock, numbers, set(is_open), idle or 0)
+        return Sampler(clock, numbers, self.sensations(alphabet), idle or 0)
 
     def dump(self) -> Fields:
         """Return its fields. It has caught up."""

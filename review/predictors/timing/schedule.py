@@ -28,9 +28,11 @@ from review.predictors.timing.state import NOTHING, Clock
 AGAIN, TAKE, IDLE, PASS = range(4)
 
 DRAWS = 12  # of one proposal's time
-PATIENT_TRIES = 8  # proposals for one step, after which no timer is waited for
-STRICT_TRIES = 20  # after which a percept needs no precedent
-MOST_TRIES = 60  # after which the future is cut
+# After so many proposals for one step:
+PATIENT_TRIES = 8  # no timer is waited for
+STRICT_TRIES = 20  # no precedent is needed
+COHERENT_TRIES = 30  # a change that has happened already may move the model on, unrecorded
+MOST_TRIES = 60  # the future is cut
 LEAST_RINGS, RINGS_AN_OVERRUN = 5, 20  # of a timer that is obeyed
 BURST_ALLOWANCE = 3  # a burst so many times the longest known is going round in circles
 TIE = 1e-3  # times that differ by this share of a delay are the same

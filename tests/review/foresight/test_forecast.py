@@ -211,6 +211,20 @@ def test_too_little_data_is_said():
     assert taught(old, belfry()).forecast(50).chance("E bell") > 0.9
 
 
+@pytest.mark.parametrize(("spec", "seconds"), [("hybrid", 600), ("vomm", 30)])
+def test_a_model_that_insists_on_what_has_happened_already_goes_on(spec, seconds):
+    forecast = taught(spec, brawling()).forecast(seconds, samples=30)
+    assert forecast.cut <= 3
+
+
+def test_an_attempt_on_what_is_not_there_is_doubted():
+    model, coming = taught("vomm", belfry()), ["+ rope rope7"]
+    assert not model.forecast(1, after=[*coming, "A pull SELF rope7", "A go SELF up"]).notes
+    for thing, doubt in ("rope", "did you mean rope7"), ("gong2", "gong2 is not sensed"):
+        with pytest.warns(UserWarning, match=doubt):
+            model.forecast(1, after=[*coming, f"A pull SELF {thing}"])
+
+
 @pytest.mark.parametrize("spec", ["hybrid", "vomm:order=1"])
 def test_a_future_that_never_ends_is_cut_and_counted(spec):
     with pytest.warns(UserWarning, match="3 of 3 futures were cut short"):
