@@ -15,9 +15,10 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from review.core.compiler import ExpendableCache, HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -30,6 +31,7 @@ YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 _CONSTANT = (int, float, tuple, np.generic, np.ndarray)
 numba.config.DISABLE_JIT = False  # as plain Python, a kernel could not read a record's fields
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_HELPER_OPTIONS = _OPTIONS | {"pipeline_class": HelperCompiler}
 
 
 class _FirstCompile(event.Listener):  # type: ignore[misc]
@@ -55,31 +57,13 @@ _NOTICE = "Compiling for this machine; only the first run needs this."
 event.register("numba:compile", _FirstCompile(lambda: print(_NOTICE, file=sys.stderr)))
 
 
-class _ExpendableCache(FunctionCache):  # type: ignore[misc]
-    """A cache that is damaged or cannot be written costs time, and never the run."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            # numba would first import all that it can compile, and start the allocator that no
-            # kernel uses. That is a fifth of a second on every command.
-            return self._load_overload(signature, context)
-        except Exception:  # unpickling can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, compiled)
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba watches only the kernel's own file, and would go on using a helper that has changed.
     function.__qualname__ += f"_{_digest(function.__module__)}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process must compile
-        compiled._cache = _ExpendableCache(function)
+        compiled._cache = ExpendableCache(function)
     return cast(Function, compiled)
 
 
@@ -103,12 +87,12 @@ def _home(value: object) -> str:
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
 def routine(function: Function) -> Function:
     """Like `helper`, for a function too large to copy into each of its callers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_HELPER_OPTIONS)(function))
 
 
 def part(function: Function) -> Function:
