@@ -71,7 +71,7 @@ def walk(game: Stage, creature: Creature, room: Room, direction: str, manner: st
 def enter(game: Stage, creature: Creature, room: Room) -> None:
     game.put(creature, room)
     creature.resting = False
-    if room.monsters:
+    if room.monsters and room.players:
         _alert(game, room)
     if isinstance(creature, Player):
         creature.visited[room.site.id] = None
