@@ -3,6 +3,7 @@
 import threading
 import warnings
 import zlib
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from review.evaluation.run import run_all
 from review.evaluation.summary import summarise, texts_of
 from review.predictors.specs import Spec
 from review.sources import read_stream
+from review.sweep.data_files import Stamps, files_read, noting_reads
 from review.sweep.fingerprints import Sources, digest, file_digest, own_sources, scoring_digest
 from review.sweep.measuring import measure
 from review.sweep.results import Measures
@@ -60,23 +62,28 @@ class Finished(Struct):
     measures: Measures
     files: dict[str, bytes]  # compressed, by their endings
     warnings: list[str]
+    data_files: Stamps  # that a user's own model has read
 
 
 def work(job: Job) -> list[Finished] | Failure:
     if job.code != scoring_digest():
         raise UserError("a worker has another version of Paperville than the sweep began with")
     if job.sources:
-        _check_sources(job.specs[0].name, digest(job.sources))
+        with noting_reads():
+            _check_sources(job.specs[0].name, digest(job.sources))
     prepared = _prepared(job.input)
     if isinstance(prepared, Failure):
         return prepared
     folds, notices = prepared
     finished = {}
-    for run, model in run_all(job.specs, folds):
+    with noting_reads() if job.sources else nullcontext():
+        runs = [*run_all(job.specs, folds)]
+    data_files = files_read() if job.sources else {}
+    for run, model in runs:
         summary = summarise(run)
         texts = texts_of(run, summary, model)
         packed = {ending: zlib.compress(text.encode(), 1) for ending, text in texts.items()}
-        finished[run.spec] = Finished(measure(run, summary, model), packed, notices)
+        finished[run.spec] = Finished(measure(run, summary, model), packed, notices, data_files)
     return [finished[spec] for spec in job.specs]
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from review.evaluation.summary import cell, distinct_names, file_stem
 from review.predictors.specs import MODELS, Spec, passes
 from review.sources import format_of
+from review.sweep.data_files import are_unchanged
 from review.sweep.fingerprints import Sources, digest, own_sources, scoring_digest
 from review.sweep.jobs import NAME_MARK, Finished, Input, Job, Log, work
 from review.sweep.results import Result
@@ -68,7 +69,8 @@ class _Ledger:
             source = Input(log, test, replace(sweep.protocol, test=None), sweep.reading)
             missing = []
             for spec in dict.fromkeys(specs):
-                if kept := self._store.get(self._key(source, spec), Finished):
+                kept = self._store.get(self._key(source, spec), Finished)
+                if kept and are_unchanged(kept.data_files):
                     self._take(log, spec, kept)
                     sweep.reused += 1
                 else:

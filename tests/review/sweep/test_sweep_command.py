@@ -81,6 +81,27 @@ def test_a_users_own_file_is_never_overwritten(folder, name):
     assert not (folder / "started").exists()
 
 
+def test_a_run_is_done_again_once_its_models_data_file_has_changed(folder):
+    (folder / "tabled.py").write_text(
+        "GUESS = open('guess.txt').read()\n"
+        "class Model:\n"
+        "    def predict(self): return {GUESS: 1}\n"
+        "    def learn(self, percept): open('diary.txt', 'a+').write('.')\n"
+    )
+    (folder / "words.txt").write_text("a\nb\na\n")
+    words = "review", "sweep", "words.txt", "--model=tabled:Model", "--out=out"
+    for guess, said, average in (
+        ("a", "1 done now", 2 / 3),
+        (None, "1 reused", 2 / 3),
+        ("b", "1 done now", 1 / 3),
+    ):
+        if guess:
+            (folder / "guess.txt").write_text(guess)
+        assert said in run(*words, cwd=folder).stderr
+        [row] = rows_of(folder / "out" / "runs.csv")
+        assert float(row["average_probability"]) == pytest.approx(average)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="sends Ctrl-C to a process group")
 def test_an_interrupted_sweep_resumes(folder):
     words = "sweep", "0.jsonl", "--model=mine:Stalls:share=0.1,0.2,0.3", "--workers=1", "--out=out"
