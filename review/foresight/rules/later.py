@@ -149,7 +149,7 @@ def _drafts(search: Search, template: Literal, effective: int, suggested: Sugges
         matters = draft.sure or draft.hits.bit_count() > LEAST_SHARE * effective.bit_count()
         if is_new and matters and draft.likely and likely(draft.hits, effective):
             drafts.append(draft)
-    return drafts
+    return [draft for draft in drafts if draft.hits.bit_count() >= LEAST_TIMES]
 
 
 def _rounded_up(seconds: float) -> float:
