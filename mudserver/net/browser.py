@@ -143,7 +143,7 @@ class WebLink(Link):
 
     def _write(self, frame: bytes) -> None:
         if self._socket and self.is_writable():
-            broadcast([self._socket], frame, text=True)  # it never waits
+            broadcast([self._socket], frame.decode())  # it never waits
 
     def _set_timer(self, seconds: float, action: Callable[[], None]) -> None:
         if self._timer:
