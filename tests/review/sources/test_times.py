@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,9 +65,14 @@ def test_spellings(text):
     assert read(text) == [MOMENT]
 
 
+FIRST, LAST = (1678, 2262) if pd.__version__.startswith("2.") else (1000, 9000)
+
+
 @given(
     st.lists(
-        st.tuples(st.datetimes(datetime(1000, 1, 1), datetime(9000, 1, 1)), st.integers(-720, 840)),
+        st.tuples(
+            st.datetimes(datetime(FIRST, 1, 1), datetime(LAST, 1, 1)), st.integers(-720, 840)
+        ),
         min_size=1,
     )
 )
