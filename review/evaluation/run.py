@@ -55,7 +55,9 @@ class Run:
         return credit(self.outcomes)
 
     def over(self, part: slice | Indices) -> Scores:
-        return Totals.of(self.outcomes[part], self.novel[part], self.closed).scores()
+        # An index would copy records field by field, and `take` copies them whole.
+        outcomes = self.outcomes[part] if isinstance(part, slice) else self.outcomes.take(part)
+        return Totals.of(outcomes, self.novel[part], self.closed).scores()
 
     def episodes(self) -> dict[str, NDArray[Any]]:
         """Return columns with a row for each episode: its scores, and its least likely percept."""
@@ -155,7 +157,7 @@ def _run_pass(
             notes=model.notes,
             alphabet=stream.alphabet,
             symbols=symbols,
-            outcomes=outcomes[:, column],
+            outcomes=outcomes.take(column, axis=1) if len(specs) > 1 else outcomes[:, 0],
             novel=novel,
             own=own if stream.has_player else None,
             closed=stream.closed_size is not None,

@@ -49,7 +49,7 @@ def summarise(run: Run) -> list[SummaryRow]:
 def _summary_csv(rows: list[SummaryRow]) -> str:
     writer = csv.writer(text := io.StringIO())
     writer.writerow(SummaryRow._fields)
-    writer.writerows(row._replace(percept=cell(row.percept)) for row in rows)
+    writer.writerows((row.scope, row.kind, cell(row.percept), *row[3:]) for row in rows)
     return text.getvalue()
 
 
@@ -116,7 +116,9 @@ def _tallies(
     counts = np.bincount(groups)
     # numpy sorts narrow integers in linear time.
     order = np.argsort(groups.astype(np.min_scalar_type(len(counts))), kind="stable")
-    recent = order[np.repeat(np.cumsum(counts), counts) - np.arange(len(order)) <= RECENT]
+    kept = np.minimum(counts, RECENT)
+    left_out = np.repeat((counts - kept).cumsum(), kept)  # of this group and the earlier ones
+    recent = order[left_out + np.arange(len(left_out))]
     columns = (
         counts,
         np.bincount(groups, probability),

@@ -77,13 +77,11 @@ def work(job: Job) -> list[Finished] | Failure:
     folds, notices = prepared
     finished = {}
     with noting_reads() if job.sources else nullcontext():
-        runs = [*run_all(job.specs, folds)]
-    data_files = files_read() if job.sources else {}
-    for run, model in runs:
-        summary = summarise(run)
-        texts = texts_of(run, summary, model)
-        packed = {ending: zlib.compress(text.encode(), 1) for ending, text in texts.items()}
-        finished[run.spec] = Finished(measure(run, summary, model), packed, notices, data_files)
+        for run, model in run_all(job.specs, folds):
+            summary, data_files = summarise(run), files_read() if job.sources else {}
+            texts = texts_of(run, summary, model)
+            packed = {ending: zlib.compress(text.encode(), 1) for ending, text in texts.items()}
+            finished[run.spec] = Finished(measure(run, summary, model), packed, notices, data_files)
     return [finished[spec] for spec in job.specs]
 
 
