@@ -157,7 +157,7 @@ def _run_pass(
             notes=model.notes,
             alphabet=stream.alphabet,
             symbols=symbols,
-            outcomes=outcomes.take(column, axis=1) if len(specs) > 1 else outcomes[:, 0],
+            outcomes=np.ascontiguousarray(outcomes[:, column]),
             novel=novel,
             own=own if stream.has_player else None,
             closed=stream.closed_size is not None,

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.sources.decoding import LINE_END, decode, read_bytes
-from review.sources.text import Entry, stream_of_entries
+from review.sources.text import NUMBER, Entry, is_numbered, stream_of_entries
 
 MAX_COMMAND_LINES, MAX_COMMAND_CHARACTERS = 200, 10_000
 _LIBEDIT = "_HiStOrY_V2_"
 _TIME_LINE = re.compile(r"\s*#\+?(\d{9,11})\s*$")  # bash's, and with the plus tcsh's
 _ZSH_TIME = re.compile(r"\s*: *(\d{9,11}):-?\d+;")
 _FISH_TIME = re.compile(r"\s+when: *(\d{1,11})\s*$")
+_LISTED_TIME = re.compile(r"(?:(\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?)|\d\d?:\d\d(?::\d\d)?)\s")
 # Escapes, quotes, comments and here-documents, in which no word opens or closes anything.
 _LITERAL = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*+"|(?<!\S)#[^\n]*|<<<|<<\W*+(\w++).*?\n\t*\1\b"""
 _UNFINISHED = r"""['"]|<<-? *\\?[_A-Za-z]|(\\|\||&&)\s*$"""
@@ -31,7 +35,8 @@ def read(path: Path, reading: Reading) -> Stream:
     if text.startswith(_LIBEDIT):
         text = text.replace(_LIBEDIT, "").replace("\\040", " ")
     lines = [*LINE_END.split(text), ""]
-    commands = [*_commands(lines, reading.format == "zsh" or any(map(_ZSH_TIME.match, lines)))]
+    is_zsh = reading.format == "zsh" or any(map(_ZSH_TIME.match, lines))
+    commands = [*(_listed(lines) if is_numbered(lines) else _commands(lines, is_zsh))]
     # Among timed commands, one with no time takes the latest so far, or else the first.
     first = next((time for _, _, time in commands if time), None)
     entries = ((command, line, time or first) for command, line, time in commands)
@@ -42,6 +47,19 @@ def _unmetafied(line: bytes) -> bytes:
     """Undo zsh's escape, 0x83 and then a byte XOR 32, which never leaves a line valid UTF-8."""
     is_valid = line.decode(errors="ignore").encode() == line
     return line if is_valid else re.sub(rb"\x83(.)", lambda pair: bytes([pair[1][0] ^ 32]), line)
+
+
+def _listed(lines: list[str]) -> Iterator[Entry]:
+    """Read what the command `history` prints. A line with no number goes on from the one above."""
+    starts = [(row, found) for row, line in enumerate(lines) if (found := NUMBER.match(line))]
+    for (start, number), (stop, _) in pairwise([*starts, (len(lines), starts[0][1])]):
+        command, time = "\n".join(lines[start:stop])[number.end() :], None
+        if stamp := _LISTED_TIME.match(command):
+            command = command[stamp.end() :]
+            with suppress(TypeError, ValueError):  # a time of day alone, or no real date
+                time = int(datetime.fromisoformat(stamp[1]).replace(tzinfo=UTC).timestamp())
+        if command.strip():
+            yield command.strip(), start + 1, time
 
 
 def _commands(lines: list[str], is_zsh: bool) -> Iterator[Entry]:

@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from review.sources.header import MAX_TITLE_LINES, is_table
 
 Entry = tuple[str, int, int | None]  # a symbol, its line, and its time in seconds if it has one
 SPMF = r"(?=.*\s-1\s).*\s-2($|\s+SUtility)"
+NUMBER = re.compile(r"\s*(\d{1,9})(?:\* | {2}|\t)\s*(?=\S)")  # as a shell lists its history
 _MARKS = {"history": r"#\+?\d{9,11}$|: \d{9,11}:\d+;|- cmd: ", "spmf": rf"@ITEM=|{SPMF}"}
 
 
@@ -24,7 +26,8 @@ def read(path: Path, reading: Reading) -> Stream:
     if reading.format == "text":  # as which any kind of file may have been saved
         start = lines[: 2 * MAX_TITLE_LINES]
         marked = (name for name in _MARKS for line in start if re.match(_MARKS[name], line))
-        if other := next(marked, "csv" if is_table(start) else None):
+        shaped = "csv" if is_table(start) else "history" if is_numbered(start) else None
+        if other := next(marked, shaped):
             advice = f"give --format {other}, or --format lines to take each line as a symbol"
             raise UserError(f"{path} looks like more than plain lines: {advice}")
     entries = (
@@ -34,6 +37,14 @@ def read(path: Path, reading: Reading) -> Stream:
         if symbol
     )
     return stream_of_entries(path, [entries])
+
+
+def is_numbered(lines: list[str]) -> bool:
+    """Say whether the first line and most others begin with rising numbers."""
+    found = [NUMBER.match(line) for line in lines if line.strip()]
+    numbers = [int(each[1]) for each in found if each]
+    rises = sum(earlier < later for earlier, later in pairwise(numbers))
+    return bool(found and found[0]) and 2 * rises >= len(found)
 
 
 def stream_of_entries(path: Path, episodes: Iterable[Iterable[Entry]]) -> Stream:

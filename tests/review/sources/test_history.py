@@ -124,3 +124,26 @@ def test_a_history_saved_as_text_is_pointed_to_its_format(read, content):
     as_history, as_lines = ways_out(refusal(read, content, "saved.txt"))
     assert seconds(read(content, "saved.txt", **as_history)) == [T, T + 5, T + 65]
     assert len(read(content, "saved.txt", **as_lines)) == content.count("\n")
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "  998  git pull\n  999* vi a.c\n 1000  git pull\n",
+        "    1  2020-09-13 12:26:40 git pull\n    2  2020-09-13 12:26:45 vi a.c\n"
+        "    3  2020-09-13 12:27:45 git pull\n",
+        "     1\t9:26\tgit pull\n     2\t9:26\tvi a.c\n     3\t10:27\tgit pull\n",
+    ],
+    ids=["bash", "bash with times", "tcsh"],
+)
+def test_what_history_prints_loses_its_numbers(read, listing):
+    stream = read(listing, "my_history")
+    assert names(stream) == [["git pull", "vi a.c", "git pull"]]
+    assert seconds(stream) == ([T, T + 5, T + 65] if "2020" in listing else [1, 2, 3])
+    assert "--format history" in refusal(read, listing, "history.txt")
+
+
+def test_a_listed_command_may_have_several_lines_and_a_sum_is_no_number(read):
+    listing = "1  ls\n2  echo 'a\nb'\n3  ls\n"
+    assert names(read(listing, "my_history")) == [["ls", "echo 'a\nb'", "ls"]]
+    assert names(read("1 + 1\n2 * 3\n", ".python_history")) == [["1 + 1", "2 * 3"]]
