@@ -1,20 +1,20 @@
-"""Run every benchmark, or those named, and print the rows of the table in docs/benchmarks.md."""
+"""Run every benchmark, or those named, and print the tables of docs/benchmarks.md."""
 
 import sys
 from importlib import import_module
 
-from benchmarks.measure import show
+from benchmarks.rows import tables
 
 BENCHMARKS = {
-    "calibration": "The world against the thesis",
+    "calibration": "Five days against the thesis",
     "hybrid": "The hybrid",
     "weaknesses": "The hybrid's belief that a fight's first hit is mighty",
-    "process": "The hybrid on the process benchmark",
+    "process": "The next activity in process logs",
     "forecasts": "Forecasts in the dungeon",
     "cases": "Forecasts of open cases",
     "rules": "Rules",
     "planner": "The planner",
-    "onasi": "ONASI",
+    "onasi": "ONASI on 2,000 Wumpus games, with five seeds",
     "calgary": "The baselines on the Calgary corpus",
     "thesis_models": "Speed of vomm and lut",
     "baselines": "Speed of the baselines",
@@ -25,17 +25,20 @@ BENCHMARKS = {
     "simulator": "The simulator",
     "gym": "The Gymnasium environments",
     "server_cpu": "The server's CPU",
-    "server_load": "The server under load",
+    "server_load": "The server with 1,000 players",
     "server_memory": "The server over a game week",
-    "server_day": "A day over telnet",
-    "server_turns": "Turns on a busy machine",
+    "server_day": "A day over telnet, at speed 1000",
+    "server_turns": "Four hours at speed 1000, with every core busy",
     "scale": "Starting, growing and refusing",
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if unknown := set(names) - set(BENCHMARKS):
     sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
-print("| What | Figure | Target |\n|---|---|---|")
+headlines = []
 for name in names:
-    print(f"| **{BENCHMARKS[name]}** (`{name}`) | | |")
-    show(import_module(f"benchmarks.{name}").rows())
+    rows = list(import_module(f"benchmarks.{name}").rows())
+    headlines += [row._replace(what=f"{row.headline} (`{name}`)") for row in rows if row.headline]
+    others = tables(row for row in rows if not row.headline)
+    print(f"### {BENCHMARKS[name]} (`{name}`)\n\n{others}", flush=True)
+print(f"## The main figures\n\n{tables(headlines)}")

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.measure import REPORTED_SEED, Row, cpu_seconds, day_symbols, nltk_seconds, show
+from benchmarks.measure import REPORTED_SEED, cpu_seconds, day_symbols, nltk_seconds
+from benchmarks.rows import Peer, Row
 from review.core.stream import Stream
 from review.predictors.specs import Spec, parse_specs
 
@@ -21,10 +22,13 @@ def seconds(spec: Spec, stream: Stream, *, ranking: bool, repeats: int) -> float
 def rows() -> Iterator[Row]:
     day = Stream.of(day_symbols())
     for order in (5, 10):
-        peer = nltk_seconds("WittenBellInterpolated", order, day_symbols())
-        for spec in parse_specs([f"ppm:order={order}", f"kneser-ney:order={order}"]):
-            ratio = peer / seconds(spec, day, ranking=False, repeats=5)
-            yield Row(f"`{spec.text}` over nltk's online Witten-Bell", ratio, "x", at_least=70)
+        theirs = nltk_seconds("WittenBellInterpolated", order, day_symbols())
+        specs = parse_specs([f"ppm:order={order}", f"kneser-ney:order={order}"])
+        ours = [len(day) / seconds(spec, day, ranking=False, repeats=5) for spec in specs]
+        peer = Peer("nltk's Witten-Bell", len(day) / theirs)
+        yield Row(
+            f"`ppm` and `kneser-ney` at order {order}", ours, "percepts/s", at_least=70, peer=peer
+        )
     random, zipf = np.random.default_rng(REPORTED_SEED), 1 / np.arange(1, ALPHABET + 1)
     streams = {
         "a day": day,
@@ -33,11 +37,7 @@ def rows() -> Iterator[Row]:
             random.choice(ALPHABET, LENGTH, p=zipf / zipf.sum()).tolist()
         ),
     }
-    for spec in parse_specs(BASELINES):
-        for name, stream in streams.items():
-            each = seconds(spec, stream, ranking=True, repeats=1) / len(stream)
-            yield Row(f"`{spec.text}` with accuracy, on {name}", each * 1e6, "µs a percept")
-
-
-if __name__ == "__main__":
-    show(rows())
+    for name, stream in streams.items():
+        times = [seconds(spec, stream, ranking=True, repeats=1) for spec in parse_specs(BASELINES)]
+        micros = [1e6 * each / len(stream) for each in times]
+        yield Row(f"Each of the six, with accuracy, on {name}", micros, "µs a percept")

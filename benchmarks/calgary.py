@@ -8,8 +8,10 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mean
 
-from benchmarks.measure import Row, cost, show
+from benchmarks.measure import cost
+from benchmarks.rows import Peer, Row
 
 FILES = ("bib", "paper1", "progc")
 CLASSIC_PPMC = (2.11, 2.48, 2.49)  # learning through the whole file
@@ -35,17 +37,11 @@ def rows() -> Iterator[Row]:
     if not folder.is_dir():
         print("Skipping Calgary: set PAPERVILLE_DATA to the folder that holds it.", file=sys.stderr)
         return
-    for name, ours, classic in zip(FILES, bits(folder, "ppm:order=3"), CLASSIC_PPMC, strict=True):
-        what = f"`ppm:order=3` on {name}, online (classic PPMC {classic:.2f})"
-        yield Row(what, ours, "bits", at_least=classic - 0.02, at_most=classic + 0.02)
+    ours, peer = bits(folder, "ppm:order=3"), Peer("classic PPMC", CLASSIC_PPMC)
+    yield Row("`ppm:order=3`, online", ours, "bits", 0.992, 1.008, peer)
     for model, (column, figures) in HALVES.items():
-        measured = bits(folder, model, "--train", 0.5)
-        for name, ours, published in zip(FILES, measured, figures, strict=True):
-            what = f"`{model}` on {name}, second half ({column} {published:.2f})"
-            yield Row(what, ours, "bits", at_most=published + 0.05 if column == "DE-CTW" else None)
-    for name, ours in zip(FILES, bits(folder, "kneser-ney", "--train", 0.5), strict=True):
-        yield Row(f"`kneser-ney` on {name}, second half", ours, "bits")
-
-
-if __name__ == "__main__":
-    show(rows())
+        ours, peer = mean(bits(folder, model, "--train", 0.5)), Peer(column, mean(figures))
+        most = 1.02 if column == "DE-CTW" else None
+        yield Row(f"`{model}`, mean of the second halves", ours, "bits", at_most=most, peer=peer)
+    ours = mean(bits(folder, "kneser-ney", "--train", 0.5))
+    yield Row("`kneser-ney`, mean of the second halves", ours, "bits")

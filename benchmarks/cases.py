@@ -13,7 +13,8 @@ import pandas as pd
 from rapidfuzz.distance import DamerauLevenshtein
 
 import review
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, show, yardstick
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, yardstick
+from benchmarks.rows import Peer, Row
 
 DAY = 86_400
 PREFIXES_A_FOLD = 400
@@ -102,16 +103,26 @@ def rows() -> Iterator[Row]:
     if not (folder := os.environ.get("PAPERVILLE_DATA")):
         return
     warnings.filterwarnings("ignore", "no finished case has")  # a rare activity, in one fold only
+    logs = (read(Path(folder, "process", f"{name}.csv.gz")) for name in PUBLISHED_DAYS)
+    found = pd.DataFrame(map(measure, logs), index=list(PUBLISHED_DAYS))
     for name, published in PUBLISHED_DAYS.items():
-        found = measure(read(Path(folder, "process", f"{name}.csv.gz")))
-        what = f"{name}: error in time left, over the baseline's"
-        yield Row(what, found.error / found.their_error, at_most=1)
+        error, peer = found.whole_error[name], Peer("the best published", published)
+        headline = "Error in the time that a case has left, in Sepsis" * (name == "sepsis")
         yield Row(
-            "That error, against the best published", found.whole_error, "days", at_most=published
+            f"Error in time left, {name}", error, "days", at_most=1, peer=peer, headline=headline
         )
-        what = f"The remainder's likeness of {found.likeness:.3f}, less the baseline's"
-        yield Row(what, found.likeness - found.their_likeness, at_least=0.04 * (name in LONG_CASES))
-        yield Row("Times left that the 80% interval holds", 100 * found.held, "%", 72, 88)
+    peer = Peer("the baseline", found.their_error)
+    yield Row(
+        "Error in time left, on the samples of all six", found.error, "days", at_most=1, peer=peer
+    )
+    is_long = found.index.isin(LONG_CASES)
+    for what, some, least in (
+        ("the two logs of long cases", found[is_long], 1.15),
+        ("the others", found[~is_long], 1),
+    ):
+        peer = Peer("the baseline", some.their_likeness)
+        yield Row(f"The remainder's likeness, in {what}", some.likeness, at_least=least, peer=peer)
+    yield Row("Times left that the 80% interval holds", 100 * found.held, "%", 72, 88)
     finished, running, _ = write_fold(read(Path(folder, "process", "sepsis.csv.gz")), "0", 1000, 1)
     spent = min(cost("review", "forecast", finished, "--open", running).cpu for _ in range(2))
     yield Row(
@@ -120,7 +131,3 @@ def rows() -> Iterator[Row]:
         "yardsticks",
         at_most=3,
     )
-
-
-if __name__ == "__main__":
-    show(rows())

@@ -11,8 +11,9 @@ from random import Random
 import numpy as np
 
 import review
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cpu_seconds, show, yardstick
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cpu_seconds, yardstick
 from benchmarks.play import HOUR, played
+from benchmarks.rows import Peer, Row
 from mudserver.percepts import Entry, Percept
 from review.core.stream import Stream
 
@@ -64,7 +65,7 @@ def fights(seed: int, hours: float = 24, samples: int = 100) -> dict[str, float]
         bands = np.minimum(chances * 10, 9).astype(int)
         full = [bands == band for band in range(10) if (bands == band).sum() >= LEAST_IN_A_BAND]
         found[f"{what} gaps"] = [chances[it].mean() - came[it].mean() for it in full]
-        found[f"{what} brier"] = np.mean((chances - came) ** 2) / came.var()
+        found[f"{what} brier"] = np.mean((chances - came) ** 2), came.var()
     return found
 
 
@@ -115,25 +116,20 @@ def rows() -> Iterator[Row]:
     warnings.filterwarnings("ignore", ".*were cut short")  # they are counted
     found = fights(REPORTED_SEED)
     for what in "kill", "death":
-        worst = max(map(abs, found[f"{what} gaps"]))
-        yield Row(
-            f"A {what} within 30 s of an attack: the worst band is off by", worst, at_most=0.1
-        )
-        yield Row("Its Brier score, over the base rate's", found[f"{what} brier"], at_most=0.8)
+        worst, (brier, base) = max(map(abs, found[f"{what} gaps"])), found[f"{what} brier"]
+        event, peer = f"a {what} within 30 s of an attack", Peer("the base rate", base)
+        headline = f"Brier score in forecasting {event}" * (what == "kill")
+        yield Row(f"Brier score for {event}", brier, at_most=0.8, peer=peer, headline=headline)
+        yield Row(f"The worst band's error for {event}", worst, at_most=0.1)
     yield Row("Imagined percepts that are coherent", 100 * found["coherent"], "%", at_least=99)
     yield Row("Futures that are cut", 100 * found["cut"], "%")
-    for wait in False, True:
-        what = "Error in the chance of a 40 s bell within 10 s" + ", while waiting" * wait
-        yield Row(what, bell_error(REPORTED_SEED, wait=wait), at_most=0.1)
+    errors = [bell_error(REPORTED_SEED, wait=wait) for wait in (False, True)]
+    yield Row("Error in the chance of a 40 s bell within 10 s", errors, at_most=0.1)
     ours, theirs = kills_by_imagining(REPORTED_SEED, hours=4)
-    what = f"Kills in four hours by imagining each weapon, over the hunter's {theirs}"
-    yield Row(what, ours / theirs, at_least=0.9)
+    what = "Kills in four hours by imagining each weapon"
+    yield Row(what, ours, at_least=0.9, peer=Peer("the hunter", theirs))
     for policy in "random", "brawler":
         share = seconds_a_forecast(policy) / yardstick()
         yield Row(
             f"200 futures of 30 s, after a day of `{policy}`", share, "yardsticks", at_most=0.05
         )
-
-
-if __name__ == "__main__":
-    show(rows())

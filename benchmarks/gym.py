@@ -10,7 +10,8 @@ from typing import Any
 
 import gymnasium
 
-from benchmarks.measure import REPORTED_SEED, Row, cpu_seconds, show
+from benchmarks.measure import REPORTED_SEED, cpu_seconds
+from benchmarks.rows import Row
 from benchmarks.simulator import side_by_side
 from wanderer.gym import EPISODE_STEPS, GameEnv
 
@@ -76,24 +77,12 @@ def rows() -> Iterator[Row]:
     made_minigrid = partial(made_rate, "minigrid:MiniGrid-Empty-8x8-v0")
     for world in ("paperville", "wumpus"):
         name = f"{world.title()}-v0"
-        yield Row(
-            f"`{name}` from `gymnasium.make`, with sampled actions", made_rate(name), "steps/s"
-        )
-        ratio = side_by_side(partial(made_rate, name), made_minigrid)
-        yield Row("The same, against Minigrid", ratio, "x", at_least=1)
-        what = "Valid actions only, and no wrappers on either side, against Minigrid"
-        yield Row(what, side_by_side(partial(text_rate, world)), "x", at_least=1)
-        ratio = side_by_side(partial(vector_rate, world))
-        yield Row("The same with the vector observation", ratio, "x", at_least=2)
+        what = f"`{name}` from `gymnasium.make`, with sampled actions"
+        yield side_by_side(what, partial(made_rate, name), 1, made_minigrid)
+        yield side_by_side("With valid actions and no wrappers", partial(text_rate, world), 1)
+        yield side_by_side("With the vector observation too", partial(vector_rate, world), 2)
     learn = manuals_learner()
     runs = [learn(GAMES, REPORTED_SEED + run) for run in range(5)]
     first, last = ([mean(run[part]) for run in runs] for part in (slice(1000), slice(-1000, None)))
-    yield Row(
-        "The manual's Q-learner on five seeds: mean score of its first 1,000 games", mean(first)
-    )
-    yield Row(f"The same in the last 1,000 of {GAMES:,}", mean(last), at_least=360)
-    yield Row("The same on its worst seed", min(last), at_least=0)
-
-
-if __name__ == "__main__":
-    show(rows())
+    yield Row("The manual's Q-learner on five seeds: its first 1,000 Wumpus games", first, "points")
+    yield Row(f"Its last 1,000 of {GAMES:,}", last, "points", at_least=360)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,34 +16,6 @@ from mudserver.percepts import Percept, read_log
 REPORTED_SEED = 1001  # seeds under 1000 are for tuning
 _scratch = tempfile.TemporaryDirectory(prefix="paperville-")
 SCRATCH = Path(_scratch.name)
-
-
-class Row(NamedTuple):
-    """One figure, with the bounds that it must keep, if any."""
-
-    what: str
-    value: float
-    unit: str = ""
-    at_least: float | None = None
-    at_most: float | None = None
-
-    @property
-    def met(self) -> bool:
-        return (self.at_least is None or self.value >= self.at_least) and (
-            self.at_most is None or self.value <= self.at_most
-        )
-
-    def __str__(self) -> str:
-        bounds = (("≥", self.at_least), ("≤", self.at_most))
-        target = ", ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
-        value = f"{self.value:,.0f}" if abs(self.value) >= 1000 else f"{self.value:.4g}"
-        verdict = "" if self.met else " **missed**"
-        return f"| {self.what} | {f'{value} {self.unit}'.strip()} | {target}{verdict} |"
-
-
-def show(rows: Iterable[Row]) -> None:
-    for row in rows:
-        print(row, flush=True)
 
 
 class Cost(NamedTuple):

@@ -5,17 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from benchmarks.measure import (
-    REPORTED_SEED,
-    SCRATCH,
-    Row,
-    cost,
-    cpu_seconds,
-    day,
-    show,
-    simulated,
-    yardstick,
-)
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, cpu_seconds, day, simulated, yardstick
+from benchmarks.rows import Peer, Row
 from mudserver.percepts import Header, LogWriter, Percept, read_log
 from review.core.stream import Stream
 from review.predictors.onasi import Onasi
@@ -40,16 +31,14 @@ def findings() -> Iterator[Row]:
             log, *models, "ipam"
         )
         by_seed.append(
-            (initial, improved - initial, 100 - 100 * left / states, merged - improved, full, -ipam)
+            (initial, improved - initial, 100 - 100 * left / states, merged - improved, full, ipam)
         )
-    initial, history, removed, change, full, ipam = map(min, zip(*by_seed, strict=True))
-    worst = f"2,000 Wumpus games, worst of {len(SEEDS)} seeds"
-    yield Row(f"{worst}: ONASI's initial model (paper: 88.97)", initial, "%", at_least=85)
+    initial, history, removed, change, full, ipam = zip(*by_seed, strict=True)
+    yield Row("The initial model's accuracy (paper: 88.97)", initial, "%", at_least=85)
     yield Row("Gain from the previous action (paper: 3.79)", history, "points", at_least=2)
     yield Row("States that merging removes (paper: about 50)", removed, "%", at_least=45)
     yield Row("Gain from merging", change, "points", at_least=-0.5)
-    yield Row("`onasi` with its defaults", full, "%")
-    yield Row("`ipam`, best of the same seeds", -ipam, "%")
+    yield Row("Accuracy with its defaults", full, "%", peer=Peer("ipam", ipam))
 
 
 def gain_from_splitting() -> float:
@@ -89,11 +78,7 @@ def rows() -> Iterator[Row]:
     once, tenfold = simulate_and_review(GAMES), simulate_and_review(10 * GAMES)
     what = "Simulating 2,000 games and reviewing them with `onasi`"
     yield Row(what, once / yardstick(), "yardsticks", at_most=1.5)
-    yield Row("Ten times the games", tenfold / once, "x", at_most=12)
+    yield Row("Ten times the games", tenfold / once, "times", at_most=12)
     stream = Stream.of(read_log(day()))
     seconds = cpu_seconds(lambda: Onasi().replay(stream), repeats=1)
     yield Row("`onasi` on every percept of a Paperville day", len(stream) / seconds, "percepts/s")
-
-
-if __name__ == "__main__":
-    show(rows())

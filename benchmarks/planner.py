@@ -3,12 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
-from statistics import fmean
 
 import review
 from benchmarks import smithy
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, show, simulated, yardstick
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, simulated, yardstick
+from benchmarks.rows import Peer, Row
 from benchmarks.server_process import ServerProcess
 from mudserver.game.wumpus import verbs as wumpus
 from mudserver.percepts import Header, Percept, read_log, without_serial
@@ -37,28 +38,40 @@ def second_half(log: Path, event: str) -> Counter[str]:
     )
 
 
-def dungeon(name: str, world: object, seeds: range) -> Iterator[Row]:
-    ratios, rates, deaths, beyond, costs = [], [], [], [], []
-    for seed in seeds:
-        day = "--world", world, "--duration", "24h", "--seed", seed
-        log = SCRATCH / f"{name}-{seed}.jsonl"
-        costs.append(cost("wanderer", "simulate", *day, *PLANNER, "E offer SELF", "--out", log))
-        ours, hunters = (
-            second_half(log, "offer"),
-            second_half(simulated(*day, "--policy", "hunter"), "offer"),
+def dungeons() -> Iterator[Row]:
+    seed = "--seed", REPORTED_SEED
+    worlds = {
+        "Paperville": ("paperville", SEEDS),
+        "19 generated rooms": (generated("--rooms", 19, *seed), SEEDS[:2]),
+        "40 generated rooms": (generated("--rooms", 40, *seed), SEEDS[:2]),
+        "a world with 3 locks": (generated("--locks", 3, *seed), SEEDS[:2]),
+    }
+    deaths, costs = [], []
+    for name, (world, seeds) in worlds.items():
+        offers = []
+        for seed in seeds:
+            day, log = (
+                ("--world", world, "--duration", "24h", "--seed", seed),
+                SCRATCH / f"{name}-{seed}.jsonl",
+            )
+            costs.append(cost("wanderer", "simulate", *day, *PLANNER, "E offer SELF", "--out", log))
+            hunt = simulated(*day, "--policy", "hunter")
+            offers.append([second_half(each, "offer") for each in (log, hunt)])
+            deaths.append(second_half(log, "die").total() / 12)
+        ours, hunters = ([each.total() / 12 for each in side] for side in zip(*offers, strict=True))
+        headline = "The planner's offers an hour, in the second half of its first day"
+        yield Row(
+            f"Offers an hour in {name}",
+            ours,
+            at_least=1,
+            peer=Peer("the scripted hunter", hunters),
+            headline=headline * (name == "Paperville"),
         )
-        ratios.append(ours.total() / hunters.total())
-        rates.append(ours.total() / 12)
-        deaths.append(second_half(log, "die").total() / 12)
-        beyond.append(len(ours.keys() - hunters.keys()))
-    yield Row(f"{name}: offers an hour, in hours 12 to 24", fmean(rates))
-    yield Row(f"{name}: over the hunter's, worst of {len(seeds)}", min(ratios), at_least=1)
-    yield Row(f"{name}: deaths an hour then, worst", max(deaths), at_most=1)
-    if "lock" in name:
-        yield Row(f"{name}: kinds of treasure that only it offers, fewest", min(beyond), at_least=1)
-    slowest = max(each.cpu for each in costs) / yardstick()
-    yield Row(f"{name}: a day, slowest", slowest, "yardsticks", at_most=10)
-    yield Row(f"{name}: its memory", max(each.megabytes for each in costs), "MB", at_most=500)
+    beyond = [len(ours.keys() - hunters.keys()) for ours, hunters in offers]
+    yield Row("Kinds of treasure there that only it offers", beyond, at_least=1)
+    yield Row("Deaths an hour, in all these", deaths, at_most=1)
+    yield Row("A day", [each.cpu / yardstick() for each in costs], "yardsticks", at_most=10)
+    yield Row("Its memory", [each.megabytes for each in costs], "MB", at_most=500)
 
 
 def mean_score(log: Path) -> float:
@@ -78,23 +91,20 @@ def mean_score(log: Path) -> float:
 def caves() -> Iterator[Row]:
     games = [("--world", "wumpus", "--games", GAMES, "--seed", seed) for seed in SEEDS]
     ours = [mean_score(simulated(*each, *PLANNER, "E grab SELF")) for each in games]
-    yield Row(
-        f"Wumpus World: mean score of its first {GAMES:,} games, worst of 3", min(ours), at_least=0
-    )
-    yield Row("The same, mean of 3", fmean(ours))
-    yield Row("The rule-based player's", fmean(mean_score(simulated(*each)) for each in games))
+    peer = Peer("the rule-based player", [mean_score(simulated(*each)) for each in games])
+    what = f"The planner's mean score in its first {GAMES:,} Wumpus games"
+    yield Row(what, ours, at_least=0, peer=peer, headline=what)
 
 
 def smithies() -> Iterator[Row]:
-    for explains, name in (True, "The smithy"), (False, "One that gives no reason for a failure"):
-        shares = []
-        for seed in range(REPORTED_SEED, REPORTED_SEED + 5):
-            factory = review.planner(smithy.WANT, verbs=smithy.VERBS)
-            log = smithy.play(smithy.Smithy(seed, explains), factory, 6)
-            shares.append(smithy.sales_an_hour(log, 5, 6) / smithy.masters_rate(seed))
-        yield Row(
-            f"{name}: sixth hour, over a master's rate, worst of 5", min(shares), at_least=0.6
-        )
+    ours, masters = [], []
+    for explains, seed in product((True, False), range(REPORTED_SEED, REPORTED_SEED + 5)):
+        factory = review.planner(smithy.WANT, verbs=smithy.VERBS)
+        log = smithy.play(smithy.Smithy(seed, explains), factory, 6)
+        ours.append(smithy.sales_an_hour(log, 5, 6))
+        masters.append(smithy.masters_rate(seed))
+    what = "Sales in a smithy's sixth hour, whether or not it says why a command fails"
+    yield Row(what, ours, at_least=0.6, peer=Peer("a master", masters))
 
 
 def live() -> Iterator[Row]:
@@ -111,24 +121,8 @@ def live() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    cost(
-        "wanderer",
-        "simulate",
-        "--duration",
-        "1m",
-        *PLANNER,
-        "E offer SELF",
-        "--out",
-        SCRATCH / "warm",
-    )
-    yield from dungeon("Paperville", "paperville", SEEDS)
-    yield from dungeon("19 rooms", generated("--rooms", 19, "--seed", REPORTED_SEED), SEEDS[:2])
-    yield from dungeon("40 rooms", generated("--rooms", 40, "--seed", REPORTED_SEED), SEEDS[:2])
-    yield from dungeon("3 locks", generated("--locks", 3, "--seed", REPORTED_SEED), SEEDS[:2])
+    simulated("--duration", "1m", *PLANNER, "E offer SELF")  # compiles the kernels
+    yield from dungeons()
     yield from caves()
     yield from smithies()
     yield from live()
-
-
-if __name__ == "__main__":
-    show(rows())

@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 import review
-from benchmarks.measure import SCRATCH, Row, show
+from benchmarks.measure import SCRATCH
+from benchmarks.rows import Peer, Row
 from review.predictors.hybrid import Hybrid
 from review.predictors.hybrid.groups import CALENDAR
 
@@ -46,20 +47,20 @@ def rows() -> Iterator[Row]:
     if not (folder := os.environ.get("PAPERVILLE_DATA")):
         return
     figures = []
-    for name, (tax, best) in PUBLISHED.items():
+    for name, (tax, _) in PUBLISHED.items():
         log = Path(folder, "process", f"{name}.csv.gz")
         plain, with_resources = accuracy(log, "hybrid"), accuracy(log, "hybrid", ("resource",))
         others = (accuracy(log, model) for model in (WithoutCalendar, "kneser-ney"))
         figures.append((plain, with_resources, *others))
         name += " (tuned on)" if name in TUNED_ON else ""
-        yield Row(f"{name} (Tax: {tax})", plain, "%", at_least=round(tax - 0.3, 2))
-        yield Row(f"The same with `--features resource` (best: {best})", with_resources, "%")
+        least = round(1 - 0.3 / tax, 3)
+        yield Row(name, plain, "%", at_least=least, peer=Peer("Tax's LSTM", tax))
     plain, with_resources, undated, kneser_ney = map(statistics.mean, zip(*figures, strict=True))
-    yield Row("Mean (Tax: 74.58)", plain, "%", at_least=75.2)
-    yield Row("Mean with `--features resource` (best: 76.9)", with_resources, "%", at_least=76.9)
-    yield Row("Mean without the calendar's features", undated, "%")
-    yield Row("Mean of `kneser-ney`", kneser_ney, "%")
-
-
-if __name__ == "__main__":
-    show(rows())
+    tax, best = map(statistics.mean, zip(*PUBLISHED.values(), strict=True))
+    lstm, rivals = Peer("Tax's LSTM", tax), Peer("the best of twelve methods on each", best)
+    what = "Naming the next activity, on six process logs"
+    yield Row(what, plain, "%", at_least=1.008, peer=lstm, headline=what)
+    what = "The same, given who did each"
+    yield Row(what, with_resources, "%", at_least=1, peer=rivals, headline=what)
+    yield Row("The mean, without the calendar's features", undated, "%", peer=lstm)
+    yield Row("The mean of `kneser-ney`", kneser_ney, "%", peer=lstm)

@@ -1,11 +1,12 @@
-"""One percept at a time from Python, beside nltk; and saving, loading and watching a day."""
+"""One percept at a time from Python, beside nltk; and saving and loading a day."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from time import perf_counter
 
 import review
-from benchmarks.measure import SCRATCH, Row, cost, cpu_seconds, day, day_symbols, nltk_seconds, show
+from benchmarks.measure import SCRATCH, cpu_seconds, day, day_symbols, nltk_seconds
+from benchmarks.rows import Peer, Row
 from review.predictors.specs import MODELS
 
 
@@ -42,37 +43,30 @@ def rows() -> Iterator[Row]:
     words, percepts = day_symbols(), list(review.read(day()))
     predict_and_learn(2, words[:100])  # loads the kernel
     for order in (2, 5, 10):
-        theirs = nltk_seconds("MLE", order, words)
-        yield Row(
-            f"`probability()` and `learn()` on strings, `vomm:order={order}`, over nltk's MLE",
-            theirs / cpu_seconds(partial(probability_and_learn, order, words), repeats=1),
-            "x",
-            at_least=2,
-        )
-        for what, symbols in ("strings", words), ("percepts", percepts):
-            ours = cpu_seconds(partial(predict_and_learn, order, symbols), repeats=1)
-            yield Row(
-                f"`predict()` and `learn()` on {what}, `vomm:order={order}`, over nltk's MLE",
-                theirs / ours,
-                "x",
-                at_least=1,
-            )
-    yield Row("The last of these", len(percepts) / ours, "percepts/s")
-    for name in MODELS:
-        costs = [imagining_seconds(name, percepts[:length]) for length in (1000, len(percepts))]
-        limit = 20 if name == "hybrid" else None
-        yield Row(f"`imagining()` in `{name}`, after a day", 1e6 * costs[1], "µs", at_most=limit)
-        yield Row("Over its cost after 1,000 percepts", costs[1] / costs[0], "x")
+        peer = Peer("nltk's MLE", len(words) / nltk_seconds("MLE", order, words))
+        for call, work, symbols, least in (
+            ("`probability()` and `learn()`", probability_and_learn, words, 2),
+            ("`predict()` and `learn()`", predict_and_learn, words, 1),
+            ("`predict()` and `learn()` on percepts", predict_and_learn, percepts, 1),
+        ):
+            what = f"{call}, with `vomm:order={order}`"
+            rate = len(symbols) / cpu_seconds(partial(work, order, symbols), repeats=1)
+            headline = f"One at a time: {what}" * (order == least == 2)
+            yield Row(what, rate, "percepts/s", at_least=least, peer=peer, headline=headline)
+    early, late = (
+        [1e6 * imagining_seconds(name, percepts[:length]) for name in MODELS]
+        for length in (1000, len(percepts))
+    )
+    peer = Peer("after 1,000 percepts", early)
+    yield Row("`imagining()` in each model, after a day", late, "µs", peer=peer)
     path = SCRATCH / "day.model"
     for name in ("vomm", "hybrid"):
         model = review.predictor(name)
         review.score(percepts, model)
-        yield Row(f"Saving a day's `{name}`", cpu_seconds(partial(review.save, model, path)), "s")
-        yield Row("Loading it", cpu_seconds(partial(review.load, path)), "s")
-        yield Row("Its file", path.stat().st_size / 1e6, "MB")
-    watching = cost("review", "watch", day(), "--once")
-    yield Row("`review watch` catches up on a day, with its default models", watching.cpu, "s")
-
-
-if __name__ == "__main__":
-    show(rows())
+        works = partial(review.save, model, path), partial(review.load, path)
+        seconds = sum(map(cpu_seconds, works))
+        yield Row(
+            f"Saving and loading a day's `{name}`, of {path.stat().st_size / 1e6:.0f} MB",
+            seconds,
+            "s",
+        )

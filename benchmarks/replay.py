@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, show, simulated, yardstick
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, simulated, yardstick
+from benchmarks.rows import Row
 
 AIMS = {"random": (), "brawler": (), "planner": ("--want", "E offer SELF", "--avoid", "E die SELF")}
 
@@ -32,23 +33,23 @@ SEARCH = """() => {
 def rows() -> Iterator[Row]:
     out = SCRATCH / "replay.html"
     cost("review", "replay", simulated("--duration", "1h", "--seed", 1), "--out", out)  # compiles
+    figures = []
     for policy, aims in AIMS.items():
         log = simulated("--duration", "24h", "--seed", REPORTED_SEED, "--policy", policy, *aims)
         made, scored = cost("review", "replay", log, "--out", out), cost("review", "run", log)
-        day = f"A day of `{policy}`"
-        yield Row(f"{day}: making its page", made.cpu / yardstick(), "yardsticks", at_most=3)
-        yield Row(f"{day}: `review run` alone", scored.cpu / yardstick(), "yardsticks")
-        yield Row(f"{day}: memory", made.megabytes, "MB")
-        yield Row(f"{day}: the page's size", out.stat().st_size / 1e6, "MB", at_most=10)
+        what = f"Making the page of a day of `{policy}`"
+        yield Row(what, made.cpu / yardstick(), "yardsticks", at_most=3)
         with sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             began = time.perf_counter()
             page.goto(f"{out.as_uri()}#at=1000000")
             page.wait_for_selector("#stage.ready")
-            yield Row(f"{day}: opening it", time.perf_counter() - began, "s", at_most=2)
-            yield Row(f"{day}: a step", page.evaluate(STEPS), "ms", at_most=16)
-            yield Row(f"{day}: a search", page.evaluate(SEARCH), "ms")
-
-
-if __name__ == "__main__":
-    show(rows())
+            uses = time.perf_counter() - began, page.evaluate(STEPS), page.evaluate(SEARCH)
+        figures.append((scored.cpu / yardstick(), made.megabytes, out.stat().st_size / 1e6, *uses))
+    scoring, memory, size, opening, step, search = zip(*figures, strict=True)
+    yield Row("`review run` alone on those days", scoring, "yardsticks")
+    yield Row("Memory", memory, "MB")
+    yield Row("The page's size", size, "MB", at_most=10)
+    yield Row("Opening it", opening, "s", at_most=2)
+    yield Row("A step", step, "ms", at_most=16)
+    yield Row("A search", search, "ms")

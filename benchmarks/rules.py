@@ -10,7 +10,8 @@ from string import digits
 import review
 import worlds
 from benchmarks import matcher, puzzles
-from benchmarks.measure import REPORTED_SEED, Row, cost, show, simulated, yardstick
+from benchmarks.measure import REPORTED_SEED, cost, simulated, yardstick
+from benchmarks.rows import Row
 from benchmarks.weaknesses import with_distractions
 from mudserver.percepts import Entry, read_log
 
@@ -62,7 +63,7 @@ def calibration(rules: Sequence[matcher.Rule], log: Sequence[Entry]) -> Iterator
     records = zip(likely, matcher.records(likely, log), strict=True)
     gaps = [(abs(right / fired - it["chance"]), fired) for it, (right, fired) in records if fired]
     mean = sum(gap * fired for gap, fired in gaps) / sum(fired for _, fired in gaps)
-    what = "Likely rules on another day: gap between chance and outcome"
+    what = "Likely rules' error in chance on another day"
     yield Row(f"{what}, mean over firings", mean, at_most=0.02)
     yield Row(f"{what}, mean over rules", sum(gap for gap, _ in gaps) / len(gaps), at_most=0.05)
     yield Row(f"{what}, worst of those fired {OFTEN} times", max(g for g, n in gaps if n >= OFTEN))
@@ -74,15 +75,12 @@ def rows() -> Iterator[Row]:
     rules, logs = json.loads(spent.output)["rules"], [list(read_log(day)) for day in days]
     yield Row("Three brawler's days", spent.cpu / yardstick(), "yardsticks", at_most=3)
     yield Row("Their peak memory", spent.megabytes, "MB")
-    yield Row("One day", cost("review", "rules", days[0]).cpu / yardstick(), "yardsticks")
     yield Row("Rules", len(rules))
-    claimed, true = claimed_weaknesses(rules), true_weaknesses()
-    yield Row("Weaknesses found", len(claimed & true), at_least=len(true))
-    yield Row("False weaknesses", len(claimed - true), at_most=0)
     hunt = simulated("--policy", "hunter", "--duration", "24h", "--seed", REPORTED_SEED)
-    claimed = claimed_weaknesses(plain_rules(list(read_log(hunt))))
-    yield Row("Weaknesses found in a hunter's day", len(claimed & true), at_least=len(true))
-    yield Row("False weaknesses in it", len(claimed - true), at_most=0)
+    claims = [*map(claimed_weaknesses, (rules, plain_rules(list(read_log(hunt)))))]
+    true, what = true_weaknesses(), "Weaknesses found in those days, and in one of the hunter's"
+    yield Row(what, [len(claimed & true) for claimed in claims], at_least=len(true))
+    yield Row("False weaknesses", [len(claimed - true) for claimed in claims], at_most=0)
     found = exits_found(rules, logs)
     yield Row(f"Exits found, of {len(found)} taken", sum(found), at_least=len(found))
     yield from calibration(rules, list(read_log(other)))
@@ -90,14 +88,12 @@ def rows() -> Iterator[Row]:
     words = ({it[0].rstrip(digits) for it in rule["if"] + rule["unless"]} for rule in distracted)
     misled = sum("omen" in each for each in words)
     yield Row("Rules that heed one of a dozen meaningless sensations", misled, at_most=0)
-    for name, puzzle in puzzles.PUZZLES.items():
+    shares = []
+    for puzzle in puzzles.PUZZLES.values():
         learned, held_out = (
             puzzles.play(puzzle, seed, failures=0.3, omens=24)
             for seed in (REPORTED_SEED, REPORTED_SEED + 1)
         )
-        share = matcher.exact_share(plain_rules(learned), held_out)
-        yield Row(f"Attempts with exactly the effects foretold: {name}", share, at_least=0.99)
-
-
-if __name__ == "__main__":
-    show(rows())
+        shares.append(matcher.exact_share(plain_rules(learned), held_out))
+    what = f"Attempts with exactly the effects foretold, in {', '.join(puzzles.PUZZLES)}"
+    yield Row(what, shares, at_least=0.99)

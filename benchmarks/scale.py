@@ -2,18 +2,20 @@
 
 import os
 import resource
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 
-from benchmarks.measure import SCRATCH, Cost, Row, cost, day, show, simulated
+from benchmarks.measure import SCRATCH, Cost, cost, day, simulated
+from benchmarks.rows import Growth, Peer, Row
 from mudserver.percepts import Header, LogWriter, Percept
 from review.predictors.specs import MODELS
 
 SEED = 1007
-SLACK = 1.5  # over linear growth, for tables that outgrow the processor's caches
+PLANNER = "--policy", "planner", "--want", "E offer SELF", "--avoid", "E die SELF"
 
 
 def fresh(name: str = "out") -> Path:
@@ -45,20 +47,14 @@ def brief(episodes: int) -> Path:
     return written(random.choices("abcdefgh", k=random.randint(1, 8)) for _ in range(episodes))
 
 
-def growth(what: str, sizes: Sequence[int], costs: Sequence[Cost]) -> Row:
-    """Report each size, and how the last step up grew beside the job."""
-    figures = "; ".join(
-        f"{size:,}: {spent.cpu:.2f} s, {spent.megabytes:,.0f} MB"
-        for size, spent in zip(sizes, costs, strict=True)
-    )
-    worst = max(costs[-1].cpu / costs[-2].cpu, costs[-1].megabytes / costs[-2].megabytes)
-    return Row(f"{what} ({figures})", worst * sizes[-2] / sizes[-1], "of linear", at_most=SLACK)
+def growth(what: str, sizes: Sequence[int], costs: Sequence[Cost]) -> Growth:
+    return Growth(what, sizes, [each.cpu for each in costs], [each.megabytes for each in costs])
 
 
-def bots() -> Iterator[Row]:
+def bots() -> Iterator[Growth]:
     sizes = (1000, 120_000, 1_200_000)
-    for policy in ("random", "hunter"):
-        options = ("--policy", policy, "--seed", SEED)
+    for policy in ("random", "hunter", "planner"):
+        options = (*(PLANNER if policy == "planner" else ("--policy", policy)), "--seed", SEED)
         costs = [
             cost("wanderer", "simulate", *options, "--percepts", size, "--out", fresh())
             for size in sizes
@@ -80,8 +76,8 @@ def bots() -> Iterator[Row]:
         yield growth(f"`{command}`, by rooms", rooms, costs)
 
 
-def reviews() -> Iterator[Row]:
-    def by_percepts(what: str, sizes: Sequence[int], *words: object) -> Row:
+def reviews() -> Iterator[Growth]:
+    def by_percepts(what: str, sizes: Sequence[int], *words: object) -> Growth:
         def one(size: int) -> Cost:
             given = {"LOG": played(size), "OUT": fresh()}
             return cost(*(given.get(word, word) for word in words))
@@ -89,15 +85,18 @@ def reviews() -> Iterator[Row]:
         return growth(f"{what}, by percepts", sizes, [one(size) for size in sizes])
 
     sizes = (1000, 120_000, 1_200_000)
-    yield by_percepts("`review run`", (1000, 120_000, 500_000, 5_000_000), "review", "run", "LOG")
+    yield by_percepts("`review run`", (1000, 120_000, 5_000_000), "review", "run", "LOG")
     all_orders = ("--model", "vomm:order=2..15")
     yield by_percepts("14 orders of `vomm`", sizes, "review", "run", "LOG", *all_orders)
     traced = ("review", "run", "LOG", "--trace", "--out", "OUT")
-    yield by_percepts("`review run --trace`", (1000, 12_000, 120_000), *traced)
+    yield by_percepts("`review run --trace`", sizes, *traced)
     yield by_percepts(
         "`review sweep`", sizes, "review", "sweep", "LOG", *all_orders, "--out", "OUT"
     )
     yield by_percepts("`review watch --once`", sizes, "review", "watch", "LOG", "--once")
+    for command in ("forecast", "rules"):
+        yield by_percepts(f"`review {command}`", sizes, "review", command, "LOG")
+    yield by_percepts("`review replay`", sizes, "review", "replay", "LOG", "--out", "OUT")
     for call in ("score", "score_percepts"):
         script = f"import review, sys; review.{call}(review.read(sys.argv[1]), 'vomm')"
         yield by_percepts(f"`review.{call}`", sizes, sys.executable, "-c", script, "LOG")
@@ -113,16 +112,43 @@ def reviews() -> Iterator[Row]:
 
 
 def starts() -> Iterator[Row]:
-    for command in ("mudserver", "wanderer", "review"):
-        wall = min(cost(command, "--help").wall for _ in range(3))
-        yield Row(f"`{command} --help`", wall, "s", at_most=0.5)
-    table = fresh("table.csv")
-    table.write_text("case,activity,time\n" + "1,open,2024-01-31 09:30\n" * 10_000)
-    for what, file in ("a day", day()), ("a CSV", table):
+    commands = "mudserver", "wanderer", "review"
+    walls = [min(cost(command, "--help").wall for _ in range(3)) for command in commands]
+    yield Row("`--help` of each command", walls, "s", at_most=0.5)
+    log = played(1000)
+    for what, command in {
+        "review run": lambda: ("review", "run", log),
+        "review forecast": lambda: ("review", "forecast", log),
+        "review replay": lambda: ("review", "replay", log, "--out", fresh()),
+        "review watch": lambda: ("review", "watch", log, "--once"),
+        "review sweep": lambda: ("review", "sweep", log, "--model", "hybrid", "--out", fresh()),
+        "--policy planner": lambda: (
+            "wanderer",
+            "simulate",
+            *PLANNER,
+            "--duration",
+            "1h",
+            "--seed",
+            SEED,
+            "--out",
+            fresh(),
+        ),
+    }.items():
         cold = os.environ | {"NUMBA_CACHE_DIR": str(fresh())}
-        first, second = (cost("review", "run", file, env=cold).wall for _ in range(2))
-        yield Row(f"The first `review run` on {what}, which compiles", first, "s", at_most=20)
-        yield Row("The second", second, "s")
+        first, second = (cost(*command(), env=cold).wall for _ in range(2))
+        yield Row(f"What compiling adds to the first `{what}`", first - second, "s", at_most=20)
+
+
+def tracing() -> Row:
+    """Take the least of three for each side, in turn."""
+    log, plain, traced = played(120_000), [], []
+    for _ in range(3):
+        out = fresh()
+        plain.append(cost("review", "run", log).cpu)
+        traced.append(cost("review", "run", log, "--trace", "--out", out).cpu)
+        shutil.rmtree(out)
+    peer = Peer("without it", min(plain))
+    return Row("`review run --trace` on a day", min(traced), "s", at_most=3, peer=peer)
 
 
 def refusals() -> Iterator[Row]:
@@ -153,12 +179,9 @@ def refusals() -> Iterator[Row]:
     yield Row("Those that met a cap before they named their limit", unnamed, at_most=0)
 
 
-def rows() -> Iterator[Row]:
+def rows() -> Iterator[Row | Growth]:
     yield from starts()
+    yield tracing()
+    yield from refusals()
     yield from bots()
     yield from reviews()
-    yield from refusals()
-
-
-if __name__ == "__main__":
-    show(rows())

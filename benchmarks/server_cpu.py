@@ -9,7 +9,8 @@ from itertools import cycle, islice
 
 import psutil
 
-from benchmarks.measure import REPORTED_SEED, Row, show
+from benchmarks.measure import REPORTED_SEED
+from benchmarks.rows import Peer, Row
 from benchmarks.server_process import ServerProcess, routes
 from mudserver.game.dungeon.chart import OPPOSITE
 
@@ -86,17 +87,13 @@ def rows() -> Iterator[Row]:
     # A slow clock keeps monsters from blocking the moves that are being timed.
     options = "--seed", REPORTED_SEED, "--speed", 0.001, "--limit.command-burst", 10_000
     with ServerProcess(*options, "--web-port", 0) as mud:
-        yield Row("Server: start", time.perf_counter() - began, "s")
+        yield Row("Start", time.perf_counter() - began, "s")
         idle = psutil.Process(mud.process.pid).memory_info().rss / 2**20
-        yield Row("Server: idle memory", idle, "MiB", at_most=60)
+        yield Row("Idle memory", idle, "MiB", at_most=60)
         wait = asyncio.run(first_prompt(mud.port))
-        yield Row("Server: first prompt, with no negotiation", wait, "s", at_most=0.15)
+        yield Row("First prompt, with no negotiation", wait, "s", at_most=0.15)
         with ServerProcess(command=(sys.executable, "-c", ECHO_SERVER)) as echo:
             line, look, move = asyncio.run(costs(echo, mud))
-    yield Row("telnetlib3 line echo, 50 clients: CPU a line", line * 1e6, "µs")
-    yield Row("Server, 50 players: CPU for `look`", look / line, "x echo", at_most=3)
-    yield Row("Server, 50 players: CPU for a move", move / line, "x echo", at_most=8)
-
-
-if __name__ == "__main__":
-    show(rows())
+    peer = Peer("telnetlib3's line echo", line * 1e6)
+    yield Row("CPU for `look`, with 50 players", look * 1e6, "µs", at_most=3, peer=peer)
+    yield Row("CPU for a move", move * 1e6, "µs", at_most=8, peer=peer)

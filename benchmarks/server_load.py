@@ -13,7 +13,8 @@ from random import Random
 
 import psutil
 
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, show
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost
+from benchmarks.rows import Row
 from benchmarks.server_process import ServerProcess, routes
 from mudserver.net.server import allow_open_files
 
@@ -133,12 +134,6 @@ def rows() -> Iterator[Row]:
     cost("mudserver", "generate", "--rooms", ROOMS, "--seed", REPORTED_SEED, "--out", world)
     options = "--world", world, "--seed", REPORTED_SEED
     with ServerProcess(*options, "--record", record) as server:
-        yield from asyncio.run(
-            load("1,000 players spread over 500 rooms", server, routes(world), record)
-        )
+        yield from asyncio.run(load("Spread over 500 rooms", server, routes(world), record))
     with ServerProcess(*options) as server:
-        yield from asyncio.run(load("1,000 players left where they arrive", server, [[]], None))
-
-
-if __name__ == "__main__":
-    show(rows())
+        yield from asyncio.run(load("Left where they arrive", server, [[]], None))

@@ -7,7 +7,8 @@ from random import Random
 
 import psutil
 
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, show
+from benchmarks.measure import REPORTED_SEED, SCRATCH
+from benchmarks.rows import Row
 from benchmarks.server_process import ServerProcess
 from mudserver.percepts import read_log
 
@@ -55,13 +56,7 @@ def rows() -> Iterator[Row]:
     with ServerProcess(*options, "--data", SCRATCH / "week-data") as server:
         evenings, visits = asyncio.run(week(server))
     latest = max((SCRATCH / "week").iterdir(), key=lambda path: path.stat().st_mtime)
-    yield Row("A game week: days that passed", list(read_log(latest))[-1].t / DAY, at_least=7)
-    yield Row("A game week: visits", visits)
-    yield Row("A game week: server memory after day 2", evenings[1], "MiB")
-    yield Row(
-        "A game week: growth from day 2 to day 7", evenings[6] - evenings[1], "MiB", at_most=2
-    )
-
-
-if __name__ == "__main__":
-    show(rows())
+    yield Row("Days that passed", list(read_log(latest))[-1].t / DAY, at_least=7)
+    yield Row("Visits", visits)
+    yield Row("Server memory after day 2", evenings[1], "MiB")
+    yield Row("Growth from day 2 to day 7", evenings[6] - evenings[1], "MiB", at_most=2)

@@ -10,7 +10,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import review
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, installed, show, simulated
+from benchmarks.measure import REPORTED_SEED, SCRATCH, installed, simulated
+from benchmarks.rows import Row
 from benchmarks.server_process import ServerProcess
 
 DURATION = "4h"
@@ -55,11 +56,5 @@ def played(bots: int, stopped_seconds: float) -> Iterator[tuple[float, float]]:
 def rows() -> Iterator[Row]:
     for what, bots, stopped in ("Four bots", 4, 0), ("Two bots, one stopped for 15 s", 2, 15):
         shares, pauses = zip(*played(bots, stopped), strict=True)
-        what += f", {DURATION} at speed 1000 with every core busy"
-        worst = max(shares, key=lambda share: abs(share - 1))
-        yield Row(f"{what}: commands over a simulation's, at worst", worst, "x", 0.98, 1.02)
+        yield Row(f"{what}: commands over a simulation's", shares, "", 0.98, 1.02)
         yield Row("Their longest pause", max(pauses), "game s", at_most=LONGEST_PAUSE)
-
-
-if __name__ == "__main__":
-    show(rows())

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
-from statistics import median
 
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, cpu_seconds, show
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, cpu_seconds
+from benchmarks.rows import Peer, Row
 from mudserver.percepts import Percept, encode
 from wanderer.simulate import simulate
 
@@ -30,9 +30,13 @@ def minigrid_rate() -> float:
     return MINIGRID_STEPS / cpu_seconds(walk)
 
 
-def side_by_side(ours: Callable[[], float], theirs: Callable[[], float] = minigrid_rate) -> float:
-    """Return the median ratio of two rates, measured in turn since a machine's speed drifts."""
-    return median(ours() / theirs() for _ in range(3))
+def side_by_side(
+    what: str, ours: Callable[[], float], least: float, theirs: Callable[[], float] = minigrid_rate
+) -> Row:
+    """Measure two rates in turn, since a machine's speed drifts, and keep the median pair."""
+    pairs = sorted(((ours(), theirs()) for _ in range(3)), key=lambda pair: pair[0] / pair[1])
+    rate, peers = pairs[1]
+    return Row(what, rate, "steps/s", at_least=least, peer=Peer("Minigrid", peers))
 
 
 def simulator_rate(world: str | Path, policy: str) -> float:
@@ -64,9 +68,6 @@ def built(rooms: int) -> tuple[Path, float]:
 
 
 def rows() -> Iterator[Row]:
-    yield Row(
-        "Simulator, random bot in Paperville", simulator_rate("paperville", "random"), "steps/s"
-    )
     large, large_seconds = built(2000)
     for what, world, policy in (
         ("random bot in Paperville", "paperville", "random"),
@@ -74,15 +75,8 @@ def rows() -> Iterator[Row]:
         ("explorer in Paperville", "paperville", "explorer"),
         ("hunter in Paperville", "paperville", "hunter"),
     ):
-        ratio = side_by_side(partial(simulator_rate, world, policy))
-        yield Row(f"Simulator, {what}, against Minigrid", ratio, "x", at_least=2)
-    options = ("--duration", "24h", "--seed", REPORTED_SEED, "--out", SCRATCH / "timed-day.jsonl")
-    yield Row(
-        "`wanderer simulate`, a day, whole process", cost("wanderer", "simulate", *options).cpu, "s"
-    )
-    yield Row("Generate, check and map 2,000 rooms, three processes", large_seconds, "s")
-    yield Row("The same for ten times the rooms", built(20_000)[1] / large_seconds, "x", at_most=12)
-
-
-if __name__ == "__main__":
-    show(rows())
+        row = side_by_side(f"Simulating the {what}", partial(simulator_rate, world, policy), 2)
+        is_extreme = world == "paperville" and policy != "explorer"
+        yield row._replace(headline=row.what * is_extreme)
+    yield Row("Generating, checking and mapping 2,000 rooms", large_seconds, "s")
+    yield Row("Ten times the rooms", built(20_000)[1] / large_seconds, "times", at_most=12)

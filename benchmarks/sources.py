@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 import review
-from benchmarks.measure import REPORTED_SEED, SCRATCH, Row, cost, cpu_seconds, show
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, cpu_seconds
+from benchmarks.rows import Peer, Row
 
 EVENTS = 1_000_000
 XES_EVENTS = 200_000
@@ -44,9 +45,8 @@ def beside_pandas(
         pd.to_datetime(pd.read_csv(path, dtype=str).time, format=pattern, utc=True)
 
     ours, theirs = cpu_seconds(partial(review.read, path)), cpu_seconds(with_pandas)
-    yield Row(f"A million-row CSV, {what}", ours, "s")
-    yield Row("The same, by `pandas.read_csv` and `to_datetime`", theirs, "s")
-    yield Row("Ours, over 1.5 times that plus a second", ours / (1.5 * theirs + 1), "x", at_most=1)
+    budget = round(1.5 + 1 / theirs, 1)  # half as long again, and a second
+    yield Row(f"A million rows: {what}", ours, "s", at_most=budget, peer=Peer("pandas", theirs))
 
 
 def memory(table: pd.DataFrame) -> Iterator[Row]:
@@ -58,9 +58,9 @@ def memory(table: pd.DataFrame) -> Iterator[Row]:
 
     idle, idle_pandas = peak(10, _OURS), peak(10, _THEIRS)
     half, whole = peak(EVENTS // 2, _OURS) - idle, peak(EVENTS, _OURS) - idle
-    yield Row("Memory that a million rows add", whole, "MB")
-    yield Row("The same, over half a million", whole / half, "x", at_most=2.2)
-    yield Row("The same, over pandas", whole / (peak(EVENTS, _THEIRS) - idle_pandas), "x")
+    peer = Peer("pandas", peak(EVENTS, _THEIRS) - idle_pandas)
+    yield Row("Memory that a million rows add", whole, "MB", peer=peer)
+    yield Row("The same, over half a million", whole / half, "times", at_most=2.2)
 
 
 def small_file(table: pd.DataFrame) -> Iterator[Row]:
@@ -105,7 +105,3 @@ def rows() -> Iterator[Row]:
     path = SCRATCH / "events.xes"
     write_xes(named[:XES_EVENTS], path)
     yield Row("Reading XES", XES_EVENTS / cpu_seconds(partial(review.read, path), 1), "events/s")
-
-
-if __name__ == "__main__":
-    show(rows())

@@ -3,7 +3,8 @@
 import tempfile
 from collections.abc import Iterator
 
-from benchmarks.measure import SCRATCH, Cost, Row, cost, show, yardstick
+from benchmarks.measure import SCRATCH, Cost, cost, yardstick
+from benchmarks.rows import Row
 
 
 def study(out: str, *options: object) -> Cost:
@@ -16,13 +17,8 @@ def rows() -> Iterator[Row]:
     thesis, whole = study(thesis_out, "--thesis-only"), study(whole_out)
     again = study(whole_out)
     unit = "yardsticks of wall time"
-    yield Row("Study, the thesis's models", thesis.wall / yardstick(), unit, at_most=10)
-    added = (whole.wall - thesis.wall) / yardstick()
-    yield Row("Study, added by hybrid, ppm, kneser-ney and the brawler", added, unit, at_most=15)
-    yield Row("Study, in all", whole.wall, "s")
-    yield Row("Study, resumed with every run finished", again.wall, "s")
-    yield Row("Study, largest process", max(thesis.megabytes, whole.megabytes), "MB", at_most=1000)
-
-
-if __name__ == "__main__":
-    show(rows())
+    yield Row("The whole study", whole.wall / yardstick(), unit, at_most=15)
+    yield Row("The same", whole.wall, "s")
+    yield Row("With `--thesis-only`", thesis.wall / yardstick(), unit, at_most=10)
+    yield Row("Resumed with every run finished", again.wall, "s")
+    yield Row("The largest process", max(thesis.megabytes, whole.megabytes), "MB", at_most=1000)

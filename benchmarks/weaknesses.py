@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import review
 import worlds
-from benchmarks.measure import SCRATCH, Row, cost, show
+from benchmarks.measure import SCRATCH, cost
 from benchmarks.play import HOUR, played
+from benchmarks.rows import Row
 from mudserver.percepts import Entry, Header, Percept
 from review.core.stream import Stream
 from wanderer.policies.hunter import Hunter
@@ -96,31 +97,22 @@ def swapped_world(folder: Path) -> Path:
     return path
 
 
-def _judged(what: str, hits: Iterable[FirstHit], since: float) -> Iterator[Row]:
-    right, wrong = when_right_and_wrong(hits, since)
-    yield Row(f"{what}: with the right weapon", right, at_least=0.9)
-    yield Row(f"{what}: with a wrong one", wrong, at_most=0.03)
-
-
 def rows() -> Iterator[Row]:
     generated = SCRATCH / "generated.toml"
     cost("mudserver", "generate", "--rooms", 40, "--seed", SEEDS[0], "--out", generated)
-    days = {f"Paperville, seed {seed}": play(seed, 24) for seed in SEEDS}
-    days["40 rooms"] = play(SEEDS[0], 24, generated)
-    days["Among a dozen distractions"] = with_distractions(play(SEEDS[0], 24), SEEDS[0])
-    for name, log in days.items():
-        yield from _judged(name, first_hits(review.predictor("hybrid"), log), 12 * HOUR)
+    days = [*(play(seed, 24) for seed in SEEDS), play(SEEDS[0], 24, generated)]
+    days.append(with_distractions(days[0], SEEDS[0]))
+    beliefs = (
+        when_right_and_wrong(first_hits(review.predictor("hybrid"), log), 12 * HOUR) for log in days
+    )
+    right, wrong = zip(*beliefs, strict=True)
+    yield Row("With the right weapon", right, at_least=0.9)
+    yield Row("With a wrong one", wrong, at_most=0.03)
     hits = []
     for seed in SEEDS:
         first_hits(model := review.predictor("hybrid"), play(seed, 12))
         hits += first_hits(model, play(seed + len(SEEDS), 3, swapped_world(SCRATCH)))
     changed = [hit for hit in hits if hit.monster.startswith(("goblin", "blot"))]
-    for name, part in ("all monsters", hits), ("those two", changed):
-        right, wrong = when_right_and_wrong(part, HOUR)
-        what = f"Hours 2 and 3 after two weaknesses are exchanged, {name}"
-        yield Row(f"{what}: with the right weapon", right)
-        yield Row(f"{what}: with a wrong one", wrong)
-
-
-if __name__ == "__main__":
-    show(rows())
+    right, wrong = when_right_and_wrong(changed, HOUR)
+    yield Row("In hours 2 and 3 after two monsters exchange weaknesses: the right weapon", right)
+    yield Row("A wrong one", wrong)
