@@ -14,6 +14,7 @@ from review.replay.log import Log, Words, shown
 
 SAMPLE = 2000  # commands that are enough to tell which sensation names the place
 LEAST_PLACES = 3
+MOVES_FOR_THE_LEAST = 30  # with fewer, so few values may be scenery that has agreed by luck
 Way = tuple[int, str, int]  # from a place, by a command, to a place
 
 
@@ -39,7 +40,8 @@ def find_journey(log: Log) -> Journey | None:
             verb, _, *arguments = _about_self(log, command)
             outcomes[visits[-2], shown(" ".join((verb, *arguments)))][place] += 1
             moves.append(command)
-    if len(ids) < LEAST_PLACES or not _moves_with_scenery(log, moves):
+    least = LEAST_PLACES + (len(moves) < MOVES_FOR_THE_LEAST)
+    if len(ids) < least or not _moves_with_scenery(log, moves):
         return None
     ways = [
         (origin, label, place)

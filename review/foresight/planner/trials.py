@@ -28,9 +28,7 @@ from review.foresight.planner.steps import PAUSE, WAIT
 SAMPLED = 80  # trials elsewhere that are drawn at a time
 GOALS = 24  # the best of them, which a search chooses among
 WORTH_LEAVING = 1.3  # times the value of the best trial at hand
-LOOK_AROUND_CHANCE = (
-    0.1  # the chance of weighing trials elsewhere while those at hand are still good
-)
+LOOK_AROUND_CHANCE = 0.1  # of weighing trials elsewhere while those at hand are still good
 # A journey serves for several trials. So the search takes each to last this many commands, which
 # makes the journey count for less.
 TRIALS_A_VISIT = 3.3

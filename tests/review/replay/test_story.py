@@ -133,9 +133,10 @@ def test_the_map_keeps_directions_whatever_they_are_called(brawl, tmp_path):
     assert layout_of(renamed)[1].points == layout.points
 
 
-def test_scenery_is_not_taken_for_a_place(tmp_path):
+@pytest.mark.parametrize("games", [1, 200])
+def test_scenery_is_not_taken_for_a_place(tmp_path, games):
     log = tmp_path / "caves.jsonl"
-    run("wanderer", "simulate", "--world=wumpus", "--games=200", "--seed=1", "--out", log)
+    run("wanderer", "simulate", "--world=wumpus", f"--games={games}", "--seed=1", "--out", log)
     assert layout_of(log) is None
 
 
