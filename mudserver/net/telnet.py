@@ -112,7 +112,13 @@ class TelnetLink(Link):
                 self.transport.write_eof()
             else:
                 self.transport.close()
-        asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.abort)
+        self._lingering = asyncio.create_task(self._linger())
+
+    async def _linger(self) -> None:
+        try:
+            await asyncio.sleep(LINGER_SECONDS)
+        finally:  # which comes sooner if the server stops
+            self.transport.abort()
 
     def _write(self, data: bytes) -> None:
         if not self._closed and self.is_writable():

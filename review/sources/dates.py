@@ -81,6 +81,8 @@ def read_dates(texts: Texts, spelling: Spelling, orders: Sequence[str]) -> Momen
 
 
 def by_pattern(texts: Texts, pattern: str) -> Moments:
+    if "%d" in pattern and not re.search("%[yYG]", pattern):  # which Python 3.15 refuses
+        texts, pattern = texts + " 1900", pattern + " %Y"
     times = pd.to_datetime(texts.tolist(), format=pattern, errors="coerce", utc=True)
     return np.array(times.tz_localize(None), "M8[us]")
 
