@@ -185,6 +185,7 @@ class TelnetProtocol(BaseServer):
     def _take_commands(self, data: bytes) -> bytes:
         """Carry out the telnet commands in `data`, and return the text between them."""
         text, position = bytearray(), 0
+        is_flood = data.count(IAC) > COMMAND_BURST  # to take even that much would delay the others
         while position < len(data):
             if not self._in_command():
                 self._watch_unfinished()
@@ -192,7 +193,7 @@ class TelnetProtocol(BaseServer):
                 text += data[start : position if position >= 0 else None]
                 if position < 0:
                     break
-            if self._allowance.spend():
+            if is_flood or self._allowance.spend():
                 limit = f"the limit is {COMMAND_RATE:,} bytes a second"
                 self._session.refuse(f"Too much input that is telnet negotiation: {limit}.")
                 return b""
