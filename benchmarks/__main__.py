@@ -41,4 +41,5 @@ for name in names:
     headlines += [row._replace(what=f"{row.headline} (`{name}`)") for row in rows if row.headline]
     others = tables(row for row in rows if not row.headline)
     print(f"### {BENCHMARKS[name]} (`{name}`)\n\n{others}", flush=True)
-print(f"## The main figures\n\n{tables(headlines)}")
+if headlines:
+    print(f"## The main figures\n\n{tables(headlines)}")

@@ -45,7 +45,7 @@ class Row(NamedTuple):
             "What": self.what,
             "Ours": f"{_range(self.value)} {self.unit}".strip(),
             "Peer": f"{_range(self.peer.value)} ({self.peer.name})" if self.peer else "",
-            "Ratio": _range(self.judged, digits=3) if self.peer else "",
+            "Ratio": _range(self.judged, "#.3g") if self.peer else "",
             "Target": target + ("" if self.met else " **missed**"),
         }
 
@@ -82,10 +82,10 @@ def tables(rows: Iterable[Row | Growth]) -> str:
     return "\n".join(texts)
 
 
-def _range(figures: Figures | np.ndarray, digits: int = 4) -> str:
-    ends = (_number(end(figures), digits) for end in (np.min, np.max))
+def _range(figures: Figures | np.ndarray, form: str = ".4g") -> str:
+    ends = (_number(end(figures), form) for end in (np.min, np.max))
     return " to ".join(dict.fromkeys(ends))
 
 
-def _number(value: float, digits: int = 4) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
+def _number(value: float, form: str = ".4g") -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else format(value, form).removesuffix(".")
