@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
+
 from benchmarks.measure import cost
 from benchmarks.rows import Peer, Row
 
@@ -37,11 +39,12 @@ def rows() -> Iterator[Row]:
     if not folder.is_dir():
         print("Skipping Calgary: set PAPERVILLE_DATA to the folder that holds it.", file=sys.stderr)
         return
-    ours, peer = bits(folder, "ppm:order=3"), Peer("classic PPMC", CLASSIC_PPMC)
-    yield Row("`ppm:order=3`, online", ours, "bits", 0.992, 1.008, peer)
+    gaps = np.subtract(bits(folder, "ppm:order=3"), CLASSIC_PPMC)
+    yield Row("`ppm:order=3`, online, less classic PPMC on each file", gaps, "bits", -0.02, 0.02)
     for model, (column, figures) in HALVES.items():
-        ours, peer = mean(bits(folder, model, "--train", 0.5)), Peer(column, mean(figures))
-        most = 1.02 if column == "DE-CTW" else None
-        yield Row(f"`{model}`, mean of the second halves", ours, "bits", at_most=most, peer=peer)
+        ours, peer = bits(folder, model, "--train", 0.5), Peer(column, mean(figures))
+        yield Row(f"`{model}`, mean of the second halves", mean(ours), "bits", peer=peer)
+        if column == "DE-CTW":
+            yield Row("Less DE-CTW, on each file", np.subtract(ours, figures), "bits", at_most=0.05)
     ours = mean(bits(folder, "kneser-ney", "--train", 0.5))
     yield Row("`kneser-ney`, mean of the second halves", ours, "bits")

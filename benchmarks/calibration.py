@@ -35,8 +35,8 @@ def figures(log: Path) -> list[Row]:
             at_most=0.004,
         ),
         Row("LUT, window 0.01 s", lut[0.01], "", 0.5, 0.65),
-        Row("LUT, lead of 0.01 s over the next best window", lead, at_least=0),
-        Row("LUT, least fall between windows from 0.01 s to 20 s", min(falls), at_least=0),
+        Row("LUT, lead of 0.01 s over the next best window", lead, at_least=1e-6),
+        Row("LUT, least fall between windows from 0.01 s to 20 s", min(falls), at_least=1e-6),
         Row("LUT, window 20 s", lut[20], at_most=0.05),
     ]
 

@@ -115,13 +115,10 @@ def rows() -> Iterator[Row]:
     yield Row(
         "Error in time left, on the samples of all six", found.error, "days", at_most=1, peer=peer
     )
-    is_long = found.index.isin(LONG_CASES)
-    for what, some, least in (
-        ("the two logs of long cases", found[is_long], 1.15),
-        ("the others", found[~is_long], 1),
-    ):
-        peer = Peer("the baseline", some.their_likeness)
-        yield Row(f"The remainder's likeness, in {what}", some.likeness, at_least=least, peer=peer)
+    peer = Peer("the baseline", found.their_likeness)
+    yield Row("The remainder's likeness", found.likeness, at_least=1, peer=peer)
+    leads = (found.likeness - found.their_likeness)[list(LONG_CASES)]
+    yield Row("Its lead in the two logs of long cases", leads, at_least=0.04)
     yield Row("Times left that the 80% interval holds", 100 * found.held, "%", 72, 88)
     finished, running, _ = write_fold(read(Path(folder, "process", "sepsis.csv.gz")), "0", 1000, 1)
     spent = min(cost("review", "forecast", finished, "--open", running).cpu for _ in range(2))

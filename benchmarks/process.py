@@ -53,14 +53,14 @@ def rows() -> Iterator[Row]:
         others = (accuracy(log, model) for model in (WithoutCalendar, "kneser-ney"))
         figures.append((plain, with_resources, *others))
         name += " (tuned on)" if name in TUNED_ON else ""
-        least = round(1 - 0.3 / tax, 3)
+        least = 1 - 0.3 / tax
         yield Row(name, plain, "%", at_least=least, peer=Peer("Tax's LSTM", tax))
     plain, with_resources, undated, kneser_ney = map(statistics.mean, zip(*figures, strict=True))
     tax, best = map(statistics.mean, zip(*PUBLISHED.values(), strict=True))
     lstm, rivals = Peer("Tax's LSTM", tax), Peer("the best of twelve methods on each", best)
     what = "Naming the next activity, on six process logs"
-    yield Row(what, plain, "%", at_least=1.008, peer=lstm, headline=what)
+    yield Row(what, plain, "%", at_least=75.2 / tax, peer=lstm, headline=what)
     what = "The same, given who did each"
-    yield Row(what, with_resources, "%", at_least=1, peer=rivals, headline=what)
+    yield Row(what, with_resources, "%", at_least=76.9 / best, peer=rivals, headline=what)
     yield Row("The mean, without the calendar's features", undated, "%", peer=lstm)
     yield Row("The mean of `kneser-ney`", kneser_ney, "%", peer=lstm)

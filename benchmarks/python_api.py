@@ -59,6 +59,7 @@ def rows() -> Iterator[Row]:
     )
     peer = Peer("after 1,000 percepts", early)
     yield Row("`imagining()` in each model, after a day", late, "µs", peer=peer)
+    yield Row("In `hybrid` alone", late[list(MODELS).index("hybrid")], "µs", at_most=20)
     path = SCRATCH / "day.model"
     for name in ("vomm", "hybrid"):
         model = review.predictor(name)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, day
-from benchmarks.rows import Peer, Row
+from benchmarks.rows import Row
 from benchmarks.server_process import ServerProcess
 from mudserver.percepts import Header, Percept, encode, read_log
 
@@ -29,5 +29,8 @@ def rows() -> Iterator[Row]:
 
     scores = cost("review", "run", log, day(), "--model", "vomm:order=7", "--json").output
     live, simulated = json.loads(scores)["runs"]
-    for what, key in ("Percepts", "percepts"), ("VOMM, order 7", "average_probability"):
-        yield Row(what, live[key], peer=Peer("a simulated day", simulated[key]))
+    for what, key, *bounds in (
+        ("Percepts", "percepts", 105_000, 135_000),
+        ("VOMM, order 7", "average_probability", 0.57, 0.65),
+    ):
+        yield Row(f"{what}, here and in a simulated day", [live[key], simulated[key]], "", *bounds)

@@ -45,7 +45,7 @@ def beside_pandas(
         pd.to_datetime(pd.read_csv(path, dtype=str).time, format=pattern, utc=True)
 
     ours, theirs = cpu_seconds(partial(review.read, path)), cpu_seconds(with_pandas)
-    budget = round(1.5 + 1 / theirs, 1)  # half as long again, and a second
+    budget = 1.5 + 1 / theirs  # half as long again, and a second
     yield Row(f"A million rows: {what}", ours, "s", at_most=budget, peer=Peer("pandas", theirs))
 
 
