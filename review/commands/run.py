@@ -4,6 +4,7 @@ import sys
 from contextlib import nullcontext
 from json import dumps
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mudserver.common.command_line import File, Files
 from mudserver.common.errors import UserError
@@ -18,6 +19,11 @@ from review.commands.shared import (
     progress_bar,
 )
 from review.core.options import Reading
+
+if TYPE_CHECKING:
+    from review.evaluation.plan import Leg
+    from review.evaluation.scores import Scores
+    from review.predictors.specs import Spec
 
 
 def run(
@@ -77,22 +83,31 @@ def run(
 
     compile_side_by_side(specs)
     test = read_stream(protocol.test, reading) if protocol.test else None
+
+    def carry_out(group: "list[Spec]", folds: "list[list[Leg]]", name: str) -> "dict[Spec, Scores]":
+        """Run some models on one file, and write what is to be kept of them."""
+        stems = {spec: out / file_stem(name, spec.text) for spec in group} if out else {}
+        scores = {}
+        with new_trace(stems[group[0]]) if trace else nullcontext() as lines:
+            tracer = Tracer(lines.write) if lines else None
+            for finished, learned in run_all(group, folds, advance, bool(save), tracer):
+                scores[finished.spec] = finished.scores()
+                if out:
+                    texts = texts_of(finished, summarise(finished), learned)
+                    write_outputs(stems[finished.spec], texts, lines, replace)
+                if save:
+                    saved.save(saved.hold_to_view(learned, protocol), save)
+        return scores
+
+    # A trace follows one model, so traced models share no pass.
+    groups = [[spec] for spec in dict.fromkeys(specs)] if trace else [specs]
     results = []
     with progress_bar("Reviewing", len(files) * len(set(specs))) as advance:
         for file, name in zip(files, distinct_names(files), strict=True):
             folds = plan(read_stream(file, reading), protocol, test)
-            scores = {}
-            for together in ([spec] for spec in dict.fromkeys(specs)) if trace else [specs]:
-                stems = {spec: Path(out or "", file_stem(name, spec.text)) for spec in together}
-                with new_trace(stems[together[0]]) if trace else nullcontext() as lines:
-                    tracer = Tracer(lines.write) if lines else None
-                    for finished, learned in run_all(together, folds, advance, bool(save), tracer):
-                        scores[finished.spec] = finished.scores()
-                        if out:
-                            texts = texts_of(finished, summarise(finished), learned)
-                            write_outputs(stems[finished.spec], texts, lines, replace)
-                        if save:
-                            saved.save(saved.hold_to_view(learned, protocol), save)
+            scores: dict[Spec, Scores] = {}
+            for group in groups:
+                scores |= carry_out(group, folds, name)
             results += [scores[spec] for spec in specs]
     if json:
         print(dumps({"runs": results}, separators=(",", ":")))

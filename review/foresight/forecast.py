@@ -113,9 +113,11 @@ def forecast(
 def _out_of_reach(attempt: Percept, sensed: set[str]) -> Iterator[str]:
     """Doubt an attempt on a thing that is absent, or that is named by its kind alone."""
     for word in attempt.args[1:]:
+        if not sensed or word in sensed:
+            continue
         kind = without_serial(word)
         alike = sorted(thing for thing in sensed if without_serial(thing) == kind)
-        if sensed and word not in sensed and (alike or kind != word):
+        if alike or kind != word:
             hint = f"; did you mean {alike[0]}?" if alike else ""
             yield f"{word} is not sensed at `{attempt}`, so this forecast may mean nothing{hint}"
 

@@ -214,10 +214,15 @@ def score_frequency(tree: Tree, context: int, symbol: int, outcome: Record, rank
 
 
 @helper
+def first_slot(tree: Tree, parent: int, symbol: int) -> int:
+    """Return the slot at which the search for a node begins."""
+    return mix(parent, symbol) & (len(tree.slots) - 1)
+
+
+@helper
 def _slot(tree: Tree, parent: int, symbol: int) -> int:
     """Return the slot that holds this node, or the empty one where it belongs."""
-    mask = len(tree.slots) - 1
-    slot = mix(parent, symbol) & mask
+    mask, slot = len(tree.slots) - 1, first_slot(tree, parent, symbol)
     while tree.slots[slot]:
         node = tree.nodes[tree.slots[slot]]
         if node.parent == parent and node.symbol == symbol:

@@ -41,10 +41,12 @@ def read(path: Path, reading: Reading) -> Stream:
 
 def is_numbered(lines: list[str]) -> bool:
     """Say whether the first line and most others begin with rising numbers."""
-    found = [NUMBER.match(line) for line in lines if line.strip()]
-    numbers = [int(each[1]) for each in found if each]
+    written = [line for line in lines if line.strip()]
+    if not (written and NUMBER.match(written[0])):
+        return False
+    numbers = [int(found[1]) for found in map(NUMBER.match, written) if found]
     rises = sum(earlier < later for earlier, later in pairwise(numbers))
-    return bool(found and found[0]) and 2 * rises >= len(found)
+    return 2 * rises >= len(written)
 
 
 def stream_of_entries(path: Path, episodes: Iterable[Iterable[Entry]]) -> Stream:

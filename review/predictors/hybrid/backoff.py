@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from review.core.kernel import NO, YES, Record, helper, mix, wide
-from review.predictors.contexts import NONE, Tree, count, find, follow, follower, keyed
+from review.predictors.contexts import NONE, Tree, count, find, first_slot, follow, follower, keyed
 from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import NEW, ORDERS, State
 from review.predictors.numerics import adagrad_step, log_bucket
@@ -77,19 +77,14 @@ def estimate(tree: Tree, choice: Record, word: int) -> float:
 def prefetch_slots(tree: Tree, choice: Record, word: int) -> None:
     """Start to fetch the slots in which `estimate` will look."""
     for index in range(choice.order_count):
-        prefetch(tree.slots, _first_slot(tree, choice.orders[index], word))
+        prefetch(tree.slots, first_slot(tree, choice.orders[index].node, word))
 
 
 @helper
 def prefetch_nodes(tree: Tree, choice: Record, word: int) -> None:
     """Once those have had time to come, start to fetch the nodes that they name."""
     for index in range(choice.order_count):
-        prefetch(tree.nodes, tree.slots[_first_slot(tree, choice.orders[index], word)])
-
-
-@helper
-def _first_slot(tree: Tree, order: Record, word: int) -> int:
-    return mix(order.node, word) & (len(tree.slots) - 1)
+        prefetch(tree.nodes, tree.slots[first_slot(tree, choice.orders[index].node, word)])
 
 
 @helper

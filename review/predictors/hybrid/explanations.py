@@ -22,7 +22,7 @@ def explained(
     """Return each percept's `context` and `drivers`."""
     recent = explanations["recent"][:, ::-1]
     held = recent != NOBODY
-    contexts = _in_rows(_each(names.__getitem__, recent[held]), held)
+    contexts = _in_rows([names[symbol] for symbol in recent[held].tolist()], held)
 
     spelled = np.arange(MAX_WORDS) < explanations["length"][:, np.newaxis]
     reasons = explanations["reasons"]
