@@ -46,7 +46,8 @@ def repack(path):
 def make(folder):
     folder.mkdir()
     world, path = folder / "world.toml", folder / "log.jsonl.gz"
-    subprocess.check_call(command("mudserver", "generate", "--rooms=6", "--seed=1", "--out", world))
+    generate = "generate", "--rooms=8", "--locks=1", "--seed=1", "--out", world
+    subprocess.check_call(command("mudserver", *generate))
     for play in (
         ["--world=wumpus", "--games=12"],
         ["--world", world, "--policy=hunter", "--percepts=900"],
