@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,9 @@ STEP = np.dtype([("micros", np.int64), ("symbol", np.int32), ("role", np.int32)]
 MAX_STEPS = 100_000_000  # 870 days of play; it keeps every count within 32 bits
 BARE_HEADER = Header(1)
 END = Percept(0.0, "E", "<end of episode>", ())  # where ends are learned
+# With no clock, symbols are put one second apart. The calendar counts from 1970, in UTC.
+Clock = Literal["none", "relative", "calendar"]
+UNDATED = 3 * 365 * 86_400 * MICROS  # a count that begins before 1973 is more likely no date at all
 Steps = NDArray[np.void]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -43,6 +46,7 @@ class Stream:
     steps: Steps  # `symbol` indexes `alphabet` or, in a BEGIN step, `headers`
     headers: Sequence[Header] = (BARE_HEADER,)
     closed_size: int | None = None  # how many symbols there can be, where that is known
+    clock: Clock = "relative"  # what `micros` counts
     # Of a stream as it was read, where its file has them:
     cases: Sequence[str] = ()  # each episode's name
     lines: NDArray[np.int32] | None = None  # each step's line in the file
@@ -86,7 +90,8 @@ class Stream:
         steps["role"][begins] = BEGIN
         if begins[:1] != [0]:
             steps = np.insert(steps, 0, np.zeros(1, STEP))
-        return cls(source, alphabet, steps, list(headers))
+        is_timed = any(isinstance(symbol, Percept) for symbol in alphabet)
+        return cls(source, alphabet, steps, list(headers), clock="relative" if is_timed else "none")
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -58,6 +58,17 @@ def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
     return stream
 
 
+def read_time(text: str, reading: Reading) -> int:
+    """Return a time that a user typed, in microseconds, as a file's would be read.
+
+    >>> read_time("2.1.1970", Reading(time_format="day-first")), read_time("90", Reading())
+    (86400000000, 90000000)
+    """
+    from review.sources.times import read_typed_time  # which needs pandas
+
+    return read_typed_time(text.strip(), reading)
+
+
 def format_of(file: Path, asked: str | None) -> str:
     if asked and asked.lower() in FORMATS:
         return asked.lower()

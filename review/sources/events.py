@@ -10,7 +10,7 @@ import pandas as pd
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept
 from review.core.options import Reading
-from review.core.stream import BEGIN, PERCEPT, SENSE, Stream, make_steps
+from review.core.stream import BEGIN, PERCEPT, SENSE, Clock, Stream, make_steps
 from review.sources.dates import Texts
 from review.sources.ordering import Ordering, Rows
 
@@ -28,9 +28,10 @@ def stream_of_rows(rows: Rows, reading: Reading) -> Stream:
     cases = np.zeros_like(activities)
     if rows.case:
         cases, _ = pd.factorize(_filled(rows, rows.case[0], "case; mend it, or give --case none"))
+    clock: Clock = "none"
     if rows.time:
-        order, micros = Ordering(rows, cases, reading).sort()
-        cases, micros = cases[order], micros[order]
+        order, times = Ordering(rows, cases, reading).sort()
+        cases, micros, clock = cases[order], times.micros[order], times.clock
     else:
         order = np.argsort(cases, kind="stable")
         cases = cases[order]
@@ -58,7 +59,8 @@ def stream_of_rows(rows: Rows, reading: Reading) -> Stream:
     by_event = np.argsort(events, kind="stable")
     labels = rows.columns[rows.case[-1]][order[firsts]].tolist() if rows.case else ()
     labels = labels if any(labels) else ()
-    return Stream(rows.source, alphabet, steps[by_event], cases=labels, lines=lines[by_event])
+    steps, lines = steps[by_event], lines[by_event]
+    return Stream(rows.source, alphabet, steps, clock=clock, cases=labels, lines=lines)
 
 
 def _filled(rows: Rows, name: str, lack: str) -> Texts:

@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
 from review.core.options import Reading
-from review.core.stream import Indices
+from review.core.stream import UNDATED, Indices
 from review.sources.dates import Texts, spelling_of
 from review.sources.header import USUAL_NAMES, name_key
 from review.sources.times import DAY, NUMBER, TIME_OF_DAY, BadTime, Times, read_times
 
-UNDATED = 3 * 365 * DAY  # a time before 1973 is more likely no date at all
 NO_DATES = np.array(["0001", "1899-12-30", "1900", "1970"], "M8[us]").view(np.int64)  # stand-ins
 CALENDAR = ("year", "month", "day", "date")
 MAX_TRIED = 4  # other columns, in search of a way out
@@ -53,7 +52,7 @@ class Ordering:
         self._rows, self._cases, self._reading = rows, cases, reading
         self._in_file = np.argsort(cases * len(cases) + np.arange(len(cases)))  # by case, then row
 
-    def sort(self) -> tuple[Indices, NDArray[np.int64]]:
+    def sort(self) -> tuple[Indices, Times]:
         """Return the rows by case, then by time, then by line; and each row's time."""
         names = self._time_columns()
         try:
@@ -74,7 +73,7 @@ class Ordering:
             if len(moved):
                 cause = f"{names[-1]!r} is no full date, so the place of this row is in doubt:"
                 self._refuse(moved[0], cause, alone=names == self._rows.time)
-        return order, times.micros
+        return order, times
 
     def _time_columns(self) -> list[str]:
         """The date, if there is a column of them, goes before a lone column of times of day."""

@@ -15,4 +15,4 @@ def read(path: Path, reading: Reading) -> Stream:
     check_length(len(symbols), path)
     steps = make_steps(PERCEPT, np.insert(symbols, 0, 0), np.arange(len(symbols) + 1) * MICROS)
     steps["role"][0] = BEGIN
-    return Stream(str(path), list(range(256)), steps, closed_size=256)
+    return Stream(str(path), list(range(256)), steps, closed_size=256, clock="none")

@@ -11,7 +11,7 @@ import numpy as np
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS
 from review.core.options import Reading
-from review.core.stream import BEGIN, PERCEPT, Stream, make_steps
+from review.core.stream import BEGIN, PERCEPT, UNDATED, Clock, Stream, make_steps
 from review.sources.decoding import LINE_END, decode, read_bytes
 from review.sources.header import MAX_TITLE_LINES, is_table
 
@@ -53,11 +53,15 @@ def stream_of_entries(path: Path, episodes: Iterable[Iterable[Entry]]) -> Stream
     """Keep the symbols' order: one whose time would fall takes the time of the one before."""
     ids: dict[str, int] = {}
     steps = array("q")
+    clock: Clock = "none"
     for episode in episodes:
         latest = 0
         steps.extend((BEGIN, 0, 0, 0))
         for symbol, line, time in episode:
             latest = latest + MICROS if time is None else max(latest, time * MICROS)
+            if time is not None and clock == "none":
+                clock = "calendar" if latest >= UNDATED else "relative"
             steps.extend((PERCEPT, ids.setdefault(symbol, len(ids)), latest, line))
     *fields, lines = np.asarray(steps).reshape(-1, 4).T
-    return Stream(str(path), list(ids), make_steps(*fields), lines=lines.astype(np.int32))
+    lines = lines.astype(np.int32)
+    return Stream(str(path), list(ids), make_steps(*fields), clock=clock, lines=lines)

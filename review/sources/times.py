@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
 from mudserver.percepts.percept import MAX_SECONDS, MICROS
-from review.core.stream import Indices
+from review.core.options import Reading
+from review.core.stream import UNDATED, Clock, Indices
 from review.sources import dates
 from review.sources.dates import ORDERS, Texts
 
@@ -30,6 +31,10 @@ class Times(NamedTuple):
     micros: NDArray[np.int64]
     dated: bool  # these are full dates, and not numbers or times of day
     readings: Sequence[str] = ()  # the orders that all fit, where a short year reads two ways
+
+    @property
+    def clock(self) -> Clock:
+        return "calendar" if self.dated or self.micros.min() >= UNDATED else "relative"
 
 
 class BadTime(UserError):
@@ -55,6 +60,20 @@ def read_times(columns: Sequence[Texts], time_format: str | None) -> Times:
     clocks = _as_dates(np.array([text.removeprefix(clock[0]) for text in last], object), None)
     micros = date.micros * (DAY // MICROS if is_count else 1) + clocks.micros
     return Times(micros, date.dated and not np.ptp(date.micros % DAY), date.readings)
+
+
+def read_typed_time(text: str, reading: Reading) -> int:
+    """Take an ISO date whatever the file's format is, and a number in doubt as seconds."""
+    column = [np.array([text], object)]
+    try:
+        times = read_times(column, reading.time_format)
+    except BadTime as bad:
+        is_iso = re.match(r"\d{4}-\d\d-\d\d", text)
+        if not (is_iso or "seconds" in bad.formats):
+            problem = bad if text else "the time is empty"
+            raise UserError(f"{problem}; write it as 2024-01-31T09:30") from None
+        times = read_times(column, None if is_iso else "seconds")
+    return int(times.micros[0])
 
 
 def _padded(texts: Texts) -> list[str]:

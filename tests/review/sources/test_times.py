@@ -18,8 +18,8 @@ def read(*texts, time_format=None):
     """Read a column in which each row is a case of its own, so that none can move."""
     numbers = np.arange(len(texts))
     rows = Rows("file", numbers, {"time": np.array(texts, object)}, [], [], ["time"], [])
-    _, micros = Ordering(rows, numbers, Reading(time_format=time_format)).sort()
-    return [EPOCH + timedelta(microseconds=each) for each in micros.tolist()]
+    _, times = Ordering(rows, numbers, Reading(time_format=time_format)).sort()
+    return [EPOCH + timedelta(microseconds=each) for each in times.micros.tolist()]
 
 
 @pytest.mark.parametrize(
