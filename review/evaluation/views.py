@@ -5,6 +5,7 @@ from dataclasses import replace
 from random import Random
 
 import numpy as np
+from msgspec import structs
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import Percept, without_serial
@@ -24,7 +25,12 @@ def by_kind(stream: Stream) -> Stream:
     steps = stream.steps.copy()
     named = steps["role"] != BEGIN
     steps["symbol"][named] = merged[steps["symbol"][named]]
-    return replace(stream, alphabet=list(ids), steps=steps, taken_from=stream.origin)
+    headers = [
+        structs.replace(header, player=header.player and without_serial(header.player))
+        for header in stream.headers
+    ]
+    seen = replace(stream, alphabet=list(ids), steps=steps, headers=headers)
+    return replace(seen, taken_from=stream.origin)
 
 
 def own_actions(stream: Stream) -> Stream:

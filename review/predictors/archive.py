@@ -23,7 +23,7 @@ from mudserver.common.version import VERSION
 from review.core.kernel import Array
 from review.predictors.fields import Fields, columns, require
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST, CHECKSUM = "model.json", "checksum"
 CHUNK_BYTES = 1 << 20
 # What a wrong type, shape, name or number in a file may raise.

@@ -25,6 +25,7 @@ from review.core.stream import (
     first_occurrences,
     timeless,
 )
+from review.predictors.alias import Alias, aliases_in
 from review.predictors.fields import Fields, Upgrade
 from review.predictors.futures import Futures, sample_futures
 from review.predictors.parameters import checked_parameter
@@ -92,6 +93,7 @@ class Predictor(ABC):
         self._names: list[str] = []
         self._ids: dict[Hashable, int] = {}
         self._learned = bytearray()
+        self._alias = Alias()  # public methods translate by it; private ones use the model's words
         self._micros = 0
         self._room = 0
         self._imagining: list[int] = []  # for each block, the size of the alphabet before it
@@ -103,18 +105,14 @@ class Predictor(ABC):
 
     def predict(self, top: int | None = None) -> dict[Hashable, float]:
         """Return what may come next, or the `top` likeliest, likeliest first."""
-        alphabet = self.alphabet
-        limit = len(alphabet) if top is None else max(0, min(top, len(alphabet)))
-        return {alphabet[symbol]: chance for symbol, chance in self._likeliest(limit)}
+        chances, alias = self._predict(top), self._alias
+        if alias.first == alias.player:
+            return chances
+        return {alias.swapped(percept): chance for percept, chance in chances.items()}
 
     def probability(self, percept: Hashable) -> float:
         """Return the probability that this comes next."""
-        symbol = self._ids.get(percept)
-        if symbol is None:
-            return 0.0
-        self._outcome["probability"] = 0
-        self._one_step(PERCEPT, symbol, SCORE)
-        return float(self._outcome["probability"][0, 0])
+        return self._probability(self._alias.swapped(percept))
 
     def learn(self, percept: Hashable) -> None:
         """Take what came, and learn from it."""
@@ -135,10 +133,11 @@ class Predictor(ABC):
     def begin_episode(self, header: Header | None = None) -> None:
         """Empty the open sensations and the recent context. What has been learned stays.
 
-        A header says, for forecasts, who plays from now on and which attempts are automatic.
+        A header says who plays from now on and, for forecasts, which attempts are automatic.
         """
         if self._imagining:
             raise _not_in_imagination("begin an episode")
+        self._alias = self._alias.under(header) if header else self._alias
         if header and self._timing:
             self._timing.begin(header)
         self._micros = 0
@@ -185,8 +184,15 @@ class Predictor(ABC):
 
     def sample(self, request: Request) -> Futures:
         """Return futures as arrays, which is what a forecast is made of."""
-        timing = self._caught_up()
-        return self._sample(timing, timing.sampler(self.alphabet, self._micros, request), request)
+        timing, alias = self._caught_up(), self._alias
+        request = request._replace(player=alias.word(request.player))
+        sampler = timing.sampler(self.alphabet, self._micros, request)
+        self._alias = Alias()  # the futures are imagined in the model's own words
+        try:
+            futures = self._sample(timing, sampler, request)
+        finally:
+            self._alias = alias
+        return futures._replace(alphabet=[*map(alias.swapped, futures.alphabet)])
 
     def never_forecast(self) -> None:
         """Stop learning delays, which a model that is only scored has no use for."""
@@ -199,12 +205,13 @@ class Predictor(ABC):
     @property
     def things_sensed(self) -> set[str]:
         """The arguments of the open sensations."""
-        return {word for _, args in self._caught_up().sensations(self.alphabet) for word in args}
+        sensations = self._caught_up().sensations(self.alphabet)
+        return {self._alias.word(word) for _, args in sensations for word in args}
 
     @property
     def player(self) -> str | None:
         """The player of the latest header that named one."""
-        return self._timing.header.player if self._timing else None
+        return self._alias.player
 
     @property
     def micros(self) -> int:
@@ -213,7 +220,9 @@ class Predictor(ABC):
 
     def explain(self, percept: Hashable) -> dict[str, Any]:
         """Say, in JSON's types, what drives the prediction, given that this is about to come."""
-        return {}
+        alias = self._alias
+        told: dict[str, Any] = alias.swapped_text(self._explain(alias.swapped(percept)))
+        return told
 
     @property
     def names(self) -> Sequence[str]:
@@ -268,7 +277,8 @@ class Predictor(ABC):
         """
         if self._imagining and (learning or len(stream.begins)):
             raise _not_in_imagination("learn" if learning else "begin an episode")
-        steps = self._interned(stream)
+        steps, aliases, alias_at = self._interned(stream)
+        self._alias = aliases[alias_at[-1]] if len(steps) else self._alias
         mode = MOVE | LEARN * learning | SCORE * scoring | RANK * (scoring and ranking)
         outcomes = np.zeros((len(stream), self._outcome.shape[1]), OUTCOME)
         starts = range(0, len(steps), BLOCK)
@@ -279,7 +289,9 @@ class Predictor(ABC):
             if trace is None:
                 self._run(block, outcomes[row:], mode)
             else:
-                trace += self._trace(block, outcomes[row:], mode)
+                lines = self._trace(block, outcomes[row:], mode)
+                numbers = alias_at[stream.positions[row : row + len(lines)]].tolist()
+                trace += [aliases[n].swapped_text(it) for n, it in zip(numbers, lines, strict=True)]
             self._micros = int(block["micros"][-1])
             advance(len(block))
         if self._timing and self._imagining:
@@ -312,10 +324,26 @@ class Predictor(ABC):
         """Take up what was dumped, with the alphabet interned. Raise ValueError at a bad index."""
         raise NotImplementedError
 
+    def _predict(self, top: int | None) -> dict[Hashable, float]:
+        alphabet = self.alphabet
+        limit = len(alphabet) if top is None else max(0, min(top, len(alphabet)))
+        return {alphabet[symbol]: chance for symbol, chance in self._likeliest(limit)}
+
+    def _probability(self, percept: Hashable) -> float:
+        symbol = self._ids.get(percept)
+        if symbol is None:
+            return 0.0
+        self._outcome["probability"] = 0
+        self._one_step(PERCEPT, symbol, SCORE)
+        return float(self._outcome["probability"][0, 0])
+
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
+        return {}
+
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         """Return up to `limit` symbols with their probabilities above 0, likeliest first.
 
-        A model that can name percepts beyond its alphabet overrides `predict` instead.
+        A model that can name percepts beyond its alphabet overrides `_predict` instead.
         """
         raise NotImplementedError
 
@@ -326,7 +354,7 @@ class Predictor(ABC):
             _, symbol, role = self._step[0] = step
             its_outcome = outcomes[len(lines) :]
             if role == PERCEPT:
-                lines.append(self.explain(self.alphabet[symbol]))
+                lines.append(self._explain(self.alphabet[symbol]))
                 lines[-1]["predicted"] = self._predicted()
             self._run(self._step, its_outcome, mode)
         return lines
@@ -371,7 +399,7 @@ class Predictor(ABC):
             self._micros = round(percept.t * MICROS)
         else:
             self._micros += MICROS
-        return self._intern(percept)
+        return self._intern(self._alias.swapped(percept))
 
     def _make_room(self, steps: int) -> None:
         if self._room < steps:
@@ -393,16 +421,23 @@ class Predictor(ABC):
         """Take a step that does nothing, so that a kernel works out its scratch space again."""
         self._one_step(SENSE, 0, 0)
 
-    def _interned(self, stream: Stream) -> Steps:
-        """Return the stream's steps in this model's own numbering."""
-        steps = stream.steps.view(np.uint8).copy().view(STEP)
+    def _interned(self, stream: Stream) -> tuple[Steps, list[Alias], NDArray[np.int32]]:
+        """Return the stream's steps in this model's own numbering, and each step's alias."""
+        steps, size = stream.steps.view(np.uint8).copy().view(STEP), len(stream.alphabet)
+        aliases, alias_at = aliases_in(stream, self._alias)
         named = steps["role"] != BEGIN
-        theirs = steps["symbol"][named]
-        arrivals = theirs[first_occurrences(theirs, len(stream.alphabet))]
-        ours = np.zeros(len(stream.alphabet), np.int32)
-        ours[arrivals] = [self._intern(stream.alphabet[symbol]) for symbol in arrivals.tolist()]
+        theirs, pairs = steps["symbol"][named], np.arange(size)
+        if any(alias.first != alias.player for alias in aliases):
+            keys = alias_at[named].astype(np.int64) * size + theirs
+            pairs, theirs = np.unique(keys, return_inverse=True)
+        arrivals = theirs[first_occurrences(theirs, len(pairs))]
+        ours = np.zeros(len(pairs), np.int32)
+        ours[arrivals] = [
+            self._intern(aliases[pair // size].swapped(stream.alphabet[pair % size]))
+            for pair in pairs[arrivals].tolist()
+        ]
         steps["symbol"][named] = ours[theirs]
-        return steps
+        return steps, aliases, alias_at
 
     def _settle_novel(
         self, stream: Stream, steps: Steps, outcomes: Outcomes, learning: bool

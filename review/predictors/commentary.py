@@ -68,7 +68,7 @@ class _Walk:
 
     def __init__(self, model: Predictor, stream: Stream) -> None:
         self.model, self.stream = model, stream
-        self.steps = model._interned(stream)
+        self.steps, self._aliases, self._alias_at = model._interned(stream)
         self.at = self._timed = 0
 
     def next_block(self, stop: int) -> Steps:
@@ -88,7 +88,15 @@ class _Walk:
         if model._timing:
             model._timing.note_all(self.steps[self._timed : self.at], self.stream.headers, True)
         model._micros, self._timed = int(self.steps["micros"][self.at - 1]), self.at
+        model._alias = self._aliases[self._alias_at[self.at]]
         onlooker.look(row, model)
+
+    def commentary(self, outcomes: Outcomes, novel: Mask, favourites: list[Hashable]) -> Commentary:
+        """Finish, given the favourites in the model's own words."""
+        missed = _missed(outcomes)
+        numbers = self._alias_at[self.stream.positions[missed]].tolist()
+        named = [self._aliases[n].swapped(it) for n, it in zip(numbers, favourites, strict=True)]
+        return Commentary(outcomes, novel, missed, named, self.model)
 
 
 def _in_one_pass(
@@ -112,9 +120,8 @@ def _in_one_pass(
         if paused and onlooker and onlooker.consider(row, column):
             walk.show(onlooker, row)
         advance(taken)
-    missed = _missed(column)
     novel = walk.model._settle_novel(stream, walk.steps, outcomes, True)
-    return Commentary(column, novel, missed, favourites, walk.model)
+    return walk.commentary(column, novel, favourites)
 
 
 def _scored(
@@ -136,11 +143,11 @@ def _in_two_passes(
     picked = {*onlooker.picked, *onlooker.newcomers} if onlooker else set()
     for row, step in zip(missed.tolist(), walk.stream.positions[missed].tolist(), strict=True):
         walk.learn_until(step)
-        favourites.append(next(iter(walk.model.predict(1)), None))
+        favourites.append(next(iter(walk.model._predict(1)), None))
         if onlooker and row in picked:
             walk.show(onlooker, row)
     walk.learn_until(len(walk.steps))
-    return Commentary(column, novel, missed, favourites, walk.model)
+    return walk.commentary(column, novel, favourites)
 
 
 def _missed(outcomes: Outcomes) -> Indices:

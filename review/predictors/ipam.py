@@ -65,7 +65,7 @@ class Ipam(Stepwise):
     def states(self) -> int:
         return len(self._rows)
 
-    def explain(self, percept: Hashable) -> dict[str, Any]:
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
         previous = self._previous
         context = "<start of episode>" if previous == START else str(self.alphabet[previous])
         return {"context": [context], "depth": int(previous in self._rows)}

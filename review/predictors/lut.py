@@ -106,7 +106,7 @@ class Lut(Predictor):
     def states(self) -> int:
         return int(self._now.state["situations"][0])
 
-    def explain(self, percept: Hashable) -> dict[str, Any]:
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
         names, steps = self.names, self._window()[-MAX_SHOWN:].tolist()
         context = [names[symbol] for _, symbol, role in steps if role == PERCEPT]
         return {"context": context, "depth": None if self._context == NONE else len(context)}

@@ -48,11 +48,11 @@ class Plugin(Predictor):
         self.smoothed = bool(getattr(self.model, "smoothed", False))  # type: ignore[misc]
         super().__init__()
 
-    def predict(self, top: int | None = None) -> dict[Hashable, float]:
+    def _predict(self, top: int | None) -> dict[Hashable, float]:
         chances = [(percept, float(p)) for percept, p in self._prediction().items() if p]
         return dict(nlargest(len(chances) if top is None else top, chances, key=itemgetter(1)))
 
-    def probability(self, percept: Hashable) -> float:
+    def _probability(self, percept: Hashable) -> float:
         return float(self._prediction().get(percept, 0.0))
 
     @property
@@ -77,11 +77,11 @@ class Plugin(Predictor):
         self.model = mark
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
-        known = (item for item in self.predict().items() if item[0] in self._ids)
+        known = (item for item in self._predict(None).items() if item[0] in self._ids)
         return [(self._ids[percept], chance) for percept, chance in known][:limit]
 
     def _predicted(self) -> list[tuple[str, float]]:
-        return [(str(percept), chance) for percept, chance in self.predict(TRACED).items()]
+        return [(str(percept), chance) for percept, chance in self._predict(TRACED).items()]
 
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         scored = []

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from operator import index
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from mudserver.common.errors import UserError
 from mudserver.percepts import Percept
 from review.core.options import Protocol
+from review.predictors.alias import Alias
 from review.predictors.archive import Manifest, opened, read_fields, write_archive
 from review.predictors.base import Predictor
 from review.predictors.fields import require
@@ -34,7 +36,8 @@ def save(model: Predictor, path: str | os.PathLike[str]) -> None:
         view=vars(model).get("view"),
         witness=_witness(model),
     )
-    fields = model._dump() | model._caught_up().dump() | {"micros": model._micros}
+    fields = model._dump() | model._caught_up().dump()
+    fields |= {"micros": model._micros, "player": model.player}
     write_archive(Path(path), manifest, fields)
 
 
@@ -51,6 +54,9 @@ def load(path: str | os.PathLike[str]) -> Predictor:
         fields = read_fields(archive, manifest)
         model._micros, model._room = index(fields["micros"]), 0
         model._timing = Timing.restored(fields, model.alphabet)
+        first = model._timing.header.player
+        model._alias = Alias(first, fields.get("player", first))
+        require({*map(type, model._alias)} in ({str}, {NoneType}), "its player has no name")
         upgrades = model.upgrades[manifest.model_version - 1 :]
         for upgrade in upgrades:
             fields = upgrade(fields)

@@ -51,7 +51,7 @@ class Vomm(Predictor):
     def sizes(self) -> list[int]:
         return [int(self._followed[: order + 1].sum()) for order in self._orders]
 
-    def explain(self, percept: Hashable) -> dict[str, Any]:
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
         longest = next(node for node in self._contexts.tolist()[-2::-1] if node != NONE)
         names, symbols = self.names, self.tree.sequence(longest)
         context = [START if symbol == NONE else names[symbol] for symbol in symbols]

@@ -68,7 +68,7 @@ class Blended(Predictor):
     def states(self) -> int:
         return int(np.count_nonzero(self.tree.nodes["total"][: self.tree.size]))
 
-    def explain(self, percept: Hashable) -> dict[str, Any]:
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
         depth, unseen, _ = self.blend.whole.item()
         context = self._spelled(self.blend.levels["context"].item(depth - 1)) if depth else []
         shares = np.zeros(depth)

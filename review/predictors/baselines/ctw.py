@@ -101,7 +101,7 @@ class Ctw(Predictor):
     def states(self) -> int:
         return self.tree.size if self.decisions.tally["learned"][0] else 0
 
-    def explain(self, percept: Hashable) -> dict[str, Any]:
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
         depth = max(self.decisions.tally["live"].item() - 1, 0)
         context = [self._spelled(token) for token in self._history[:depth][::-1].tolist()]
         return {"context": context, "depth": depth}

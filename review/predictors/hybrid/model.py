@@ -70,7 +70,7 @@ class Hybrid(Predictor):
     def states(self) -> int:
         return int(self._knowledge["tallies_used"][0])
 
-    def predict(self, top: int | None = None) -> dict[Hashable, float]:
+    def _predict(self, top: int | None) -> dict[Hashable, float]:
         """Return the likeliest percepts, at most 256. They may never have been seen."""
         wanted = MAX_FOUND if top is None else max(0, min(top, MAX_FOUND))
         self._replay(self._step[:0], self._outcome, 0, wanted)
@@ -78,11 +78,11 @@ class Hybrid(Predictor):
         rows = zip(found["words"].tolist(), found["probability"].tolist(), strict=True)
         return {self._vocabulary.percept(words): chance for words, chance in rows if chance}
 
-    def probability(self, percept: Hashable) -> float:
+    def _probability(self, percept: Hashable) -> float:
         self._ask(percept, SCORE)
         return float(self._outcome["probability"][0, 0])
 
-    def explain(self, percept: Hashable) -> dict[str, Any]:
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
         """For each word, name the favourite and the groups of features that most raised it."""
         self._ask(percept, SCORE | EXPLAIN)
         return explained(self._scratch["explanations"][0, :1], self._vocabulary, self.names)[0]

@@ -69,7 +69,7 @@ class Onasi(Stepwise):
         """The features of sensations in use, in order of first appearance."""
         return list(self._features.names)
 
-    def explain(self, percept: Hashable) -> dict[str, Any]:
+    def _explain(self, percept: Hashable) -> dict[str, Any]:
         situation, state = self._here()
         part = self._part()
         return {

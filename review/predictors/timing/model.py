@@ -58,7 +58,7 @@ class Sampler(NamedTuple):
 
 class Timing:
     def __init__(self) -> None:
-        self.header = BARE_HEADER  # the latest that named a player
+        self.header = BARE_HEADER  # the latest that named a player, under the first one's name
         self.imagined: list[tuple[int, int, int]] = []  # steps that are to be undone
         self._backlog = bytearray()
         self._earlier: list[tuple[Header, bytearray]] = []  # backlogs under other headers
@@ -90,7 +90,8 @@ class Timing:
 
     def begin(self, header: Header) -> None:
         """Say who plays the episode that is about to begin."""
-        wanted = Header(1, header.player, automatic=header.automatic, verbs=header.verbs)
+        player = self.header.player or header.player  # the model knows them all by one name
+        wanted = Header(1, player, automatic=header.automatic, verbs=header.verbs)
         if header.player and wanted != self.header:
             self._earlier.append((self.header, self._backlog))
             self._room -= len(self._backlog)
