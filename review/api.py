@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -22,8 +21,7 @@ from review.predictors.base import Predictor
 from review.predictors.plugin import Plugin, Predicts
 from review.predictors.saved import hold_to_view, load, name_of, save, spec_text
 from review.predictors.specs import MODELS, Spec, model_class, only_spec, parse_specs
-from review.sources import read_stream
-from review.sources.data import Data, stream_of
+from review.sources.data import Data, stream_of, streams_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -53,10 +51,10 @@ _READING = [option.name for option in fields(Reading)]
 _PROTOCOL = [option.name for option in fields(Protocol)]
 
 
-def read(path: str | PathLike[str], **options: Any) -> Stream:
-    """Read a log, a table, XES or text. The options are the fields of `Reading`."""
+def read(path: Data, **options: Any) -> Stream:
+    """Read a log, a table, a DataFrame, XES or text. The options are the fields of `Reading`."""
     _refuse_unknown(options, _READING)
-    return read_stream(path, _reading(options))
+    return stream_of(path, _reading(options))
 
 
 def predictor(spec: str, /, **parameters: object) -> Predictor:
@@ -149,7 +147,7 @@ def forecast_cases(
     import pandas as pd
 
     _refuse_unknown(options, _READING)
-    done, running = (stream_of(data, _reading(options)) for data in (finished, open))
+    done, running = streams_of([finished, open], _reading(options))
     learned = only_spec(_specs([model], Protocol())).build()
     learned.replay(cases.as_finished(done), scoring=False)
     return pd.DataFrame(cases.forecast_cases(learned, running, samples, seed)[0])
@@ -201,13 +199,16 @@ def _plan(data: Data, options: dict[str, Any]) -> tuple[Protocol, list[list[Leg]
     _refuse_unknown(options, [*_PROTOCOL, *_READING])
     reading, test = _reading(options), options.get("test")
     protocol = Protocol(**{name: options[name] for name in _PROTOCOL if name in options})
-    held_out = None if test is None else stream_of(test, reading)
-    return protocol, plan(stream_of(data, reading), protocol, held_out)
+    stream, *held_out = streams_of([data] if test is None else [data, test], reading)
+    return protocol, plan(stream, protocol, *held_out)
 
 
 def _reading(options: dict[str, Any]) -> Reading:
     given = {name: options[name] for name in _READING if name in options}
     features = given.pop("features", None) or ()
+    for name, value in given.items():  # a list of columns, a column's number or a ZoneInfo
+        if value is not None:
+            given[name] = ",".join(map(str, value if isinstance(value, list | tuple) else [value]))
     return Reading(**given, features=(features,) if isinstance(features, str) else tuple(features))
 
 

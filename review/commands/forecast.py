@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from mudserver.common.command_line import File, Files
 from mudserver.common.durations import seconds
 from mudserver.common.errors import UserError
-from review.commands.shared import Flag, ReadingOptions, progress_bar
+from review.commands.shared import Flag, ReadingOptions, progress_bar, read_files
 from review.core.options import Protocol, Reading
 
 if TYPE_CHECKING:
@@ -59,7 +59,6 @@ def forecast(
     from review.foresight.cases import SAMPLES, forecast_cases
     from review.foresight.forecast import checked_horizon, checked_request
     from review.predictors.base import FUTURES
-    from review.sources import read_stream
 
     files, reading = files or [], reading or Reading()
     if open and (after or within or wait or player):
@@ -76,8 +75,8 @@ def forecast(
     if out:
         outputs.check_free(out, [*files, *filter(None, [open, load])], replace)
 
-    cases = read_stream(open, reading) if open else None
-    streams = [read_stream(file, reading) for file in files]
+    streams = read_files([*files, open] if open else files, reading)
+    cases = streams.pop() if open else None
     learned = _learn(streams, model or "hybrid", load, ends=bool(open))
     if cases is not None:
         with progress_bar("Forecasting", len(cases.begins)) as advance:

@@ -10,7 +10,14 @@ from pathlib import Path
 from mudserver.common.command_line import File
 from mudserver.common.errors import UserError, printable
 from mudserver.common.files import write_whole
-from review.commands.shared import DEFAULT_MODELS, Flag, Models, ReadingOptions, progress_bar
+from review.commands.shared import (
+    DEFAULT_MODELS,
+    Flag,
+    Models,
+    ReadingOptions,
+    progress_bar,
+    read_files,
+)
 from review.core.options import Reading
 
 MAX_MODELS = 8
@@ -36,7 +43,6 @@ def replay(
     from review.commands.first_run import compile_side_by_side
     from review.predictors.specs import parse_specs
     from review.replay.page import replay_page
-    from review.sources import read_stream
 
     specs = list(dict.fromkeys(parse_specs(model or DEFAULT_MODELS)))
     if len(specs) > MAX_MODELS:
@@ -44,7 +50,7 @@ def replay(
     _check_free(out, file, replace)
     # What the reader doubts, such as a cut last line, belongs on the page too.
     with warnings.catch_warnings(record=True) as doubts:
-        stream = read_stream(file, reading or Reading())
+        [stream] = read_files([file], reading or Reading())
     for doubt in doubts:
         warnings.warn(doubt.message, stacklevel=1)
     if not len(stream):

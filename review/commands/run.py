@@ -17,6 +17,7 @@ from review.commands.shared import (
     ReadingOptions,
     given_protocol,
     progress_bar,
+    read_files,
 )
 from review.core.options import Reading
 
@@ -60,7 +61,6 @@ def run(
     from review.evaluation.trace import Tracer
     from review.predictors import saved
     from review.predictors.specs import parse_specs
-    from review.sources import read_stream
 
     protocol, reading = given_protocol(protocol), reading or Reading()
     specs = parse_specs(model or (() if load else DEFAULT_MODELS))
@@ -82,7 +82,7 @@ def run(
         save.parent.stat()  # which may be --out
 
     compile_side_by_side(specs)
-    test = read_stream(protocol.test, reading) if protocol.test else None
+    tests = read_files([protocol.test] if protocol.test else [], reading)
 
     def carry_out(group: "list[Spec]", folds: "list[list[Leg]]", name: str) -> "dict[Spec, Scores]":
         """Run some models on one file, and write what is to be kept of them."""
@@ -104,7 +104,8 @@ def run(
     results = []
     with progress_bar("Reviewing", len(files) * len(set(specs))) as advance:
         for file, name in zip(files, distinct_names(files), strict=True):
-            folds = plan(read_stream(file, reading), protocol, test)
+            stream, *test = read_files([file, *tests], reading)
+            folds = plan(stream, protocol, *test)
             scores: dict[Spec, Scores] = {}
             for group in groups:
                 scores |= carry_out(group, folds, name)

@@ -1,16 +1,19 @@
-"""What the subcommands share: groups of options, and the progress bar."""
+"""What the subcommands share: groups of options, reading files, and the progress bar."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from mudserver.common.command_line import only_match
 from review.core.options import Protocol, Reading
 from review.predictors.specs import MODELS
+
+if TYPE_CHECKING:
+    from review.core.stream import Stream
 
 DEFAULT_MODELS = ("vomm:order=7", "lut:window=0.01", "hybrid")
 _MODEL_HELP = (
@@ -29,6 +32,18 @@ def given_protocol(options: Protocol | None) -> Protocol:
     if options and options.test:
         return replace(options, test=Path(only_match(str(options.test))))
     return options or Protocol()
+
+
+def read_files(files: "Sequence[Path | Stream]", reading: Reading) -> "list[Stream]":
+    """Read all that one model will meet, and say how each table that is new was taken."""
+    from review.sources import say_how_read
+    from review.sources.data import streams_of
+
+    streams = streams_of(files, reading)
+    for file, stream in zip(files, streams, strict=True):
+        if isinstance(file, Path):
+            say_how_read(file, stream.how_read)
+    return streams
 
 
 @contextmanager

@@ -81,11 +81,14 @@ def sweep_and_report(
     sweeps: Sequence["Sweep"], report: Callable[[], "Report"], bench: Bench
 ) -> None:
     """Do all that can be done, print the report's path, and then raise if any run failed."""
+    from review.sources import say_how_read
     from review.sweep.ledger import carry_out
 
     total = sum(map(len, sweeps))
     with progress_bar("Reviewing", total) as advance:
         carry_out(sweeps, bench.store, bench.mapper, advance)
+    for name, how in sweeps[0].how_read.items():
+        say_how_read(name, how)
     done = sum(len(each.results) for each in sweeps)
     reused = sum(each.reused for each in sweeps)
     print(f"Runs: {done - reused:,} done now, {reused:,} reused.", file=sys.stderr)

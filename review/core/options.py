@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from mudserver.common.errors import UserError
 
@@ -16,17 +17,27 @@ class Reading:
     format: str | None = None
     """Such as log, csv, xes, history, sequences, lines, words or bytes. By default, by name."""
     case: str | None = None
-    """The column that says which episode a row belongs to, or none."""
+    """The column that says which episode a row belongs to, several to join, or none."""
     activity: str | None = None
     """The column that names each event, or several to join, such as Step,Status."""
     time: str | None = None
-    """The column that orders events, several to join, such as Date,Time, or none."""
+    """The column that orders events, several to join, such as Date,Time or Date,Rank, or none."""
     features: tuple[str, ...] = ()
     """Columns that become sensations after each row's event, such as Age,Resource."""
     time_format: str | None = None
     """day-first, month-first, year-first, seconds, milliseconds, days, or a pattern: %d%m%Y."""
+    time_zone: str | None = None
+    """Where the clocks were, for dates with no offset from UTC, such as Europe/Berlin."""
     encoding: str = "utf-8"
     """Of a table or a text, such as cp1252 or utf-16."""
+
+    def __post_init__(self) -> None:
+        try:
+            if self.time_zone:
+                ZoneInfo(self.time_zone)
+        except (LookupError, OSError, ValueError):
+            known = "such as Europe/Berlin, America/New_York or UTC"
+            raise UserError(f"--time-zone is a name {known}; got {self.time_zone!r}") from None
 
 
 @dataclass(frozen=True, kw_only=True)

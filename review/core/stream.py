@@ -50,6 +50,9 @@ class Stream:
     # Of a stream as it was read, where its file has them:
     cases: Sequence[str] = ()  # each episode's name
     lines: NDArray[np.int32] | None = None  # each step's line in the file
+    how_read: str = ""  # which columns were taken, and how their times were read
+    is_local: bool = False  # its dates have no zone, and were taken for UTC as they stand
+    transitions: Sequence[str] = ()  # of its lifecycle; where there are several, names show them
     # Of a part or a view: the stream as it was read, and where each step stands in that.
     taken_from: "tuple[Stream, NDArray[np.int32]] | None" = None
 

@@ -50,12 +50,9 @@ class Log:
 
     @cached_property
     def clock(self) -> Literal["none", "elapsed", "date"]:
-        gaps = np.diff(self.micros)[np.diff(self.episodes) == 0]
         if DATES[0] < self.micros.min() / MICROS and self.micros.max() / MICROS < DATES[1]:
             return "date"
-        # A file that has no times is read as one symbol a second.
-        untimed = self.stream.lines is not None or self.stream.closed_size
-        return "none" if untimed and (gaps == MICROS).all() else "elapsed"
+        return "none" if self.stream.clock == "none" else "elapsed"
 
     @cached_property
     def elapsed(self) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Files to streams of percepts. A format is a function from a path and a `Reading` to a stream."""
 
+import sys
 import warnings
 from dataclasses import replace
 from importlib import import_module
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import is_zipfile
 
-from mudserver.common.errors import UserError
+from mudserver.common.errors import UserError, printable
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.sources import log
@@ -21,11 +22,13 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "log": Format("log", (".jsonl",)),
+    "log": Format("log"),
     "csv": Format("table", (".csv",), has_columns=True),
     "tsv": Format("table", (".tsv", ".tab"), has_columns=True),
+    "jsonl": Format("frames", (".jsonl", ".ndjson"), has_columns=True),
     "xes": Format("xes", (".xes",), has_columns=True),
     "zsh": Format("history", ("zsh_history", "zhistory", "histfile", ".history")),
+    "powershell": Format("history", ("host_history.txt",)),
     "history": Format("history", ("history",)),
     "sequences": Format("sequences"),
     "spmf": Format("sequences", (".spmf",)),
@@ -58,22 +61,30 @@ def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
     return stream
 
 
+def say_how_read(name: object, how_read: str) -> None:
+    """Tell the user of a command which columns were taken, where a file has any."""
+    if how_read:
+        print(printable(f"Read {name}: {how_read}."), file=sys.stderr)
+
+
 def read_time(text: str, reading: Reading) -> int:
     """Return a time that a user typed, in microseconds, as a file's would be read.
 
     >>> read_time("2.1.1970", Reading(time_format="day-first")), read_time("90", Reading())
     (86400000000, 90000000)
     """
-    from review.sources.times import read_typed_time  # which needs pandas
+    from review.sources.typed import read_typed_time  # which needs pandas
 
     return read_typed_time(text.strip(), reading)
 
 
 def format_of(file: Path, asked: str | None) -> str:
-    if asked and asked.lower() in FORMATS:
-        return asked.lower()
+    name = asked.lower() if asked and asked.lower() in FORMATS else None
     ending = (f".{asked}" if asked else file.name).lower().removesuffix(".gz")
-    name = next((name for name, known in FORMATS.items() if ending.endswith(known.endings)), None)
+    name = name or next((it for it in FORMATS if ending.endswith(FORMATS[it].endings)), None)
     if asked and name is None:
         raise UserError(f"unknown format {asked!r}; choose from {_CHOICES}")
-    return "log" if name is None or (not asked and log.begins_as_log(file)) else name
+    if name == "jsonl" and not asked:  # as logs are named too, even damaged ones
+        return name if log.holds_other_json(file) else "log"
+    may_be_log = not asked or name == "jsonl"
+    return "log" if name is None or (may_be_log and log.begins_as_log(file)) else name

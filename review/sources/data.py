@@ -10,16 +10,25 @@ from mudserver.common.errors import UserError
 from review.core.options import Reading
 from review.core.stream import BARE_HEADER, Stream
 from review.sources import read_stream
+from review.sources.lifecycle import named_alike
 
-# A file's name, a stream, lists of symbols, or any symbols, where a `Header` begins an episode.
+# A file's name, a DataFrame, a stream, lists of symbols, or any symbols, among which a `Header`
+# begins an episode.
 Data: TypeAlias = str | PathLike[str] | Stream | Iterable[Hashable | Iterable[Hashable]]
+
+
+def streams_of(data: Iterable[Data], reading: Reading) -> list[Stream]:
+    """Read all that one model will meet, so that its activities are named alike."""
+    return named_alike([stream_of(each, reading) for each in data])
 
 
 def stream_of(data: Data, reading: Reading) -> Stream:
     if isinstance(data, str | PathLike):
         return read_stream(data, reading)
     if hasattr(data, "columns"):  # whose iteration would give the columns' names
-        raise UserError("give one column of a DataFrame, or save it as CSV to have cases and times")
+        from review.sources.frames import stream_of_frame  # which needs pandas
+
+        return stream_of_frame(data, reading)
     if isinstance(data, Stream):
         return data
     stream = Stream.of(_entries(data))

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mudserver.percepts import MICROS
+
 Texts = NDArray[np.object_]
 Moments = NDArray[np.datetime64]
 Spelling = re.Match[str]
@@ -19,9 +21,12 @@ MAX_CHARACTERS = 64
 TO_SHAPE = str.maketrans("123456789", "000000000")
 ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 HOURS_EAST = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
+HOURS_EAST |= {"mez": 1, "mesz": 2}
 HOURS_EAST |= {"eet": 2, "eest": 3, "aest": 10, "aedt": 11, "edt": -4, "est": -5, "cdt": -5}
 HOURS_EAST |= {"cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 NO_DATE = np.datetime64("1900-01-01")  # as strptime has it
+NO_YEAR, LEAP_DAY = np.datetime64("1904"), 59  # a year with a 29 February, and which day that is
+DAY = 86_400 * MICROS
 
 # Groups are named by their strptime directives. What `first` to `third` are depends on the order.
 _MONTH = r"(?P<b>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -35,7 +40,8 @@ _DATES = (
     rf"{_MONTH} +(?P<d>00?)(?:st|nd|rd|th)?(?:,? (?P<Y>0000))?",
 )
 _CLOCK = (
-    r"(?P<H>00?)(?P<mark>[:. ]|(?<=00))(?P<M>00)(?:(?P=mark)(?P<S>00)(?:[.,:](?P<f>0+))?)? ?"
+    r"(?P<H>00?)(?P<mark>[:. ]|(?<=00))(?P<M>00)(?:(?P=mark)(?P<S>00)"
+    r"(?:(?:[.,:]|(?<=0{6}))(?P<f>0+))?)? ?"
     r"(?P<p>[ap]m)? ?(?:(?P<z>[-+]00:?00)|(?P<zone>z|[a-z]{3,5}|(?:utc|gmt)?[-+]00?:?(?:00)?))?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -82,9 +88,18 @@ def read_dates(texts: Texts, spelling: Spelling, orders: Sequence[str]) -> Momen
 
 def by_pattern(texts: Texts, pattern: str) -> Moments:
     if "%d" in pattern and not re.search("%[yYG]", pattern):  # which Python 3.15 refuses
-        texts, pattern = texts + " 1900", pattern + " %Y"
+        texts, pattern = texts + f" {NO_YEAR}", pattern + " %Y"
     times = pd.to_datetime(texts.tolist(), format=pattern, errors="coerce", utc=True)
     return np.array(times.tz_localize(None), "M8[us]")
+
+
+def since_new_year(moments: Moments) -> NDArray[np.int64]:
+    """Count times that lack a year, and perhaps a day. It is a leap year only if they show so."""
+    has_day = moments > NO_YEAR - np.timedelta64(1, "Y")
+    micros = (moments - np.where(has_day, NO_YEAR, NO_DATE)).view(np.int64)
+    if LEAP_DAY not in (days := micros // DAY):
+        micros[days > LEAP_DAY] -= DAY
+    return micros
 
 
 def _pattern_parts(spelling: Spelling, order: str) -> list[str]:

@@ -1,7 +1,8 @@
 """What tables and XES share: how rows become episodes of events, with sensations on the side."""
 
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from functools import reduce
 from unicodedata import normalize
 
 import numpy as np
@@ -10,28 +11,30 @@ import pandas as pd
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept
 from review.core.options import Reading
-from review.core.stream import BEGIN, PERCEPT, SENSE, Clock, Stream, make_steps
+from review.core.stream import BEGIN, PERCEPT, SENSE, Clock, Indices, Stream, make_steps
 from review.sources.dates import Texts
-from review.sources.ordering import Ordering, Rows
+from review.sources.ordering import Ordering
+from review.sources.rows import Rows, quoted
+
+COMPLETE = "complete"
 
 
 def stream_of_rows(rows: Rows, reading: Reading) -> Stream:
-    """Order cases by first appearance, and their events by time and then by row."""
+    """Order cases by first appearance, and their events by time."""
     if not len(rows.lines):
         raise UserError(f"{rows.source} holds no events")
-    joined = _filled(rows, rows.activity[0], "activity; give it one, or remove it")
-    for part in (rows.columns[name] for name in rows.activity[1:]):
-        joined = np.where(part == "", joined, joined + "+" + part)
-    activities, names = pd.factorize(joined)
+    rows, transitions = _with_lifecycle(rows, reading)
+    _filled(rows, rows.activity[0], "activity; give it one, or remove it")
+    activities, names = pd.factorize(_joined([rows.columns[name] for name in rows.activity]))
     _warn_of_near_twins(rows.source, names)
     alphabet: list[Hashable] = [Percept(0.0, "E", name, ()) for name in names]
-    cases = np.zeros_like(activities)
-    if rows.case:
-        cases, _ = pd.factorize(_filled(rows, rows.case[0], "case; mend it, or give --case none"))
+    cases = _cases(rows)
     clock: Clock = "none"
+    how_timed, is_local = "no time", False
     if rows.time:
         order, times = Ordering(rows, cases, reading).sort()
-        cases, micros, clock = cases[order], times.micros[order], times.clock
+        cases, micros = cases[order], times.micros[order]
+        clock, how_timed, is_local = times.clock, times.how, times.is_local
     else:
         order = np.argsort(cases, kind="stable")
         cases = cases[order]
@@ -57,10 +60,49 @@ def stream_of_rows(rows: Rows, reading: Reading) -> Stream:
     lines = rows.lines[order[events]]
     steps["micros"][: len(firsts)] = lines[: len(firsts)] = 0
     by_event = np.argsort(events, kind="stable")
-    labels = rows.columns[rows.case[-1]][order[firsts]].tolist() if rows.case else ()
-    labels = labels if any(labels) else ()
-    steps, lines = steps[by_event], lines[by_event]
-    return Stream(rows.source, alphabet, steps, clock=clock, cases=labels, lines=lines)
+    naming = [rows.label] if rows.label else rows.case
+    labels = _joined([rows.columns[name][order[firsts]] for name in naming]) if naming else ()
+    how_cased = (
+        "cases by trace" if rows.label else f"case {quoted(naming)}" if naming else "no case"
+    )
+    return Stream(
+        rows.source,
+        alphabet,
+        steps[by_event],
+        clock=clock,
+        cases=list(labels) if any(labels) else (),
+        lines=lines[by_event],
+        how_read=f"{how_cased}; activity {quoted(rows.activity)}; {how_timed}",
+        is_local=is_local,
+        transitions=transitions,
+    )
+
+
+def _with_lifecycle(rows: Rows, reading: Reading) -> tuple[Rows, Sequence[str]]:
+    """Make the transition part of the activity, where it varies. With none, XES says complete."""
+    filled = {
+        it: np.where(rows.columns[it] == "", COMPLETE, rows.columns[it]) for it in rows.lifecycle
+    }
+    rows = rows._replace(columns={**rows.columns, **filled})
+    if reading.activity:
+        return rows, ()
+    transitions = {it.lower(): it for column in filled.values() for it in pd.unique(column)}
+    if len(transitions) > 1:
+        rows = rows._replace(activity=[*rows.activity, *filled])
+    return rows, [*transitions.values()] or [COMPLETE]
+
+
+def _cases(rows: Rows) -> Indices:
+    """Number the cases by their cells, and not by joined names, which two cases could share."""
+    cases = np.zeros(len(rows.lines), np.intp)
+    for name in rows.case:
+        codes, values = pd.factorize(_filled(rows, name, "case; mend it, or give --case none"))
+        cases = pd.factorize(cases * len(values) + codes)[0] if cases.any() else codes
+    return cases
+
+
+def _joined(parts: Sequence[Texts]) -> Texts:
+    return reduce(lambda whole, part: np.where(part == "", whole, whole + "+" + part), parts)
 
 
 def _filled(rows: Rows, name: str, lack: str) -> Texts:

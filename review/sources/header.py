@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import Any
 
 from mudserver.common.errors import UserError
 from review.core.options import Reading
@@ -25,19 +26,23 @@ USUAL_NAMES = {
     "end_timestamp complete_time end_time event_time date_time time time_of_day "
     "start_timestamp start_time date event_date end_date start_date",
 }
+LIFECYCLE_NAMES = ("lifecycle:transition", "event:lifecycle:transition", "lifecycle")
 
 
-class TableHeader:
-    """A line, split at one separator, that may be the header."""
+class Headings:
+    """The names of a table's columns, and what each is for."""
 
-    def __init__(self, line: int, row: re.Match[str], separator: str, reading: Reading) -> None:
-        self.line, self.start, self.separator, self._reading = line, row.start(), separator, reading
-        self.cells = split_cells(row[1][:MAX_HEADER_CHARACTERS], separator)
+    def __init__(self, cells: list[str], reading: Reading) -> None:
+        self.cells, self._reading = cells, reading
         self.width, self._keys = sum(map(bool, self.cells)), list(map(name_key, self.cells))
         self.roles = [role for role in USUAL_NAMES if self._matches(self._wanted(role))]
 
-    def columns(self, role: str, source: str) -> list[str]:
-        """Return the columns of the case, the activity, the time or the features."""
+    def by_role(self, source: str, place: str = "") -> dict[str, Any]:
+        """Return the columns of the case, activity, time, features and lifecycle."""
+        roles = {role: self._columns(role, source, place) for role in (*USUAL_NAMES, "features")}
+        return roles | {"lifecycle": self._matches(LIFECYCLE_NAMES)[:1]}
+
+    def _columns(self, role: str, source: str, place: str) -> list[str]:
         given, wanted = getattr(self._reading, role), self._wanted(role)
         if role in ("case", "time") and role not in self.roles and given in (None, NO_COLUMN):
             if given is None and self.width > len(self.roles) + len(self._wanted("features")):
@@ -52,7 +57,7 @@ class TableHeader:
                 problem = f"more than one {what}; rename one" if found else f"no {what}"
                 shown = ", ".join(cell[:40] for cell in self.cells[:50])
                 advice = f"--{role} can name one of: {shown}"
-                raise UserError(f"{source}, line {self.line}: {problem}; {advice}")
+                raise UserError(f"{source}{place}: {problem}; {advice}")
         return list(dict.fromkeys(self._matches(names)[0] for names in searches))
 
     def _wanted(self, role: str) -> list[str]:
@@ -60,7 +65,7 @@ class TableHeader:
             return split_names(self._reading.features, self.cells)
         if (given := getattr(self._reading, role)) is None:
             return USUAL_NAMES[role].split()
-        return [given] if role == "case" else split_names([given], self.cells) or [given]
+        return split_names([given], self.cells) or [given]
 
     def _matches(self, names: Iterable[str]) -> list[str]:
         """Return the columns of the first of these names that has any."""
@@ -69,6 +74,14 @@ class TableHeader:
                 if wanted and wanted in among:
                     return [self.cells[at] for at, cell in enumerate(among) if cell == wanted]
         return []
+
+
+class TableHeader(Headings):
+    """A line, split at one separator, that may be the header."""
+
+    def __init__(self, line: int, row: re.Match[str], separator: str, reading: Reading) -> None:
+        super().__init__(split_cells(row[1][:MAX_HEADER_CHARACTERS], separator), reading)
+        self.line, self.start, self.separator = line, row.start(), separator
 
 
 def find_header(text: str, reading: Reading) -> TableHeader | None:

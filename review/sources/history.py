@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from review.core.options import Reading
 from review.core.stream import Stream
+from review.sources import format_of
 from review.sources.decoding import LINE_END, decode, read_bytes
-from review.sources.text import NUMBER, Entry, is_numbered, stream_of_entries
+from review.sources.text import NUMBER, STAMPED, Entry, is_numbered, most_of, stream_of_entries
 
 MAX_COMMAND_LINES, MAX_COMMAND_CHARACTERS = 200, 10_000
 _LIBEDIT = "_HiStOrY_V2_"
 _TIME_LINE = re.compile(r"\s*#\+?(\d{9,11})\s*$")  # bash's, and with the plus tcsh's
 _ZSH_TIME = re.compile(r"\s*: *(\d{9,11}):-?\d+;")
 _FISH_TIME = re.compile(r"\s+when: *(\d{1,11})\s*$")
-_LISTED_TIME = re.compile(r"(?:(\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?)|\d\d?:\d\d(?::\d\d)?)\s")
+_VISIBLE = re.compile(rb"\\(?:([0-3][0-7]{2})|(M-|M\^|\^)(.)|\\)")  # the escapes of vis(3)
 # Escapes, quotes, comments and here-documents, in which no word opens or closes anything.
 _LITERAL = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*+"|(?<!\S)#[^\n]*|<<<|<<\W*+(\w++).*?\n\t*\1\b"""
 _UNFINISHED = r"""['"]|<<-? *\\?[_A-Za-z]|(\\|\||&&)\s*$"""
@@ -32,15 +32,23 @@ def read(path: Path, reading: Reading) -> Stream:
         if b"\x83" in data:
             data = b"\n".join(map(_unmetafied, data.split(b"\n")))
     text = decode(data, path, reading.encoding)
-    if text.startswith(_LIBEDIT):
-        text = text.replace(_LIBEDIT, "").replace("\\040", " ")
     lines = [*LINE_END.split(text), ""]
-    is_zsh = reading.format == "zsh" or any(map(_ZSH_TIME.match, lines))
-    commands = [*(_listed(lines) if is_numbered(lines) else _commands(lines, is_zsh))]
+    if lines[0] == _LIBEDIT:
+        commands = [*_libedit(lines)]
+    elif "powershell" in (reading.format, format_of(path, None)):
+        commands = [*_powershell(lines)]
+    else:
+        is_zsh = reading.format == "zsh" or any(map(_ZSH_TIME.match, lines))
+        commands = [*(_listed(lines) if is_numbered(lines) else _commands(lines, is_zsh))]
+    is_local = False
+    if not any(time for _, _, time in commands) and most_of((it[0] for it in commands), STAMPED):
+        from review.sources.stamps import without_stamps  # which needs pandas
+
+        commands, is_local = without_stamps(commands, path, reading)
     # Among timed commands, one with no time takes the latest so far, or else the first.
     first = next((time for _, _, time in commands if time), None)
     entries = ((command, line, time or first) for command, line, time in commands)
-    return stream_of_entries(path, [entries])
+    return replace(stream_of_entries(path, [entries]), is_local=is_local)
 
 
 def _unmetafied(line: bytes) -> bytes:
@@ -53,13 +61,28 @@ def _listed(lines: list[str]) -> Iterator[Entry]:
     """Read what the command `history` prints. A line with no number goes on from the one above."""
     starts = [(row, found) for row, line in enumerate(lines) if (found := NUMBER.match(line))]
     for (start, number), (stop, _) in pairwise([*starts, (len(lines), starts[0][1])]):
-        command, time = "\n".join(lines[start:stop])[number.end() :], None
-        if stamp := _LISTED_TIME.match(command):
-            command = command[stamp.end() :]
-            with suppress(TypeError, ValueError):  # a time of day alone, or no real date
-                time = int(datetime.fromisoformat(stamp[1]).replace(tzinfo=UTC).timestamp())
-        if command.strip():
-            yield command.strip(), start + 1, time
+        if command := "\n".join(lines[start:stop])[number.end() :].strip():
+            yield command, start + 1, None
+
+
+def _libedit(lines: list[str]) -> Iterator[Entry]:
+    def unescaped(escape: re.Match[bytes]) -> bytes:
+        octal, marks, letter = escape.groups()
+        if not marks:
+            return bytes([int(octal, 8)]) if octal else b"\\"
+        return bytes([letter[0] ^ 64 * (b"^" in marks) | 128 * (b"M" in marks)])
+
+    for number, line in enumerate(lines[1:], 2):
+        if command := _VISIBLE.sub(unescaped, line.encode()).decode(errors="replace").strip():
+            yield command, number, None
+
+
+def _powershell(lines: list[str]) -> Iterator[Entry]:
+    """A backtick stands before each line break within a command."""
+    stops = [number for number, line in enumerate(lines, 1) if not line.endswith("`")]
+    for start, stop in pairwise([0, *stops]):
+        if command := "\n".join(lines[start:stop]).replace("`\n", "\n").strip():
+            yield command, start + 1, None
 
 
 def _commands(lines: list[str], is_zsh: bool) -> Iterator[Entry]:

@@ -2,78 +2,92 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mudserver.common.errors import UserError
 from review.core.options import Reading
 from review.core.stream import UNDATED, Indices
-from review.sources.dates import Texts, spelling_of
+from review.sources import ties
+from review.sources.dates import DAY, spelling_of
+from review.sources.digits import NUMBER, SINCE_1970
 from review.sources.header import USUAL_NAMES, name_key
-from review.sources.times import DAY, NUMBER, TIME_OF_DAY, BadTime, Times, read_times
+from review.sources.rows import Rows, quoted
+from review.sources.times import TIME_OF_DAY, BadTime, Micros, Times, read_times
+from review.sources.zones import Instants, ZoneError, instants_of
 
 NO_DATES = np.array(["0001", "1899-12-30", "1900", "1970"], "M8[us]").view(np.int64)  # stand-ins
 CALENDAR = ("year", "month", "day", "date")
+SAMPLE_ROWS = 20  # in which other columns show that they hold times
 MAX_TRIED = 4  # other columns, in search of a way out
 _TIME_KEYS = {*CALENDAR, *map(name_key, USUAL_NAMES["time"].split())}
 _ANY_DATE = "date.*|.*date"
-_SINCE_1970 = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
-
-
-class Rows(NamedTuple):
-    """Events in the file's order, as columns of text, and which columns say what of them."""
-
-    source: str
-    lines: NDArray[np.int32]
-    columns: Mapping[str, Texts]
-    activity: list[str]
-    case: list[str]  # the first tells cases apart, and the last names them
-    time: list[str]
-    features: list[str]
-    other_times: Sequence[str] = ()  # other columns that could be the time, or a part of it
-
-    def refuse(self, row: int | np.integer, problem: str) -> NoReturn:
-        raise UserError(f"{self.source}, line {self.lines[row]}: {problem}") from None
 
 
 def could_be_time(name: str, sample: Iterable[str]) -> bool:
     texts = [text for text in sample if re.search(r"\d", text)]
-    fits = (_SINCE_1970.fullmatch(it) if NUMBER.fullmatch(it) else spelling_of(it) for it in texts)
+    fits = (SINCE_1970.fullmatch(it) if NUMBER.fullmatch(it) else spelling_of(it) for it in texts)
     is_named_as_date = bool(texts and re.fullmatch(_ANY_DATE, name_key(name)))
     return name_key(name) in _TIME_KEYS or is_named_as_date or any(fits)
 
 
 class Ordering:
     def __init__(self, rows: Rows, cases: Indices, reading: Reading) -> None:
-        self._rows, self._cases, self._reading = rows, cases, reading
+        self._cases, self._reading = cases, reading
+        self._rows = ties.set_rank_apart(rows, reading) if reading.time else ties.by_ends(rows)
         self._in_file = np.argsort(cases * len(cases) + np.arange(len(cases)))  # by case, then row
 
     def sort(self) -> tuple[Indices, Times]:
-        """Return the rows by case, then by time, then by line; and each row's time."""
+        """Return the rows by case, then by time, then as ties are settled; and each row's time."""
+        rows, cases, zone = self._rows, self._cases, self._reading.time_zone
         names = self._time_columns()
+        times, order, is_sure = self._by_time_alone(names)
+        try:
+            instants = instants_of(times, zone)
+        except ZoneError as error:
+            rows.refuse(error.row, str(error))
+        how = f"time {quoted(names)} as {times.how}"
+        if times.clock == "calendar":
+            how += " in UTC" if times.zoned else f" in {zone}" if zone else " with no zone"
+        keys = ties.keys_of(rows, names, self._reading) if is_sure else None
+        written, in_file = self._in_file, np.arange(len(cases))
+        clocks = [instants, Instants(keys.values, keys.values)] if keys else [instants]
+        if len(self._moved_by(order)) and all(it.run_backwards(written, cases) for it in clocks):
+            written, in_file, how = written[::-1], in_file[::-1], f"{how}, newest first"
+        # In a file that is wholly in order of time, any case shows when the clocks went back.
+        micros = instants.settled(in_file, np.zeros_like(cases))
+        if zone and (np.diff(micros[in_file]) < 0).any():
+            micros = instants.settled(written, cases)
+        if keys:
+            written = written[np.argsort(keys.values[written], kind="stable")]
+            how += f", ties by {quoted(keys.names)}"
+        if written is not self._in_file or zone:
+            order = self._order(micros, written)
+        return order, times._replace(micros=micros, how=how, zoned=times.zoned or bool(zone))
+
+    def _by_time_alone(self, names: list[str]) -> tuple[Times, Indices, bool]:
+        """Return the times, their order, and whether they are sure enough to move a row."""
         try:
             times = self._read(names, self._reading.time_format)
         except BadTime as bad:
             self._refuse(bad.row, f"{bad}:" if bad.formats else f"{bad}; mend it, or", bad.formats)
-        order = self._order(times)
+        order = self._order(times.micros)
         moved = self._moved_by(order)
         if len(moved) and times.readings:
-            read = {choice: self._order(self._read(names, choice)) for choice in times.readings}
+            read = {it: self._order(self._read(names, it).micros) for it in times.readings}
             if not self._reading.time or any((other != order).any() for other in read.values()):
                 likeliest = sorted(read, key=lambda choice: len(self._moved_by(read[choice])))
                 self._refuse(moved[0], "the two-digit years read two ways:", likeliest)
-        if not self._may_move_rows(names, times):
+        if not (is_sure := self._may_move_rows(names, times)):
             if not len(moved) and times.micros.min() < UNDATED:  # another column may know better
-                dated = (self._order(other) for _, other in self._alternatives() if other.dated)
+                dated = (self._order(it.micros) for _, it in self._alternatives() if it.dated)
                 moved = self._moved_by(next(dated, order))
             if len(moved):
                 cause = f"{names[-1]!r} is no full date, so the place of this row is in doubt:"
                 self._refuse(moved[0], cause, alone=names == self._rows.time)
-        return order, times
+        return times, order, is_sure
 
     def _time_columns(self) -> list[str]:
         """The date, if there is a column of them, goes before a lone column of times of day."""
@@ -104,9 +118,10 @@ class Ordering:
     def _read(self, names: Sequence[str], time_format: str | None) -> Times:
         return read_times([self._rows.columns[name] for name in names], time_format)
 
-    def _order(self, times: Times) -> Indices:
-        ranks = self._cases * len(self._cases) + np.unique(times.micros, return_inverse=True)[1]
-        return self._in_file[np.argsort(ranks[self._in_file], kind="stable")]  # outruns lexsort
+    def _order(self, micros: Micros, written: Indices | None = None) -> Indices:
+        rows = self._in_file if written is None else written
+        ranks = self._cases * len(self._cases) + np.unique(micros, return_inverse=True)[1]
+        return rows[np.argsort(ranks[rows], kind="stable")]  # outruns lexsort
 
     def _date_beside(self, time: str) -> str | None:
         """Return the column that would hold the date, if this one held only the time of day."""

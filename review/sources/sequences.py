@@ -20,14 +20,16 @@ def read(path: Path, reading: Reading) -> Stream:
         episodes = ([*_itemsets(line, at, names)] for at, line in data.items())
     else:  # among words, #tag and @name are symbols like any other
         data = data if re.fullmatch(r"[-\d\s,]+", " ".join(data.values())) else lines
-        is_spaced = any(re.search(r"[^,\s]\s+[^,\s]", line) for line in data.values())
-        words = re.compile(r"\S+" if is_spaced else r"[^,\s]+").findall
+        spaced = sum(bool(re.search(r"[^,\s]\s+[^,\s]", line)) for line in data.values())
+        by_commas = sum("," in line for line in data.values()) > spaced
+        words = re.compile(r"[^,\s](?:[^,]*[^,\s])?" if by_commas else r"\S+").findall
         episodes = ([(word, at, None) for word in words(line)] for at, line in data.items())
     return stream_of_entries(path, filter(None, episodes))
 
 
 def _itemsets(line: str, number: int, names: dict[str, str]) -> Iterator[Entry]:
     """Yield each itemset as one symbol, since its items come at once and in no order."""
+    line = re.split(r"(?<!\S)-3(?!\S)", line)[-1]  # dimensions, which describe the whole sequence
     itemsets = re.split(r"(?<!\S)-1(?!\S)", re.split(r"(?<!\S)-2(?!\S)", line)[0])
     for itemset in line.split() if itemsets == [line] else itemsets:
         time = re.search(r"<(\d{1,11})>", itemset)

@@ -15,10 +15,10 @@ from review.core.stream import Mask, Stream
 from review.sources.dates import Texts
 from review.sources.decoding import decode, read_bytes
 from review.sources.events import stream_of_rows
-from review.sources.header import USUAL_NAMES, TableHeader, find_header, split_cells
-from review.sources.ordering import Rows, could_be_time
+from review.sources.header import TableHeader, find_header, split_cells
+from review.sources.ordering import SAMPLE_ROWS, could_be_time
+from review.sources.rows import Rows
 
-SAMPLE_ROWS = 20  # in which other columns show that they hold times
 _AS_TEXT: Any = {"header": None, "dtype": object, "na_filter": False, "skipinitialspace": True}
 
 
@@ -26,14 +26,14 @@ def read(path: Path, reading: Reading) -> Stream:
     text = decode(read_bytes(path), path, reading.encoding)
     if (header := find_header(text, reading)) is None:
         raise UserError(f"{path} holds no events")
-    roles = {role: header.columns(role, str(path)) for role in (*USUAL_NAMES, "features")}
+    roles = header.by_role(str(path), f", line {header.line}")
     data = text[header.start :].rstrip(" \t\r\n\x1a").encode() + b"\n"  # 1A ended a DOS file
     lines = _lines_of_rows(data, path, header)
     # Other columns are read only if they could be the time, and so cast doubt on it.
     taken = {*roles["activity"], *roles["case"], *roles["time"]}
     sample = _columns(data, header, {*header.cells} - {"", *taken}, SAMPLE_ROWS)
     other_times = [name for name, texts in sample.items() if could_be_time(name, texts[1:])]
-    columns = _columns(data, header, {*taken, *roles["features"], *other_times}, len(lines))
+    columns = _columns(data, header, set(other_times).union(*roles.values()), len(lines))
     is_event = _find_events(data, header, columns[roles["activity"][0]], lines)
     columns = {name: column[is_event] for name, column in columns.items()}
     rows = Rows(str(path), lines[is_event], columns, other_times=other_times, **roles)

@@ -18,6 +18,9 @@ from review.sources.header import MAX_TITLE_LINES, is_table
 Entry = tuple[str, int, int | None]  # a symbol, its line, and its time in seconds if it has one
 SPMF = r"(?=.*\s-1\s).*\s-2($|\s+SUtility)"
 NUMBER = re.compile(r"\s*(\d{1,9})(?:\* | {2}|\t)\s*(?=\S)")  # as a shell lists its history
+_DATE = r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\w{1,3}[-/.](\d\d){1,2}|1\d{9}(\d{3})?"
+_TIMED = rf".*?(\d:\d\d:\d\d|(?<![\d.])({_DATE})(?!\.?\d))"  # a line with a time anywhere
+STAMPED = rf"(.{{0,30}}?(?<!\d)[0-2]?\d:[0-5]\d(?!\d)|\W?({_DATE}|\d{{8}})).*\s"  # or at its start
 _MARKS = {"history": r"#\+?\d{9,11}$|: \d{9,11}:\d+;|- cmd: ", "spmf": rf"@ITEM=|{SPMF}"}
 
 
@@ -30,6 +33,10 @@ def read(path: Path, reading: Reading) -> Stream:
         if other := next(marked, shaped):
             advice = f"give --format {other}, or --format lines to take each line as a symbol"
             raise UserError(f"{path} looks like more than plain lines: {advice}")
+        if most_of(start, _TIMED):
+            problem = "has a time in most lines, which would make each a new symbol"
+            header = "put a header such as time,activity above its columns and give --format csv"
+            raise UserError(f"{path} {problem}: {header}, or --format lines to take each as it is")
     entries = (
         (symbol, number, None)
         for number, line in enumerate(lines, 1)
@@ -37,6 +44,11 @@ def read(path: Path, reading: Reading) -> Stream:
         if symbol
     )
     return stream_of_entries(path, [entries])
+
+
+def most_of(lines: Iterable[str], pattern: str) -> bool:
+    matches = [bool(re.match(pattern, line)) for line in lines if line]
+    return sum(matches) > len(matches) / 2
 
 
 def is_numbered(lines: list[str]) -> bool:

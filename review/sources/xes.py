@@ -14,43 +14,47 @@ from review.core.stream import Stream
 from review.sources.decoding import plain
 from review.sources.events import stream_of_rows
 from review.sources.header import NO_COLUMN, split_names
-from review.sources.ordering import Rows
+from review.sources.rows import Rows
 
 MAX_DEPTH = 100
 MAX_TAG_BYTES = 1 << 24
 NAME, LIFECYCLE, TIME = "concept:name", "lifecycle:transition", "time:timestamp"
 TRACE = "<trace>"  # the key of a trace's number, which its name need not be
+TRACE_NAME = f"case:{NAME}"
 
 
 def read(path: Path, reading: Reading) -> Stream:
     activity = split_names([reading.activity or NAME]) or [NAME]
     time = [] if reading.time == NO_COLUMN else split_names([reading.time or TIME])
-    case = {None: [TRACE, f"case:{NAME}"], NO_COLUMN: []}.get(reading.case, [str(reading.case)])
-    features = split_names(reading.features)
-    log = _Log(path, [*activity, LIFECYCLE, *case, *time, *features])
+    case = [] if reading.case == NO_COLUMN else split_names([reading.case or TRACE])
+    features, label = split_names(reading.features), TRACE_NAME if case == [TRACE] else None
+    # A default for these would make many events one activity or one case, or move them to 1970.
+    own = {activity[0], *case, *time, TRACE_NAME}
+    log = _Log(path, [*own, *activity, LIFECYCLE, *features], own)
     log.parse()
-    for key in (*activity, *case[:1], *(time if reading.time else ()), *features):
+    for key in (*activity, *case, *(time if reading.time else ()), *features):
         if key not in log.keys and log.lines:
             known = ", ".join(sorted(log.keys - {TRACE})[:50])
             raise UserError(f"{path}: no event has the attribute {key!r}; name one of: {known}")
-    # The standard takes an event with no transition to be complete.
-    log.columns[LIFECYCLE] = [name or "complete" for name in log.columns[LIFECYCLE]]
-    if not reading.activity and len({name.lower() for name in set(log.columns[LIFECYCLE])}) > 1:
-        activity.append(LIFECYCLE)
     columns = {key: np.array(column, object) for key, column in log.columns.items()}
     time = [key for key in time if key in log.keys]
     lines = np.array(log.lines, np.int32)
-    return stream_of_rows(Rows(str(path), lines, columns, activity, case, time, features), reading)
+    rows = Rows(str(path), lines, columns, activity, case, time, features, [LIFECYCLE], label=label)
+    if label and (astray := columns[TRACE] == "").any():
+        advice = "put it in one, or name its case's attribute with --case, or give --case none"
+        rows.refuse(astray.argmax(), f"this event is in no trace; {advice}")
+    return stream_of_rows(rows, reading)
 
 
 class _Log:
     """Collects the wanted attributes of each event. Those of its trace have keys in `case:`."""
 
-    def __init__(self, path: Path, keys: list[str]) -> None:
+    def __init__(self, path: Path, keys: list[str], without_default: set[str]) -> None:
         self.columns: dict[str, list[str]] = {key: [] for key in keys}
         self.lines: list[int] = []  # where each event begins
         self.keys: set[str] = set()  # of every attribute met, wanted or not
         self._path, self._parser = path, expat.ParserCreate()
+        self._without_default = without_default
         self._open: list[dict[str, str] | None] = []  # where each open element's attributes go
         self._events: list[dict[str, str]] = []  # of the open trace
         self._trace: dict[str, str] = {}
@@ -85,7 +89,7 @@ class _Log:
             self._events.append(own := {})
             self.lines.append(self._parser.CurrentLineNumber)
         elif tag == "trace":
-            self._take_events()  # any that stand outside a trace
+            self._take_events(in_trace=False)
             own = self._trace
         elif tag == "global":
             own = self._globals.get(attributes.get("scope", "event"), {})
@@ -96,17 +100,21 @@ class _Log:
         self._open.append(own)
 
     def _end(self, tag: str) -> None:
-        if self._open.pop() is self._trace or not self._open:
-            self._take_events()
+        if (in_trace := self._open.pop() is self._trace) or not self._open:
+            self._take_events(in_trace)
 
-    def _take_events(self) -> None:
-        trace, self._trace = self._globals["trace"] | self._trace, {}
+    def _take_events(self, in_trace: bool) -> None:
+        trace, self._trace = self._trace, {}
         events, self._events = self._events, []
         if events:
-            given = self._globals["event"] | {f"case:{key}": trace[key] for key in trace}
-            # These defaults are mere placeholders, and a time such as 1970 would move its event.
-            shared = {key: it for key, it in given.items() if key != TIME and it != "__INVALID__"}
-            shared[TRACE] = str(len(self.lines))
+            shared = {
+                key: value
+                for key, value in (
+                    self._globals["event"] | _of_case(self._globals["trace"])
+                ).items()
+                if key not in self._without_default and value != "__INVALID__"
+            }
+            shared |= _of_case(trace) | {TRACE: str(len(self.lines)) if in_trace else ""}
             self.keys.update(shared, *events)
             for key, column in self.columns.items():
                 fallback = shared.get(key, "")
@@ -118,3 +126,7 @@ class _Log:
 
     def _refuse(self, cause: str) -> NoReturn:
         raise UserError(f"{self._path}, line {self._parser.CurrentLineNumber}: {cause}") from None
+
+
+def _of_case(attributes: dict[str, str]) -> dict[str, str]:
+    return {f"case:{key}": value for key, value in attributes.items()}

@@ -18,6 +18,7 @@ from review.evaluation.run import run_all
 from review.evaluation.summary import summarise, texts_of
 from review.predictors.specs import Spec
 from review.sources import read_stream
+from review.sources.lifecycle import named_alike
 from review.sweep.data_files import Stamps, files_read, noting_reads
 from review.sweep.fingerprints import Sources, digest, file_digest, own_sources, scoring_digest
 from review.sweep.measuring import measure
@@ -63,6 +64,7 @@ class Finished(Struct):
     files: dict[str, bytes]  # compressed, by their endings
     warnings: list[str]
     data_files: Stamps  # that a user's own model has read
+    how_read: list[str]  # of each leg, where the log comes first and any test second
 
 
 def work(job: Job) -> list[Finished] | Failure:
@@ -75,13 +77,15 @@ def work(job: Job) -> list[Finished] | Failure:
     if isinstance(prepared, Failure):
         return prepared
     folds, notices = prepared
-    finished = {}
+    finished, how_read = {}, [leg.stream.how_read for leg in folds[0]]
     with noting_reads() if job.sources else nullcontext():
         for run, model in run_all(job.specs, folds):
             summary, data_files = summarise(run), files_read() if job.sources else {}
             texts = texts_of(run, summary, model)
             packed = {ending: zlib.compress(text.encode(), 1) for ending, text in texts.items()}
-            finished[run.spec] = Finished(measure(run, summary, model), packed, notices, data_files)
+            finished[run.spec] = Finished(
+                measure(run, summary, model), packed, notices, data_files, how_read
+            )
     return [finished[spec] for spec in job.specs]
 
 
@@ -103,7 +107,7 @@ def _prepared(source: Input) -> tuple[list[list[Leg]], list[str]] | Failure:
         return message
 
     def folds() -> list[list[Leg]]:
-        stream, *test = (_read(log, source.reading) for log in logs)
+        stream, *test = named_alike([_read(log, source.reading) for log in logs])
         return plan(stream, source.protocol, *test)
 
     with _catching_warnings, warnings.catch_warnings(record=True) as caught:

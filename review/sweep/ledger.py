@@ -114,6 +114,10 @@ class _Ledger:
         self._results[log.path, spec] = Result(
             log.name, log.digest, spec.text, spec.name, spec.parameters, finished.measures, notices
         )
+        names = map(str, filter(None, [log.name, self._sweep.protocol.test]))
+        self._sweep.how_read |= {
+            n: how for n, how in zip(names, finished.how_read, strict=False) if how
+        }
         stem = file_stem(self._stems[log.path], spec.text)
         folder = self._sweep.folder / "summaries"
         for ending, packed in finished.files.items():

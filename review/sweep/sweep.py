@@ -21,6 +21,7 @@ class Sweep:
 
     results: list[Result] = field(init=False, default_factory=list)  # in the order asked
     failures: list[str] = field(init=False, default_factory=list)
+    how_read: dict[str, str] = field(init=False, default_factory=dict)  # by each table's name
     reused: int = field(init=False, default=0)
 
     def __len__(self) -> int:

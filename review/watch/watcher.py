@@ -11,7 +11,7 @@ from rich.live import Live
 from mudserver.common.errors import UserError
 from review.core.options import Protocol, Reading
 from review.predictors.specs import Spec
-from review.sources import format_of
+from review.sources import format_of, say_how_read
 from review.watch import view
 from review.watch.follow import LogFollower, Replaced, WholeFileFollower
 from review.watch.tally import MAX_LATEST, Arrival, Tally
@@ -29,7 +29,7 @@ class Watcher:
             raise UserError(f"{path} is not a file: watch follows one log on disk")
         self._path, self._specs, self._protocol, self._reading = path, specs, protocol, reading
         self._console = Console(markup=False, emoji=False, highlight=False)
-        self.status = ""
+        self.status = self._how_read = self._said = ""
         self._start()
 
     def _start(self) -> None:
@@ -59,14 +59,18 @@ class Watcher:
             self.status = "waiting for the file to appear"
             return []
         except UserError as error:
-            if last or isinstance(self._follower, LogFollower):
+            is_log = isinstance(self._follower, LogFollower)
+            if is_log and format_of(self._path, self._reading.format) != "log":
+                self._start()  # JSON lines show what they are only once they are written
+                return self.look(last=last)
+            if last or is_log:
                 raise
             self.status = f"waiting for a change: {error}"  # it may be half written
             return []
         arrivals = []
         if news is not None:
             arrivals = self.tally.take(news, len(news) if every else MAX_LATEST)
-            self.status = ""
+            self.status, self._how_read = "", news.how_read
         if self.behind:
             self.status = f"catching up, {self._follower.share_read:.0%}"
         elif not self.status.startswith("waiting for a change"):
@@ -128,5 +132,8 @@ class Watcher:
         return view.screen(self.tally, self._path.name, status, width, height - spare_lines)
 
     def _print(self) -> None:
+        if self._how_read != self._said:
+            self._said = self._how_read
+            say_how_read(self._path, self._said)
         if self.tally.percepts:
             self._console.print(self._screen("", spare_lines=1))

@@ -82,7 +82,7 @@ def test_instances_of_one_model_are_separate_runs():
         (lambda: review.score(WORDS, 7), "has no predict"),
         (lambda: review.score([], "vomm"), "holds no percepts"),
         (lambda: review.score(WORDS, "vomm", fold=2), "unknown option 'fold'.*folds"),
-        (lambda: review.score(pd.DataFrame({"a": WORDS}), "vomm"), "one column"),
+        (lambda: review.score(pd.DataFrame({"a": WORDS}), "vomm"), "no activity column"),
         (lambda: review.read("day.jsonl", train=0.5), "unknown option"),
     ],
 )

@@ -87,9 +87,27 @@ def test_a_table_saved_as_text_is_pointed_to_its_format(read, content, options):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*is read")
+@pytest.mark.parametrize("time", ["2020-02-03 04:05:0{}.5", "13.02.202{}", "160000000{}"])
+def test_timed_rows_with_no_header_are_not_taken_for_symbols(read, time):
+    content = f"{time.format(1)}\tdoor\n{time.format(2)}\tlamp\n"
+    as_table, as_lines = ways_out(message := refusal(read, content, "home.txt"))
+    assert "put a header" in message
+    stream = read(f"time\tactivity\n{content}", "home.txt", **as_table)
+    assert (names(stream), stream.clock) == ([["door", "lamp"]], "calendar")
+    assert len(read(content, "home.txt", **as_lines)) == 2
+
+
 @pytest.mark.parametrize(
     "content",
-    ["action\nevent\ncase\n", "Well, well\nNo, never\n", "a|1\nb|2\n", "1 2 3\n1 2\n", "one line"],
+    [
+        "ping 10.0.0.12\nJohn 3:16\n",
+        "action\nevent\ncase\n",
+        "Well, well\nNo, never\n",
+        "a|1\nb|2\n",
+        "1 2 3\n1 2\n",
+        "one line",
+    ],
 )
 def test_other_text_is_read_by_line(read, content):
     assert names(read(content, "notes.txt")) == [content.splitlines()]

@@ -1,4 +1,5 @@
 import gzip
+from datetime import UTC, datetime
 
 import pytest
 
@@ -21,7 +22,9 @@ def test_the_nuls_that_a_crash_leaves_are_passed_over(read):
 
 
 def test_the_marks_of_libedit_are_no_part_of_a_command(read):
-    assert names(read("_HiStOrY_V2_\nimport\\040os\n", ".python_history")) == [["import os"]]
+    saved = [r"import\040os", r"\134dt", r"a\012\011b\134040", r"caf\M-C\M-)\^A\303\251é"]
+    stream = read("\n".join(["_HiStOrY_V2_", *saved]), ".psql_history")
+    assert names(stream) == [["import os", r"\dt", "a\n\tb\\040", "café\x01éé"]]
 
 
 def metafied(text):
@@ -147,3 +150,60 @@ def test_a_listed_command_may_have_several_lines_and_a_sum_is_no_number(read):
     listing = "1  ls\n2  echo 'a\nb'\n3  ls\n"
     assert names(read(listing, "my_history")) == [["ls", "echo 'a\nb'", "ls"]]
     assert names(read("1 + 1\n2 * 3\n", ".python_history")) == [["1 + 1", "2 * 3"]]
+
+
+def listed(pattern, number="{:5}  "):
+    commands = {T: "git pull", T + 60: "z a.c", T + 180: "west"}
+    stamps = (datetime.fromtimestamp(time, UTC) for time in commands)
+    return "".join(
+        f"{number.format(at)}{stamp.strftime(pattern.replace('%s', str(time)))}{commands[time]}\n"
+        for at, (stamp, time) in enumerate(zip(stamps, commands, strict=True), 1)
+    )
+
+
+LISTED = [["git pull", "z a.c", "west"]]
+
+
+@pytest.mark.parametrize("number", ["{:5}  ", ""])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "%d/%m/%y %H:%M:%S ",
+        "[%Y-%m-%d %H:%M:%S] ",
+        "%s ",
+        "%m/%d/%Y %H:%M  ",  # fc -lf
+        "%d.%m.%Y %H:%M  ",  # fc -lE
+        "%Y-%m-%d %H:%M  0:02  ",  # fc -liD
+        "%Y-%m-%dT%H:%M:%S%z: ",
+        "%Y%m%d %H%M%S - ",
+        "%a %d %b %Y %I:%M:%S %p UTC ",
+        "%a %b %d %H:%M:%S %Y | ",
+    ],
+)
+def test_a_listed_time_is_no_part_of_its_command(read, pattern, number):
+    stream = read(listed(pattern, number), "my_history")
+    assert names(stream) == LISTED
+    assert [time // 60 - T // 60 for time in seconds(stream)] == [0, 1, 3]
+
+
+def test_a_listed_time_with_no_year_is_dropped(read):
+    stream = read(listed("%b %d %H:%M:%S "), "my_history")
+    assert (names(stream), stream.clock) == (LISTED, "none")
+
+
+def test_a_listed_time_in_doubt_is_refused_with_a_way_to_keep_it(read):
+    ambiguous = listed("%m/03/%Y %H:%M:%S ")
+    _, month_first = ways_out(refusal(read, ambiguous, "history"))
+    assert seconds(read(ambiguous, "history", **month_first))[0] == T - 10 * 86_400
+    unusual = listed("ann@%Y-%m-%d %H:%M:%S ")
+    assert "--time-format" in refusal(read, unusual, "history")
+    stream = read(unusual, "history", time_format="ann@%F %T ", time_zone="Asia/Tokyo")
+    assert (names(stream), seconds(stream)[0]) == (LISTED, T - 9 * 3600)
+
+
+def test_powershell_continues_a_line_after_a_backtick(read):
+    content = "cd a\r\nif ($x) {`\r\n  ls`\r\n}\r\ncd a\r\n"
+    for stream in read(content, "ConsoleHost_history.txt"), read(content, format="powershell"):
+        assert names(stream) == [["cd a", "if ($x) {\n  ls\n}", "cd a"]]
+        assert stream.lines.tolist() == [0, 1, 2, 5]
+    assert len(read("echo `date`\nls\n", ".bash_history")) == 2

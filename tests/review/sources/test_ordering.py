@@ -68,7 +68,7 @@ def test_only_the_rows_of_one_case_are_compared(read):
     [
         (table("time", "23:50,a", "00:10,b"), "--time none"),
         (table("time", "2350,a", "0005,b"), "--time none"),
-        (table("date", "31012024,a", "01022024,b"), "--time none"),
+        (table("date", "311299,a", "010200,b"), "--time-format %d%m%y"),
         (table("date", "30-DEC-65,a", "15-JAN-92,b"), "--time none"),
         (table("date", "23-Dec-30,a", "24-Jan-02,b"), "--time-format year-first"),
         (

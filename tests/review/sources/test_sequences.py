@@ -36,3 +36,14 @@ def test_spmf_saved_as_text_is_pointed_to_its_format(read):
     as_spmf, as_lines = ways_out(refusal(read, SPMF, "visits.txt"))
     assert len(read(SPMF, "visits.txt", **as_spmf)) == 5
     assert len(read(SPMF, "visits.txt", **as_lines)) == 4
+
+
+def test_spmf_dimensions_are_no_part_of_the_first_itemset(read):
+    stream = read("1 * 1 -3 <0> 2 4 -1 <5> 3 -1 -2\n1 2 2 -3 <0> 2 -1 -2\n", "visits.spmf")
+    assert (names(stream), seconds(stream)) == ([["2 4", "3"], ["2"]], [0, 5, 0])
+
+
+def test_one_line_does_not_choose_the_separator_of_all(read):
+    by_commas = read("a,b\nb,a,a\na, log out\n", format="sequences")
+    assert names(by_commas) == [["a", "b"], ["b", "a", "a"], ["a", "log out"]]
+    assert names(read("a b\nb a,a\n", format="sequences")) == [["a", "b"], ["b", "a,a"]]

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import warnings
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -132,8 +133,15 @@ def test_a_feature_helps_with_the_next_event_and_never_with_its_own(read):
 def test_any_rows_match_a_plain_reading(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("table") / "events.csv"
     path.write_text("case,activity,time,f\n" + "".join(",".join(row) + "\n" for row in rows))
-    expected = []
-    for case in dict.fromkeys(row[0] for row in rows):
+    expected, cases = [], dict.fromkeys(row[0] for row in rows)
+    gaps = [
+        int(later[2]) - int(row[2])
+        for case in cases
+        for row, later in pairwise(row for row in rows if row[0] == case)
+    ]
+    if sum(gap < 0 for gap in gaps) > 3 * sum(gap > 0 for gap in gaps):
+        rows = rows[::-1]
+    for case in cases:
         expected.append("None")
         held = ""
         for _, name, _, value in sorted((r for r in rows if r[0] == case), key=lambda r: r[2]):
@@ -243,6 +251,15 @@ def test_several_columns_make_one_activity(read):
     options = {"case": "none", "time": "none"}
     assert names(read(content, activity="step, state", **options)) == [["fix+start", "fix"]]
     assert names(read(content, activity="Step,State", **options)) == [["x", "y"]]
+
+
+def test_several_columns_make_one_case_and_no_two_pairs_merge(read):
+    content = "user,session,event,time\nu,1,a,1\nv,1,b,2\nu,1,c,3\nu+1,2,d,4\nu,1+2,e,5\n"
+    for case in "user,session", ["user", "session"]:
+        stream = read(content, case=case)
+        assert names(stream) == [["a", "c"], ["b"], ["d"], ["e"]]
+        assert stream.cases[:2] == ["u+1", "v+1"]
+    assert "line 7: this event has no case" in refusal(read, content + "u,,f,6", case=case)
 
 
 def test_quoted_cells_may_be_padded_and_of_any_length(read):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from mudserver.common.errors import UserError
 from review.core.options import Reading
-from review.sources.ordering import Ordering, Rows
+from review.sources.ordering import Ordering
+from review.sources.rows import Rows
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MOMENT = datetime(2024, 1, 31, 21, 5, tzinfo=UTC)
@@ -122,7 +123,7 @@ def test_counters_and_times_of_day():
         (["2024-01-01 10:00", "11:00"], None, "line 1: .*a date"),
         (["2024-01-01", "now"], None, "line 1: the time 'now' is not like"),
         (["24-01-02"], None, "is not like"),
-        (["2024-01-01 10:00 IST", "2024-07-01 10:00 IDT"], None, "line 1: .*known offset from UTC"),
+        (["2024-01-01 10:00 IST", "2024-07-01 10:00 IDT"], None, "line 1: .*--time-zone"),
         (["2024-01-01" + " " * 100 + "x"], None, "is not like"),
         (["45322.87"], None, "--time-format days"),
         (["1", "nan"], None, "line 1: .*is not a number"),

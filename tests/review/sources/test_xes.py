@@ -92,13 +92,30 @@ def test_globals_give_defaults_to_events_and_traces(read):
         '<global><string key="concept:name" value="other"/>'
         '<string key="lifecycle:transition" value="complete"/></global>'
     )
-    content = log_of(("wash", "start", 1), ("wash", None, 2), (None, None, 3), top=top)
+    content = log_of(("wash", "start", 1), ("wash", None, 2), top=top)
     assert read(content, features="case:shop")[1:] == [
         "E wash+start",
         "+ case:shop north",
         "E wash+complete",
-        "E other+complete",
     ]
+
+
+def test_a_global_name_names_no_event_and_no_case(read):
+    top = '<global scope="{}"><string key="concept:name" value="name"/></global>'.format
+    unnamed = log_of(("wash", None, 1), (None, None, 2), top=top("event"))
+    assert "no activity" in refusal(read, unnamed)
+    nameless = log_of(("wash", None, 1), top=top("trace"))
+    assert "no event has the attribute" in refusal(read, nameless, case="case:concept:name")
+
+
+@pytest.mark.parametrize("trace", ["", "<trace>{}</trace>"])
+def test_events_outside_any_trace_are_never_one_case_unasked(read, trace):
+    event = '<event><string key="concept:name" value="{}"/><id key="order" value="{}"/></event>\n'
+    events = event.format("a", 1), event.format("b", 2), event.format("c", 1)
+    content = f"<log>{events[0]}{trace.format(events[1]) or events[1]}{events[2]}</log>"
+    assert "line 1: this event is in no trace" in (message := refusal(read, content))
+    assert read(content, **ways_out(message)[0]) == ["None", "E a", "E b", "E c"]
+    assert read(content, case="order") == ["None", "E a", "E c", "None", "E b"]
 
 
 def test_a_placeholder_is_no_default(read):
