@@ -33,7 +33,7 @@ def read(path: Path, reading: Reading) -> Stream:
             data = b"\n".join(map(_unmetafied, data.split(b"\n")))
     text = decode(data, path, reading.encoding)
     lines = [*LINE_END.split(text), ""]
-    if lines[0] == _LIBEDIT:
+    if lines[0].strip() == _LIBEDIT:
         commands = [*_libedit(lines)]
     elif "powershell" in (reading.format, format_of(path, None)):
         commands = [*_powershell(lines)]

@@ -36,7 +36,9 @@ def could_be_time(name: str, sample: Iterable[str]) -> bool:
 class Ordering:
     def __init__(self, rows: Rows, cases: Indices, reading: Reading) -> None:
         self._cases, self._reading = cases, reading
-        self._rows = ties.set_rank_apart(rows, reading) if reading.time else ties.by_ends(rows)
+        self._rows = (
+            ties.set_rank_apart(rows, reading) if reading.time else ties.by_ends(rows, cases)
+        )
         self._in_file = np.argsort(cases * len(cases) + np.arange(len(cases)))  # by case, then row
 
     def sort(self) -> tuple[Indices, Times]:
@@ -138,8 +140,7 @@ class Ordering:
         other_clocks = (re.match(r"\d\d?:", columns[name][0]) for name in self._rows.other_times)
         if not is_its_own and any(other_clocks):
             return False
-        pairs = set(zip(self._cases, columns[date], strict=True))
-        return name_key(date) in _TIME_KEYS or len(pairs) > self._cases.max() + 1
+        return name_key(date) in _TIME_KEYS or self._rows.varies_within(date, self._cases)
 
     def _alternatives(self) -> Iterator[tuple[str, Times]]:
         """Yield the other options under which the times can be read, with what they give."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
+from review.core.stream import Indices
 from review.sources.dates import Texts
 
 
@@ -24,6 +25,9 @@ class Rows(NamedTuple):
     other_times: Sequence[str] = ()  # other columns that could be the time, or a part of it
     rank: str | None = None  # settles ties between times
     label: str | None = None  # names the cases, where their own columns do not
+
+    def varies_within(self, name: str, cases: Indices) -> bool:
+        return bool(len(set(zip(cases, self.columns[name], strict=True))) > cases.max() + 1)
 
     def refuse(self, row: int | np.integer, problem: str) -> NoReturn:
         raise UserError(f"{self.source}, line {self.lines[row]}: {problem}") from None

@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from review.core.options import Reading
+from review.core.stream import Indices
 from review.sources.digits import NUMBER
 from review.sources.header import name_key
 from review.sources.rows import Rows
-from review.sources.times import BadTime, read_times
+from review.sources.times import TIME_OF_DAY, BadTime, read_times
 
 _WHEN = "(at|on|date|time|stamp)*"
 _START = re.compile(f"{_WHEN}(start|started|begin){_WHEN}")
@@ -26,13 +27,17 @@ class Keys(NamedTuple):
     values: NDArray[Any]
 
 
-def by_ends(rows: Rows) -> Rows:
+def by_ends(rows: Rows, cases: Indices) -> Rows:
     """An event happens when it ends, so its start is the time only if no column has its end."""
-    ends = _named(rows, _END)
-    if not (ends and _START.fullmatch(name_key(rows.time[0]))):
+    start, ends = rows.time[0], _named(rows, _END)
+    if not (ends and _START.fullmatch(name_key(start))):
         return rows
-    others = [name for name in (*rows.time, *rows.other_times) if name != ends[-1]]
-    return rows._replace(time=ends[-1:], other_times=others)
+    end = ends[-1]
+    is_duration = len({not TIME_OF_DAY.match(rows.columns[name][0]) for name in (start, end)}) > 1
+    if is_duration or not rows.varies_within(end, cases):  # as the end of a whole case does not
+        return rows
+    others = [name for name in (start, *rows.other_times) if name != end]
+    return rows._replace(time=[end], other_times=others)
 
 
 def set_rank_apart(rows: Rows, reading: Reading) -> Rows:

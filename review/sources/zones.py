@@ -47,6 +47,10 @@ def instants_of(times: Times, zone: str | None) -> Instants:
             advice = "say where the clocks were, as in --time-zone Europe/Berlin"
             raise ZoneError(times.new_zone_at, f"{problem}; {advice}")
         return Instants(times.micros, times.micros)
+    if (beyond := np.abs(times.micros) > pd.Timestamp.max.value // 1000).any():
+        raise ZoneError(
+            beyond.argmax(), "--time-zone needs a year from 1678 to 2261; mend this one"
+        )
     local = pd.DatetimeIndex(times.micros.view("M8[us]"))
     # A day whose midnight was skipped still exists.
     skipped: Any = "NaT" if (times.micros % DAY).any() else "shift_forward"

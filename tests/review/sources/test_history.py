@@ -23,7 +23,7 @@ def test_the_nuls_that_a_crash_leaves_are_passed_over(read):
 
 def test_the_marks_of_libedit_are_no_part_of_a_command(read):
     saved = [r"import\040os", r"\134dt", r"a\012\011b\134040", r"caf\M-C\M-)\^A\303\251é"]
-    stream = read("\n".join(["_HiStOrY_V2_", *saved]), ".psql_history")
+    stream = read("\n".join(["_HiStOrY_V2_ ", *saved]), ".psql_history")
     assert names(stream) == [["import os", r"\dt", "a\n\tb\\040", "café\x01éé"]]
 
 

@@ -44,6 +44,13 @@ def test_an_end_is_the_time_rather_than_a_start(read, end):
     assert names(read(content, time="start time")) == [["b", "a"]]
 
 
+@pytest.mark.parametrize("ends", [("02:00:00", "00:05:00"), ("2022-06-01",) * 2])
+def test_a_duration_or_the_end_of_the_case_is_no_end_of_an_event(read, ends):
+    content = table("start date,completion time", "a,@ 09:00,{}", "b,@ 10:00,{}").format(*ends)
+    first, second = seconds(read(content))
+    assert second - first == 3600
+
+
 @pytest.mark.parametrize(
     ("header", "rows"),
     [

@@ -63,6 +63,10 @@ def test_a_skipped_time_is_refused_but_not_a_day_whose_midnight_was(read):
     assert gaps(read(days, time_zone="America/Sao_Paulo")) == [23 * HOUR]
 
 
+def test_a_stand_in_for_never_has_no_zone(read):
+    assert "line 2" in refusal(read, table("1,a,9999-12-31 23:59"), time_zone="America/Lima")
+
+
 @pytest.mark.parametrize("zone", ["Berlin", "Europe", "../x", "+01:00"])
 def test_an_unknown_zone_is_refused(read, zone):
     assert "such as Europe/Berlin" in refusal(read, table("1,a,@"), time_zone=zone)
