@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mudserver.common.command_line import NameOrFile
 from mudserver.common.errors import UserError, printable
+from mudserver.common.files import written_whole
 
 
 def check(file: NameOrFile) -> None:
@@ -43,9 +44,8 @@ def generate(*, out: Path, rooms: int = 19, seed: int = 0, locks: int = 0) -> No
     from mudserver.building import generator
 
     text = generator.as_toml(generator.generate(rooms, seed, locks))
-    try:
-        with out.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-    except FileExistsError:
-        raise UserError(f"{out} exists: choose another name") from None
+    if out.exists():
+        raise UserError(f"{out} exists: choose another name")
+    with written_whole(out) as file:
+        file.write(text.encode())
     print(f"Wrote {rooms:,} rooms. Play them with: mudserver --world {out}", file=sys.stderr)

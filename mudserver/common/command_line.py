@@ -13,6 +13,15 @@ from typing import Annotated
 from cyclopts import Parameter, Token
 
 from mudserver.common.errors import UserError, printable
+from mudserver.common.privacy import note_input
+
+
+def _inputs(name: str) -> list[str]:
+    """Return the files that a name stands for, and keep all outputs as private as they are."""
+    names = _matches(name)
+    for each in names:
+        note_input(Path(each))
+    return names
 
 
 def _matches(name: str) -> list[str]:
@@ -23,14 +32,14 @@ def _matches(name: str) -> list[str]:
 
 
 def only_match(name: str) -> str:
-    first, *others = _matches(name)
+    first, *others = _inputs(name)
     if others:
         raise UserError(f"{name} matches {1 + len(others)} files; name just one")
     return first
 
 
 def _files(_: object, tokens: Sequence[Token]) -> list[Path]:
-    return [Path(name) for token in tokens for name in _matches(token.value)]
+    return [Path(name) for token in tokens for name in _inputs(token.value)]
 
 
 def _file(kind: type[Path | str], tokens: Sequence[Token]) -> Path | str:

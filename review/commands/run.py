@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mudserver.common.command_line import File, Files
 from mudserver.common.errors import UserError
+from mudserver.common.files import Changes, make_folder
 from review.commands.replay import replay_command
 from review.commands.shared import (
     DEFAULT_MODELS,
@@ -74,29 +75,33 @@ def run(
         raise UserError(f"{save} exists: choose another name, or --load it too to go on in place")
     if save:
         saved.check_savable(specs[0].name)
+    if out and len({file_stem(spec.text).lower() for spec in specs}) < len(set(specs)):
+        raise UserError("two of these models would share their files in --out: run them apart")
     for file in files:
         file.stat()  # a mistyped name fails before any work
     if out:
-        out.mkdir(parents=True, exist_ok=True)
+        make_folder(out)
     if save:
         save.parent.stat()  # which may be --out
 
     compile_side_by_side(specs)
     tests = read_files([protocol.test] if protocol.test else [], reading)
 
-    def carry_out(group: "list[Spec]", folds: "list[list[Leg]]", name: str) -> "dict[Spec, Scores]":
+    def carry_out(
+        group: "list[Spec]", folds: "list[list[Leg]]", name: str, changes: Changes
+    ) -> "dict[Spec, Scores]":
         """Run some models on one file, and write what is to be kept of them."""
         stems = {spec: out / file_stem(name, spec.text) for spec in group} if out else {}
         scores = {}
-        with new_trace(stems[group[0]]) if trace else nullcontext() as lines:
+        with new_trace(changes, stems[group[0]]) if trace else nullcontext() as lines:
             tracer = Tracer(lines.write) if lines else None
             for finished, learned in run_all(group, folds, advance, bool(save), tracer):
                 scores[finished.spec] = finished.scores()
                 if out:
                     texts = texts_of(finished, summarise(finished), learned)
-                    write_outputs(stems[finished.spec], texts, lines, replace)
-                if save:
-                    saved.save(saved.hold_to_view(learned, protocol), save)
+                    write_outputs(changes, stems[finished.spec], texts, lines, replace)
+        if save:  # last, since it is at once in its place
+            saved.save(saved.hold_to_view(learned, protocol), save)
         return scores
 
     # A trace follows one model, so traced models share no pass.
@@ -107,8 +112,9 @@ def run(
             stream, *test = read_files([file, *tests], reading)
             folds = plan(stream, protocol, *test)
             scores: dict[Spec, Scores] = {}
-            for group in groups:
-                scores |= carry_out(group, folds, name)
+            with Changes() as changes:
+                for group in groups:
+                    scores |= carry_out(group, folds, name, changes)
             results += [scores[spec] for spec in specs]
     if json:
         print(dumps({"runs": results}, separators=(",", ":")))

@@ -123,7 +123,5 @@ def write_report(report: "Report", bench: Bench) -> Path:
 def _replace_report(store: "Store", files: dict[str, bytes]) -> None:
     """Leave nothing of an earlier report, which would be taken for this one."""
     out = store.out
-    for name, content in files.items():
-        store.write(out / name, content)
-    earlier = {out / "report.html", *out.glob("figures/*"), *out.glob("tables/*")}
-    store.discard(earlier - {out / name for name in files})
+    earlier = [out / "report.html", *out.glob("figures/*"), *out.glob("tables/*")]
+    store.replace({out / name: content for name, content in files.items()}, earlier)

@@ -98,7 +98,7 @@ class _Ledger:
         if sweep.results:
             self._store.write(path, _as_csv(sweep.results, sweep.protocol.test).encode())
         else:
-            self._store.discard([path])  # an earlier sweep's would be taken for this one's
+            self._store.replace({}, [path])  # an earlier sweep's would be taken for this one's
 
     def _key(self, source: Input, spec: Spec) -> str:
         # A file's name has a say in how it is read.
@@ -119,12 +119,10 @@ class _Ledger:
             n: how for n, how in zip(names, finished.how_read, strict=False) if how
         }
         stem = file_stem(self._stems[log.path], spec.text)
-        folder = self._sweep.folder / "summaries"
-        for ending, packed in finished.files.items():
-            self._store.write(folder / f"{stem}.{ending}", zlib.decompress(packed))
-        episodes = folder / f"{stem}.episodes.csv"
-        if "episodes.csv" not in finished.files and episodes.exists():
-            self._store.discard([episodes])  # an earlier run's would be taken for this one's
+        folder, packed = self._sweep.folder / "summaries", finished.files.items()
+        files = {folder / f"{stem}.{end}": zlib.decompress(it) for end, it in packed}
+        # An earlier run's episodes would be taken for this one's.
+        self._store.replace(files, [folder / f"{stem}.episodes.csv"])
         for notice in notices:
             if notice not in self._warned:
                 self._warned.add(notice)
