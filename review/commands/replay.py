@@ -1,11 +1,13 @@
 """`review replay`: one offline page that tells the story of a log."""
 
 import os
+import re
 import shlex
 import sys
 import warnings
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mudserver.common.command_line import File
 from mudserver.common.errors import UserError, printable
@@ -20,8 +22,14 @@ from review.commands.shared import (
 )
 from review.core.options import Reading
 
+if TYPE_CHECKING:
+    from review.core.stream import Stream
+
 MAX_MODELS = 8
-SIGNATURE = b'<meta name="generator" content="review replay">'  # near the top of each page
+# Near the top of each page.
+SIGNATURE = b'<meta name="generator" content="review replay">'
+ORIGIN = re.compile(rb'<meta name="log" content="(\d+) (\w+) (-?\d+) (\w+)">')
+HEAD_BYTES = 1024
 
 
 def replay(
@@ -37,11 +45,12 @@ def replay(
 
     Args:
         file: A bot's log, a person's recorded play, or an event log.
-        out: The page, such as day.html. It takes the place of an earlier one.
+        out: The page, such as day.html. It takes the place of an earlier page of this log.
         replace: Let it take the place of any other file of that name.
     """
     from review.commands.first_run import compile_side_by_side
     from review.predictors.specs import parse_specs
+    from review.replay.origin import Origin
     from review.replay.page import replay_page
 
     specs = list(dict.fromkeys(parse_specs(model or DEFAULT_MODELS)))
@@ -55,9 +64,12 @@ def replay(
         warnings.warn(doubt.message, stacklevel=1)
     if not len(stream):
         raise UserError(f"{stream.source} holds no percepts")
+    if out.exists() and not replace:
+        _check_same_log(out, file, stream)
+    origin, notices = Origin.of(file, stream), [str(doubt.message) for doubt in doubts]
     compile_side_by_side(specs, forecasting=True)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
-        page = replay_page(stream, specs, [str(doubt.message) for doubt in doubts], advance)
+        page = replay_page(stream, specs, notices, advance, origin)
     write_whole(out, page.encode())
     print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
 
@@ -90,6 +102,21 @@ def _check_free(out: Path, file: Path, replace: bool) -> None:
         raise UserError(
             f"--out {out} is the input, or no plain file: name a page, such as day.html"
         )
-    with out.open("rb") as old:
-        if not (replace or SIGNATURE in old.read(200)):
-            raise UserError(f"{out} is not a replay page: choose another --out, or give --replace")
+    if not (replace or SIGNATURE in _head(out)):
+        raise UserError(f"{out} is not a replay page: choose another --out, or give --replace")
+
+
+def _check_same_log(out: Path, file: Path, stream: "Stream") -> None:
+    from review.replay.origin import Origin
+
+    way_out = "choose another --out, or give --replace"
+    if not (noted := ORIGIN.search(_head(out))):
+        raise UserError(f"{out} is a page that does not say which log it shows: {way_out}")
+    size, of_bytes, latest, of_percepts = map(bytes.decode, noted.groups())
+    if not Origin(int(size), of_bytes, int(latest), of_percepts).is_start_of(file, stream):
+        raise UserError(f"{out} is the page of another log: {way_out}")
+
+
+def _head(page: Path) -> bytes:
+    with page.open("rb") as file:
+        return file.read(HEAD_BYTES)

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.percepts import KINDS
+from mudserver.percepts.pattern import words_of
 from review.core.stream import Indices, Mask, Places, kind_of
 from review.evaluation.plan import Leg
-from review.evaluation.scores import Scores, Totals, credit, origins, per_episode
+from review.evaluation.scores import Scores, Totals, credit, is_rare, origins, per_episode
 from review.evaluation.trace import Tracer
 from review.predictors.base import Outcomes, Predictor
 from review.predictors.specs import Spec, build_together, passes
@@ -71,7 +72,16 @@ class Run:
             "surprise": np.fromiter(self.alphabet, object, len(self.alphabet))[self.symbols[worst]],
             "surprise_probability": self.probability[worst],
             **{f"surprise_{name}": column for name, column in place.items()},
+            "unprecedented": np.bincount(numbers, self._unprecedented(numbers)).astype(np.intp),
         }
+
+    def _unprecedented(self, episodes: Indices) -> Mask:
+        """Which percepts were novel, and not just because the model had hardly begun to learn."""
+        if not self.legs[0].learning:
+            return self.novel
+        ids: dict[Hashable, int] = {}
+        names = np.array([ids.setdefault(words_of(it)[:2], len(ids)) for it in self.alphabet])
+        return self.novel & is_rare(names[self.symbols], episodes)
 
     def scores(self) -> Scores:
         """Return the run as `review run --json` prints it."""

@@ -13,6 +13,7 @@ from review.core.stream import Mask
 from review.predictors.base import Outcomes
 
 Scores = dict[str, Any]
+RARE = 0.01  # of the episodes
 
 
 def credit(outcomes: Outcomes) -> NDArray[np.float64]:
@@ -84,6 +85,17 @@ def per_episode(
             "bits": bits / np.bincount(episodes, coded),
             "novel_share": np.bincount(episodes, novel) / percepts,
         }
+
+
+def is_rare(names: NDArray[np.intp], episodes: NDArray[np.intp]) -> Mask:
+    """Say of each percept whether hardly any other episode has its name.
+
+    >>> is_rare(np.array([0, 1, 1, 0]), np.array([0, 0, 0, 1])).tolist()
+    [False, True, True, False]
+    """
+    count = int(episodes.max()) + 1
+    having = np.bincount(np.unique(names * count + episodes) // count)
+    return np.asarray(having - 1 < RARE * count)[names]
 
 
 def spelled_bits(scores: Scores) -> str:

@@ -27,6 +27,7 @@ class RankedEpisode(NamedTuple):
     worst: int  # that of its least likely percept
     percepts: int
     bits: str
+    unprecedented: int
     early: bool  # it came while the model was still learning, and may be quite ordinary
 
 
@@ -46,15 +47,18 @@ def linked_rules(log: Log) -> list[LinkedRule]:
 
 
 def ranked_episodes(log: Log, guide: Account) -> Iterator[RankedEpisode]:
-    """Rank by bits, and where those are infinite or missing, by average probability."""
+    """Rank by unprecedented percepts, which bits leave out, then by bits, then by probability."""
     if log.episodes[0] == log.episodes[-1]:
         return
     columns, given = guide.run.episodes(), guide.run.probability
     firsts, bits = log.episodes.searchsorted(columns["episode"]), columns["bits"]
-    early = firsts < (guide.learned_at or 0)
-    order = np.lexsort((columns["average_probability"], -bits))
+    unprecedented = columns["unprecedented"]
+    early = (firsts < (guide.learned_at or 0)) & (unprecedented == 0)
+    order = np.lexsort((columns["average_probability"], -bits, -unprecedented))
     for index in [*order[~early[order]][:MOST_EPISODES], *order[early[order]][:MOST_EARLY]]:
         first, size = int(firsts[index]), int(columns["percepts"][index])
         worst = first + int(given[first : first + size].argmin())
         spelled = "-" if np.isnan(bits[index]) else f"{bits[index]:.2f}"
-        yield RankedEpisode(first, worst, size, spelled, bool(early[index]))
+        yield RankedEpisode(
+            first, worst, size, spelled, int(unprecedented[index]), bool(early[index])
+        )

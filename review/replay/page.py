@@ -19,6 +19,7 @@ from review.replay.journey import find_journey
 from review.replay.layout import MAX_PLACES, lay_out
 from review.replay.log import Log, in_words, percent, shown
 from review.replay.moments import FUTURES, SurpriseFinder, key_moments
+from review.replay.origin import Origin
 from review.replay.story import QUOTE, tell
 from review.replay.turns import find_firsts, find_turns
 from review.report.charts import PALETTE
@@ -28,7 +29,11 @@ SCRIPTS = ("steps", "words", "search", "moment", "map", "timeline", "main")  # i
 
 
 def replay_page(
-    stream: Stream, specs: Sequence[Spec], notices: Sequence[str], advance: Callable[[int], object]
+    stream: Stream,
+    specs: Sequence[Spec],
+    notices: Sequence[str],
+    advance: Callable[[int], object],
+    origin: Origin | None = None,
 ) -> str:
     """Return the page. `advance` hears of each step once for each model."""
     log, lead = Log(stream), choose_guide(specs)
@@ -59,6 +64,7 @@ def replay_page(
     script = "".join((folder / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
     return _template().render(
         log=log,
+        origin=origin,
         title=shown(Path(stream.source).name),
         notices=[*map(shown, notices)],
         story=tell(log, accounts, journey, turns),
