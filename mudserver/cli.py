@@ -11,6 +11,7 @@ from mudserver.building import commands as building
 from mudserver.common.command_line import NameOrFile, reported_as
 from mudserver.common.errors import UserError
 from mudserver.common.version import VERSION
+from mudserver.net import backups
 from mudserver.net.limits import Limits
 
 SLOWEST, FASTEST = 0.001, 1_000_000
@@ -87,6 +88,8 @@ def serve(
     asyncio.run(server.serve(game, ports, speed=speed, limits=limit, data=data, record=record))
 
 
+app.command(backups.backup)
+app.command(backups.restore)
 app.command(building.check)
 app.command(building.map_, name="map")
 app.command(building.generate)

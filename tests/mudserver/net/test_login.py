@@ -10,7 +10,7 @@ from telnetlib3.telopt import DO, ECHO, IAC, TM, WILL, WONT
 from benchmarks.server_process import ServerProcess
 from mudserver.catalog import built_in_worlds
 from mudserver.common.errors import UserError
-from mudserver.net import characters
+from mudserver.net import database
 from mudserver.net.characters import Attempts, Characters
 from tests.mudserver.net.harness import PASSWORD, PROMPT, Client
 
@@ -198,11 +198,11 @@ def test_what_a_player_was_shown_survives_a_kill(tmp_path):
         assert "You drop" in log_in(Client(server.port), "bob").ask("drop sword")
 
 
-@pytest.mark.parametrize("burst", [20, 1])
+@pytest.mark.parametrize("burst", [20, 2])
 def test_a_copy_of_a_live_servers_file_is_a_backup(start, tmp_path, monkeypatch, burst):
-    monkeypatch.setattr(characters, "CHECKPOINT_BURST", burst, raising=False)
+    monkeypatch.setattr(database, "CHECKPOINT_BURST", burst)
     start(data=tmp_path / "live").player("ann").register().ask("get sword")
-    time.sleep(0.8 * (burst == 1))  # a busy server's file is that far behind
+    time.sleep(0.8 * (burst == 2))  # a busy server's file is that far behind
     (tmp_path / "backup").mkdir()
     shutil.copy(tmp_path / "live/characters.sqlite", tmp_path / "backup")
     ann = start(data=tmp_path / "backup").connect().send("ann", PASSWORD)
