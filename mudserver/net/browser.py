@@ -11,22 +11,24 @@ import msgspec
 from websockets import CloseCode, ConnectionClosed
 from websockets.asyncio.server import ServerConnection, broadcast
 
-from mudserver.game.prose import Line, with_commands_styled
+from mudserver.game.prose import Line, line, with_commands_styled
 from mudserver.net.link import Link, Message
 from mudserver.net.session import Session
 
-BEAT_SECONDS = 3  # a page cannot see pings, so it is sent empty frames
+BEAT_SECONDS = 3  # a page cannot see pings, so it is sent idle frames
 MISSED_BEATS = 3  # and after so many it takes the connection for dead
 REPLAY_BYTES = 64 * 1024
 BUTTON = b"\x01"  # begins a command that was not typed
 ENDED = b'{"ended":true}'
+MISSING = "Some earlier text is missing above: the server keeps only the latest for your return."
 
 
 class WebLink(Link):
     """Each frame to the page is one JSON object. Each frame from it is a line.
 
     The page gets a secret token, with which a later socket can take this one's place. That socket
-    is sent the recent frames that the page has missed, and then the state of the panes.
+    is sent the recent frames that the page has missed, and then the state of the panes. Frames
+    say how many lines have been received, so that the page sends again just those that were lost.
     """
 
     colour = takes_messages = has_panes = answers_probes = True
@@ -44,7 +46,7 @@ class WebLink(Link):
         self._tasks: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None  # for the next beat, or the end of grace
         self._recent: deque[bytes] = deque()
-        self._recent_bytes = self._frames = 0
+        self._recent_bytes = self._frames = self._received = 0
         self._prompt: Line | None = None
         self._hidden = False
         self._panes: dict[str, object] = {}
@@ -57,9 +59,12 @@ class WebLink(Link):
         self._hang_up()
         self._socket, self.transport = socket, socket.transport
         self._welcome()
-        for number, frame in enumerate(self._recent, self._frames - len(self._recent) + 1):
+        forgotten = self._frames - len(self._recent)
+        for number, frame in enumerate(self._recent, forgotten + 1):
             if number > frames_seen:
                 self._write(frame)
+        if frames_seen < forgotten:  # said last, where the player is looking
+            self.show([line(MISSING, "danger")], None, ())
         self.show((), self._prompt, list(self._panes.items()))
         self.hide_typing(self._hidden)
         self._session.heard()
@@ -72,6 +77,7 @@ class WebLink(Link):
                 frame = await socket.recv(decode=False)
                 if socket is not self._socket:
                     break
+                self._received += 1
                 take = session.press if frame.startswith(BUTTON) else session.receive
                 take(frame + b"\n")
                 await asyncio.sleep(0)  # recv does not yield while frames are waiting
@@ -116,12 +122,11 @@ class WebLink(Link):
         self._hang_up()
 
     def _welcome(self) -> None:
-        opening = {"token": self._token, "patience": BEAT_SECONDS * MISSED_BEATS}
-        self._write(msgspec.json.encode(opening))
+        self._write(self._frame(token=self._token, patience=BEAT_SECONDS * MISSED_BEATS))
         self._set_timer(BEAT_SECONDS, self._beat)
 
     def _beat(self) -> None:
-        self._write(b"{}")
+        self._write(self._frame())
         self._set_timer(BEAT_SECONDS, self._beat)
 
     def _hang_up(self) -> None:
@@ -134,12 +139,15 @@ class WebLink(Link):
 
     def _send(self, **fields: object) -> None:
         self._frames += 1
-        frame = msgspec.json.encode({"number": self._frames, **fields})
+        frame = self._frame(number=self._frames, **fields)
         self._recent.append(frame)
         self._recent_bytes += len(frame)
         while self._recent_bytes > REPLAY_BYTES:
             self._recent_bytes -= len(self._recent.popleft())
         self._write(frame)
+
+    def _frame(self, **fields: object) -> bytes:
+        return msgspec.json.encode({**fields, "received": self._received})
 
     def _write(self, frame: bytes) -> None:
         if self._socket and self.is_writable():

@@ -79,7 +79,10 @@ class Session:
     def press(self, command: bytes) -> None:
         """Take a button's command, unless it could pass for the answer to a question."""
         if self._dialogue or self._waiting:
-            self._tolerates(len(command))
+            if self._tolerates(len(command)):
+                self.link.show(
+                    [line("That button came too soon: nothing was done.", "danger")], None, ()
+                )
         else:
             self.receive(command)
 

@@ -74,7 +74,7 @@ function enableButtons() {
 }
 
 // The line keeps the focus throughout, so that no key meant for a command presses anything.
-function showState(state) {
+function showState(state, doubtful) {
   const over = ["unreachable", "closed", "expired"].includes(state);
   $("notice").textContent = NOTICES[state]();
   $("status").hidden = state === "open";
@@ -83,8 +83,10 @@ function showState(state) {
   if (!over) return;
   for (const id of ["prompt", "exits", "place", "map"]) $(id).replaceChildren();
   $("health").hidden = true;
-  if (state !== "expired") return;
   const justLoaded = !$("prose").childElementCount;
+  const lost = doubtful.map((text) => text.replace(BUTTON, "")).filter(Boolean);
+  prose.append(lost.map((text) => element("p", "danger", `This may not have arrived: ${text}`)));
+  if (state !== "expired") return;
   prose.append([element("p", "danger", EXPIRED)]);
   if (justLoaded) begin();
 }
@@ -100,7 +102,7 @@ function send(text, mark = "") {
   if (!isSecret()) prose.append([element("p", "typed", `› ${text}`)]);
   prose.follow();
   percepts.follow();
-  visit.send(mark + text);
+  visit.send(mark + text, isSecret());
 }
 
 $("entry").onsubmit = (event) => {

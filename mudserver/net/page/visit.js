@@ -5,13 +5,15 @@ const CONNECT_SECONDS = 10;
 const RETRY_SECONDS = [0.25, 1, 2, 4];
 const KEY = `visit ${location.pathname}`;
 
+const NO_VISIT = { token: "", received: 0, unconfirmed: [] };
+
 // A browser may forbid storage. Then only a reload loses the visit.
-function stored(token) {
+function stored(visit) {
   try {
-    if (token !== undefined) sessionStorage.setItem(KEY, token);
-    return sessionStorage.getItem(KEY) ?? "";
+    if (visit) sessionStorage.setItem(KEY, JSON.stringify(visit));
+    return JSON.parse(sessionStorage.getItem(KEY)) ?? NO_VISIT;
   } catch {
-    return token ?? "";
+    return NO_VISIT;
   }
 }
 
@@ -19,13 +21,16 @@ export class Visit {
   #socket;
   #timer;
   #offered = ""; // the server's token, which is worth keeping once the player has entered
-  #token = stored();
+  #token = stored().token;
   #seen = 0;
+  #received = stored().received; // how many lines the server is known to have
+  #unconfirmed = [...stored().unconfirmed]; // those sent since
   #failures = 0;
   #patience; // the seconds of silence that mean a dead line
   state;
 
   // The states are connecting, open, retrying, unreachable, closed, and expired: closed while away.
+  // With each come the lines that the server may never have had, if the visit is over.
   constructor(onFrame, onState) {
     this.onFrame = onFrame;
     this.onState = onState;
@@ -41,19 +46,35 @@ export class Visit {
   }
 
   keep() {
-    if (this.#token !== this.#offered) this.#token = stored(this.#offered);
+    this.#token = this.#offered;
+    this.#store();
   }
 
-  send(text) {
+  send(text, secret) {
+    this.#unconfirmed.push({ text, secret });
+    this.#store();
     this.#socket.send(text);
+  }
+
+  // A password is never stored. The blank line that stands for it cancels the question.
+  #store() {
+    if (!this.#token) return;
+    const unconfirmed = this.#unconfirmed.map((it) => (it.secret ? { ...it, text: "" } : it));
+    stored({ token: this.#token, received: this.#received, unconfirmed });
   }
 
   #receive(frame) {
     this.#patience = frame.patience ?? this.#patience;
     this.#after(this.#patience, () => this.#lose());
+    if (frame.received > this.#received) {
+      this.#unconfirmed.splice(0, frame.received - this.#received);
+      this.#received = frame.received;
+      this.#store();
+    }
     if (frame.token) {
       this.#offered = frame.token;
       this.#failures = 0;
+      for (const { text } of this.#unconfirmed) this.#socket.send(text);
       this.#become("open");
     } else if (frame.number) {
       this.#seen = frame.number;
@@ -61,8 +82,7 @@ export class Visit {
     } else if (frame.ended) {
       const expired = this.#token && this.state !== "open";
       this.#hangUp();
-      this.#token = stored("");
-      this.#become(expired ? "expired" : "closed");
+      this.#end(expired ? "expired" : "closed");
     }
   }
 
@@ -72,8 +92,16 @@ export class Visit {
       this.#after(RETRY_SECONDS[this.#failures++] ?? RETRY_SECONDS.at(-1), () => this.connect());
       this.#become("retrying");
     } else {
-      this.#become(this.state === "open" ? "closed" : "unreachable");
+      this.#end(this.state === "open" ? "closed" : "unreachable");
     }
+  }
+
+  #end(state) {
+    const doubtful = this.#unconfirmed.splice(0).filter((it) => !it.secret);
+    this.#token = "";
+    this.#received = 0;
+    stored(NO_VISIT);
+    this.#become(state, doubtful.map((it) => it.text));
   }
 
   #hangUp() {
@@ -87,8 +115,8 @@ export class Visit {
     this.#timer = setTimeout(action, seconds * 1000);
   }
 
-  #become(state) {
+  #become(state, doubtful = []) {
     this.state = state;
-    this.onState(state);
+    this.onState(state, doubtful);
   }
 }

@@ -47,6 +47,14 @@ class Player:
     def drop(self):
         self.server.inside(lambda: self.link().transport.abort())
 
+    def lose(self, what):
+        """Have the line silently lose the page's commands, or the server's replies."""
+        transport = self.link().transport
+        if what == "commands":
+            self.server.inside(transport.pause_reading)
+        else:
+            transport.write = lambda data: None
+
 
 @pytest.fixture(scope="module")
 def chromium():
@@ -144,10 +152,26 @@ def test_a_drop_or_a_reload_loses_nothing(visit, server):
     assert "folds up" not in bob.ask()
 
 
+@pytest.mark.parametrize("what", ["commands", "replies"])
+def test_a_command_that_crosses_a_drop_or_a_reload_runs_once(visit, server, what):
+    ann, bob = visit(server), server.player("bob")
+    for word, interrupt in ("dropped", ann.drop), ("reloaded", ann.page.reload):
+        ann.lose(what)
+        ann.type(f"say {word}")
+        heard = bob.until(word) if what == "replies" else ""
+        interrupt()
+        ann.sees("#prose", f'"{word}"').type("say over")
+        assert (heard + bob.until("over")).count(word) == 1
+        ann.sees("#prose", '"over"')
+    assert "missing" not in ann.prose.inner_text()
+
+
 def test_typing_through_the_end_of_a_visit_begins_no_other(visit, start):
     ann = visit(start(grace_seconds=0.01))
-    ann.page.keyboard.type("attack")
+    ann.lose("commands")
+    ann.type("flee").page.keyboard.type("attack")
     ann.drop()
+    ann.sees("#prose", "may not have arrived: flee")
     ann.sees("#prose", "ended while you were away").page.keyboard.type(" goblin\n")
     expect(ann.again).to_be_visible()
     assert not ann.server.hub.playing

@@ -91,7 +91,9 @@ def test_a_button_that_crosses_a_password_prompt_is_ignored(start, tmp_path):
         enter(socket, "ann")
         for text in "register", "\x01go north", "\x01go north", "", "quit":
             socket.send(text)
-        assert "Nothing has changed" in prose(socket)
+        text = prose(socket)
+    assert "Nothing has changed" in text
+    assert text.count("That button came too soon") == 2
     assert not server.inside(lambda: server.hub.is_registered("ann86"))
 
 
@@ -108,7 +110,7 @@ def test_only_its_token_resumes_a_visit_and_the_old_socket_is_closed(server):
         assert not prose(late)
 
 
-def test_a_long_absence_replays_only_so_much_and_then_the_panes(server):
+def test_a_long_absence_replays_only_so_much_and_says_so(server):
     bob = server.player("bob")
     with socket_to(server) as first:
         token = enter(first, "ann")
@@ -120,6 +122,7 @@ def test_a_long_absence_replays_only_so_much_and_then_the_panes(server):
         replayed = "".join(second)
     assert len(replayed) < 1.1 * REPLAY_BYTES
     assert "Room.Map" in replayed
+    assert replayed.index("149 xxx") < replayed.index("earlier text is missing")
 
 
 def test_a_program_that_closes_its_socket_leaves_at_once(server):
