@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-LEAST_PERCEPTS = 200  # from which anything is said
+from review.report.counting import LEAST_PERCEPTS
+
 MOST = 0.95  # of the way from the base rate to the model's final accuracy
 ERRORS = 3  # standard errors that make a difference clear
 FIRST_CHECKPOINT = 20

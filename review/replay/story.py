@@ -7,10 +7,9 @@ import numpy as np
 from review.core.stream import Indices
 from review.replay.accounts import Account
 from review.replay.journey import Journey
-from review.replay.learning import LEAST_PERCEPTS
 from review.replay.log import Log, in_words, percent, shown
 from review.replay.turns import Turn
-from review.report.counting import counted
+from review.report.counting import LEAST_PERCEPTS, counted
 
 QUOTE = "\0"  # sets a log's own words apart in a sentence; `shown` leaves none in them
 

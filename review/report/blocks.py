@@ -90,3 +90,7 @@ def titled(subject: str, blocks: Iterable[Block]) -> list[Block]:
 def said(template: str, *values: object) -> str:
     """Fill in a sentence that has markup. The values stay text."""
     return Markup(template).format(*(printable(v) if type(v) is str else v for v in values))
+
+
+def paragraph(sentences: Iterable[str]) -> str:
+    return Markup(" ").join(filter(None, sentences))

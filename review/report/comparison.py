@@ -7,6 +7,7 @@ from itertools import combinations
 
 from review.report.blocks import Block, Cell, Column, Figure, Notice, Table
 from review.report.charts import GREY, Bar, Bars
+from review.report.counting import spelled_share
 from review.report.grid import (
     ACCURACY,
     AVERAGE,
@@ -39,7 +40,10 @@ def ranking(grid: Grid, score: str, name: str, log: str = "") -> Figure:
     label = f"{SCORE_NAMES[score]}, {'lower' if score == BITS else 'higher'} is better"
     if log:
         title = label = f"{SCORE_NAMES[score]} on {log}"
-    return Figure(name, title, Bars(label, bars), grid.intervals)
+    note = grid.intervals
+    if score == BITS and (share := grid.settings[0].uncoded_share):
+        note += f" Bits leave out the {spelled_share(share)} of percepts that were new."
+    return Figure(name, title, Bars(label, bars), note)
 
 
 def rankings(grid: Grid, prefix: str = "") -> list[Figure]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from review.report.blocks import Report, Section
+from review.report.blocks import Block, Report, Section
 from review.report.comparison import comparison
 from review.report.counting import counted
 from review.report.grid import Grid
 from review.report.learning import learning
 from review.report.models import model_sections
-from review.report.overview import glossary, headline, lead_in_words, poster
+from review.report.overview import errors_of_each_log, glossary, headline, lead_in_words, poster
 from review.report.record import caveats, record
 from review.report.winners import each_log
 from review.sweep.sweep import Sweep
@@ -32,8 +32,9 @@ def sweep_report(sweep: Sweep, facts: Mapping[str, str]) -> Report:
     if len(grid.families) == 1:
         who = grid.settings[0].name
         compared = "Settings compared" if len(grid.settings) > 1 else "Scores"
+    opening: list[Block] = [lead_in_words(grid), *errors_of_each_log(grid), glossary(grid)]
     sections = [
-        Section(FOUND, [lead_in_words(grid), glossary(grid), *figures, *each_log(grid)]),
+        Section(FOUND, [*opening, *figures, *each_log(grid)]),
         Section(compared, list(comparison(grid))),
         *model_sections(grid, regress_all=True),
         Section(LEARNING, list(learning(grid))),

@@ -9,6 +9,7 @@ from typing import Any
 from mudserver.percepts import KINDS
 from review.core.options import Protocol
 from review.report.charts import PALETTE
+from review.report.counting import LEAST_PERCEPTS
 from review.report.logs import copies, long_runs, truncated
 from review.report.statistics import FEWEST, Estimate, TooFew, differences, estimate, mean
 from review.sweep.results import Result
@@ -41,6 +42,14 @@ class Setting:
     @property
     def name(self) -> str:
         return self.results[0].name
+
+    @cached_property
+    def percepts(self) -> int:
+        return sum(result.percepts for result in self.results)
+
+    @property
+    def uncoded_share(self) -> float:
+        return sum(result.measures.uncoded for result in self.results) / self.percepts
 
     def __getitem__(self, parameter: str) -> Any:
         return self.results[0].parameters.get(parameter)
@@ -164,6 +173,10 @@ class Grid:
             for setting in self.settings
             for result in setting.results
         )
+
+    @property
+    def is_too_small(self) -> bool:
+        return self.settings[0].percepts < LEAST_PERCEPTS
 
     def family(self, name: str) -> Family:
         if name not in self.families:

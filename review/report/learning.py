@@ -1,22 +1,22 @@
 """How the models learn, how far to trust their confidence, and where they go wrong."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
 
 from mudserver.percepts import KINDS
-from review.report.blocks import Block, Column, Figure, Heading, Notice, Table
-from review.report.charts import GREY, Axis, Bar, Bars, Plot, Series
+from review.report.blocks import Block, Figure, Heading, Notice
+from review.report.charts import GREY, Axis, Plot, Series
 from review.report.counting import counted
 from review.report.curves import averaged
+from review.report.errors import errors_chart, summary_table
 from review.report.grid import SCORE_NAMES, Grid, Setting
 from review.report.logs import long_runs
 from review.report.statistics import Estimate, estimate
+from review.report.winners import named_logs
 from review.sweep.results import Progress, Result
 
 FEWEST_IN_BAND = 30  # percepts, under which a share is mostly noise
-COSTLIEST = 10
 MAX_LINES = 6
 
 
@@ -82,14 +82,19 @@ def learning(grid: Grid) -> Iterator[Block]:
         )
     yield from _calibration(leaders)
     yield Heading("The percepts that cost most")
-    yield (
+    meaning = (
         "A percept's error is one less the probability that it was given, summed over the times "
-        f"that it came. {_costliest_kind(grid, leaders[0])}"
+        "that it came."
     )
-    vomm = [setting for setting in leaders[1:] if setting.name == "vomm"]
-    shown = [leaders[0], *(vomm or leaders[1:2])]
-    yield from map(_errors, shown)
-    yield from (_summary(_comparable(setting)[0]) for setting in shown)
+    if grid.alike:
+        yield f"{meaning} {_costliest_kind(grid, leaders[0])}"
+        vomm = [setting for setting in leaders[1:] if setting.name == "vomm"]
+        shown = [leaders[0], *(vomm or leaders[1:2])]
+        yield from (errors_chart(setting, f"{setting.name}-errors") for setting in shown)
+    else:
+        yield meaning
+        shown = [log.leaders(measure)[0] for log in named_logs(grid).values()]
+    yield from (summary_table(setting.results[0]) for setting in shown)
 
 
 def _costliest_kind(grid: Grid, setting: Setting) -> str:
@@ -127,39 +132,3 @@ def _calibration(leaders: Sequence[Setting]) -> Iterator[Block]:
         "A model below the dashed line is surer than it should be, which average probability "
         "rewards and bits punish. Guesses from all logs are pooled in ten bands.",
     )
-
-
-def _errors(setting: Setting) -> Figure:
-    errors: dict[str, float] = defaultdict(float)
-    percepts = sum(result.percepts for result in setting.results)
-    for result in setting.results:
-        for name, error in result.measures.errors.items():
-            errors[name] += 1000 * error / percepts
-    costliest = sorted(errors.items(), key=lambda item: -item[1])[:COSTLIEST]
-    bars = [Bar(name, error, None, setting.colour, f"{error:.1f}") for name, error in costliest]
-    return Figure(
-        f"{setting.name}-errors",
-        f"Where {setting.model} loses most",
-        Bars("Error in 1,000 percepts", bars),
-        "Percepts that differ only in their arguments share a bar, over all logs.",
-    )
-
-
-def _summary(result: Result) -> Table:
-    columns = [
-        Column("Percept"),
-        Column("Occurrences", ","),
-        Column("Average probability", ".3f"),
-        Column("Error", ",.1f"),
-        Column("Average of last 100", ".3f"),
-        Column("Zeros in last 100", ","),
-    ]
-    summary = result.measures.summary
-    if result.measures.scores["by_kind"].keys() == {"E"}:  # the kind would say nothing
-        summary = [row._replace(kind="") for row in summary if row.scope != "kind"]
-    rows = [
-        ((f"{row.kind} {row.percept}" if row.percept else f"All {row.kind}").strip(), *row[3:])
-        for row in summary
-    ]
-    title = f"The top of the summary file for {result.model} on {result.file}"
-    return Table(f"{result.name}-summary", title, columns, rows)

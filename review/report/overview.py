@@ -5,14 +5,25 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from review.report.blocks import Aside, Figure, said
+from review.report.blocks import Aside, Figure, paragraph, said
 from review.report.charts import Axis, Plot, Poster
 from review.report.comparison import ranking, rankings
-from review.report.counting import counted
+from review.report.counting import LEAST_PERCEPTS, counted
+from review.report.errors import errors_chart, errors_in_words
 from review.report.grid import AVERAGE, BITS, SCORE_NAMES, WORLD, Grid, Setting, ranked
 from review.report.learning import MAX_LINES, running_score
-from review.report.winners import MAX_NAMED, longest_first, winner, winners_in_words
+from review.report.winners import (
+    BY,
+    NOTABLE,
+    dissenters,
+    logs_in_words,
+    named_logs,
+    winner,
+    winners_in_words,
+    zeros_in_words,
+)
 
+ERRORS_ON_LOG = "errors-on-log-"
 GLOSSES = {
     "hybrid": "is Paperville's own model, which mixes recent context, the situation and time",
     "vomm": "predicts what followed the longest recent run that it has met before",
@@ -30,8 +41,23 @@ def code(setting: Setting) -> str:
 
 def lead_in_words(grid: Grid) -> str:
     if not grid.alike:
-        return Markup(" ").join(winners_in_words(grid))
-    return Markup(" ").join([*_score(grid), *_bits(grid), *_world(grid)])
+        return paragraph(winners_in_words(grid))
+    if grid.is_too_small:
+        few = said(
+            "<b>With only {}, this shows very little</b>: a score needs {} or more.",
+            counted(grid.settings[0].percepts, "percept"),
+            LEAST_PERCEPTS,
+        )
+        return paragraph([few, *_score(grid)])
+    return paragraph([*_score(grid), *_dissent(grid), *_bits(grid), *_world(grid)])
+
+
+def errors_of_each_log(grid: Grid) -> list[str]:
+    """Return the paragraphs that follow the lead."""
+    if not grid.alike:
+        return list(logs_in_words(grid))
+    best = grid.leaders(grid.measure)[0]
+    return [*filter(None, [errors_in_words(best, code(best))])]
 
 
 def glossary(grid: Grid) -> Aside:
@@ -60,12 +86,19 @@ def glossary(grid: Grid) -> Aside:
 def headline(grid: Grid) -> list[Figure]:
     """Chart the very scores that the opening gives."""
     if not grid.alike:
-        logs = list(longest_first(grid).items())[: MAX_NAMED * (len(grid.settings) > 1)]
-        return [
+        logs = list(enumerate(named_logs(grid).items(), 1))
+        errors = [
+            errors_chart(log.leaders(grid.measure)[0], f"{ERRORS_ON_LOG}{number}", file)
+            for number, (file, log) in logs
+        ]
+        return errors + [
             ranking(log, grid.measure, f"best-on-log-{number}", file)
-            for number, (file, log) in enumerate(logs, 1)
+            for number, (file, log) in logs
+            if len(grid.settings) > 1
         ]
     bars = rankings(grid) if len(grid.settings) > 1 else []
+    if grid.is_too_small:  # bits would leave out much of what little there is
+        del bars[1:]
     if not grid.online:
         return bars
     measure = grid.measure
@@ -88,6 +121,7 @@ def poster(grid: Grid, figures: list[Figure], subtitle: str) -> Poster:
         title += f", against {others[0].mean(grid.measure):.2f} for the next best"
     if not grid.alike:
         title = f"{SCORE_NAMES[grid.measure]} on unlike logs"
+        figures = [figure for figure in figures if not figure.name.startswith(ERRORS_ON_LOG)]
     return Poster("headline", [figure.drawing for figure in figures[:2]], title, subtitle)
 
 
@@ -96,27 +130,47 @@ def _score(grid: Grid) -> Iterator[str]:
     best, *rivals = grid.contenders(measure)
     score = best.score(measure)
     is_alone = winner(grid, measure) is best
+    verb = "had"
+    if is_alone and not grid.is_too_small:
+        verb = "led with" if dissenters(grid) else "predicted best, with"
     yield said(
         "<b>{}</b> {} an {} of <b>{}</b> over {}.",
         code(best),
-        "predicted best, with" if is_alone else "had",
+        verb,
         SCORE_NAMES[measure].lower(),
         score.spelled(),
         counted(score.size, grid.unit),
     )
+    yield zeros_in_words(best)
     if not rivals:
         return
     lead = best.lead(rivals[0], measure)
     theirs = rivals[0].values(measure)
     wins = sum(value > theirs[log] for log, value in best.values(measure).items())
     yield said(
-        "That is {} {}, the next best ({:.3f}){}{}.",
+        "Its score is {} {}, the next best ({:.3f}){}{}.",
         said("<b>{}</b> above", lead.spelled()) if is_alone else "level with",
         code(rivals[0]),
         rivals[0].mean(measure),
         ", a gap that could be chance" * (0 < lead.mean < (lead.margin or 0)),
         f"; it led in {wins} of the {lead.size} {grid.unit}s" * (0 < wins < lead.size),
     )
+
+
+def _dissent(grid: Grid) -> Iterator[str]:
+    best = grid.contenders(grid.measure)[0]
+    losses = [
+        said(
+            "to {} on {} ({} against {:.3f})",
+            code(rival),
+            BY[score],
+            f"{best.mean(score):.3f}" if best.values(score) else "∞",
+            rival.mean(score),
+        )
+        for score, rival in dissenters(grid).items()
+    ]
+    if losses:
+        yield said("But <b>the scores disagree</b>: it loses {}.", Markup(", and ").join(losses))
 
 
 def _bits(grid: Grid) -> Iterator[str]:
@@ -129,6 +183,8 @@ def _bits(grid: Grid) -> Iterator[str]:
         words = ", against {:.2f} for {}, the next fewest"
         against = said(words, rivals[0].mean(BITS), code(rivals[0]))
     yield said("{} needed <b>{:.2f} bits</b> a percept{}.", who, best.mean(BITS), against)
+    if best.uncoded_share >= NOTABLE:
+        yield f"That leaves out the {best.uncoded_share:.0%} of percepts that were new."
 
 
 def _world(grid: Grid) -> Iterator[str]:

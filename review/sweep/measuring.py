@@ -36,6 +36,7 @@ def measure(run: Run, summary: Sequence[SummaryRow], model: Predictor) -> Measur
     tallies = (np.bincount(bands, weights, BANDS) for weights in (None, confidence, credit))
     return Measures(
         scores=scores,
+        uncoded=0 if run.closed else int(np.count_nonzero(run.novel)),
         progress=list(map(Progress, ends.tolist(), *(total.tolist() for total in totals))),
         reliability=list(map(Reliability, *(tally.tolist() for tally in tallies))),
         summary=list(summary[:SUMMARY_ROWS]),

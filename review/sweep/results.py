@@ -35,6 +35,7 @@ class Context(Struct):
 
 class Measures(Struct):
     scores: dict[str, Any]  # as `review run --json` gives them, less the files and the model
+    uncoded: int  # the percepts that bits leave out, since they were novel
     progress: list[Progress]
     reliability: list[Reliability]
     summary: list[SummaryRow]  # its first rows

@@ -107,7 +107,7 @@ def test_unlike_logs_each_have_their_own_winner_in_words_chart_and_table(tmp_pat
             scores[best],
         )
         words = f"<code>{best}</code> had an average probability of <b>{scores[best]:.3f}"
-        assert words in report.sections[0].blocks[0]
+        assert words in report.sections[0].blocks[1 + number]
     assert len(winners) == 2
     assert not margins(report)
     assert "explain" not in page_of(report)
@@ -143,8 +143,9 @@ def test_folds_are_allowed_their_overlap(tmp_path):
 
 
 def test_the_winner_comes_first_even_if_it_beat_the_hybrid(tmp_path):
-    log = events(tmp_path / "cycle.csv", "abc" * 20)
-    opening, glossary, chart, *_ = report_on(tmp_path, [log], "hybrid", "vomm").sections[0].blocks
+    log = events(tmp_path / "cycle.csv", "abc" * 70)
+    report = report_on(tmp_path, [log], "hybrid", "vomm")
+    opening, _, glossary, chart, *_ = report.sections[0].blocks
     assert opening.startswith("<b><code>vomm</code></b> predicted best")
     assert "<code>hybrid</code>, the next best" in opening
     assert [series.style for series in chart.drawing.series] == ["bold", "line"]
@@ -156,4 +157,48 @@ def test_one_model_has_no_rivals(tmp_path):
     page = page_of(report_on(tmp_path, walks(tmp_path, 1), "vomm")).lower()
     assert not any(
         word in page for word in ("compar", "best setting<", "predicted best", "leading")
+    )
+
+
+def noisy(path, names, seed=0):
+    """Two activities at random, and then a third that is sure to follow."""
+    random = Random(seed)
+    picks = (random.choices(names[:2], (7, 3), k=3) for _ in range(200))
+    return events(path, [name for picked in picks for name in (*picked, names[2])])
+
+
+def test_each_log_opens_with_its_own_worst_activities_at_their_own_rates(tmp_path):
+    logs = [
+        noisy(tmp_path / "a.csv", ["Test", "Scan", "Release"]),
+        noisy(tmp_path / "b.csv", "xyz"),
+    ]
+    report = report_on(tmp_path, logs, "ppm")
+    for number, log in enumerate(logs, 1):
+        bars = named(report_on(tmp_path, [log], "ppm"), "ppm-errors").drawing.bars
+        assert named(report, f"errors-on-log-{number}").drawing.bars == bars
+        assert f"lost most on <b><bdi>{bars[0].label}<" in report.sections[0].blocks[number]
+    assert "ppm-errors" not in page_of(report)
+
+
+@pytest.mark.parametrize("names", [["abc"], ["abc", "xyz"]], ids=["one log", "unlike logs"])
+def test_no_model_is_called_best_where_the_scores_disagree(tmp_path, names):
+    logs = [noisy(tmp_path / f"{each}.csv", each) for each in names]
+    page = page_of(report_on(tmp_path, logs, "vomm:order=8", "kneser-ney"))
+    opening = page.partition('class="aside"')[0]
+    assert all(it in opening for it in ("scores disagree", "accuracy", "bits", "probability 0."))
+    assert "predicted best" not in page
+
+
+def test_twelve_events_show_little(tmp_path):
+    report = report_on(tmp_path, [events(tmp_path / "few.csv", "abc" * 4)], "vomm", "ppm")
+    opening = page_of(report).partition('id="section-2"')[0]
+    assert "only 12 percepts, this shows very little" in opening
+    assert "25% of the percepts probability 0" in opening
+    assert "bits</b>" not in opening and "predicted best" not in opening
+
+
+def test_bits_say_how_much_they_leave_out(tmp_path):
+    log = events(tmp_path / "a.csv", [*range(100), *["same"] * 300])
+    assert (
+        "leaves out the 25% of percepts" in report_on(tmp_path, [log], "ppm").sections[0].blocks[0]
     )
