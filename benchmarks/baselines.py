@@ -15,8 +15,14 @@ ALPHABET, LENGTH = 100_000, 300_000
 
 def seconds(spec: Spec, stream: Stream, *, ranking: bool, repeats: int) -> float:
     """Return the CPU time that a fresh model takes over a stream, once its kernel is loaded."""
-    spec.build().replay(stream[:10])
-    return cpu_seconds(lambda: spec.build().replay(stream, ranking=ranking), repeats)
+
+    def score(steps: Stream) -> None:
+        model = spec.build()
+        model.never_forecast()  # as in `review run`
+        model.replay(steps, ranking=ranking)
+
+    score(stream[:10])
+    return cpu_seconds(lambda: score(stream), repeats)
 
 
 def rows() -> Iterator[Row]:

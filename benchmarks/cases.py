@@ -83,7 +83,7 @@ def measure(
     for fold in table["fold"].unique():
         finished, running, chosen = write_fold(table, fold, size, seed)
         baseline = Baseline(table[table["fold"] != fold])
-        forecasts = review.forecast_cases(finished, running, seed=seed).itertuples()
+        forecasts = review.forecast_cases(finished, running, now="case", seed=seed).itertuples()
         for (_, done, rest, left), ours in zip(chosen, forecasts, strict=True):
             (low, middle, high), (commonest, median) = ours.remaining_seconds, baseline(done)
             errors = abs(middle - left) / DAY, abs(median - left) / DAY
@@ -121,7 +121,8 @@ def rows() -> Iterator[Row]:
     yield Row("Its lead in the two logs of long cases", leads, at_least=0.04)
     yield Row("Times left that the 80% interval holds", 100 * found.held, "%", 72, 88)
     finished, running, _ = write_fold(read(Path(folder, "process", "sepsis.csv.gz")), "0", 1000, 1)
-    spent = min(cost("review", "forecast", finished, "--open", running).cpu for _ in range(2))
+    command = "review", "forecast", finished, "--open", running, "--now=case"
+    spent = min(cost(*command).cpu for _ in range(2))
     yield Row(
         "`review forecast` of 1,000 open cases of Sepsis",
         spent / yardstick(),

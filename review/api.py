@@ -1,6 +1,6 @@
 """The Python interface, which the package `review` exports."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -17,6 +17,7 @@ from review.evaluation.plan import Leg, plan
 from review.evaluation.run import run_all
 from review.foresight import cases
 from review.foresight.forecast import Forecast
+from review.foresight.snapshot import as_finished, snapshot_time
 from review.predictors.base import Predictor
 from review.predictors.plugin import Plugin, Predicts
 from review.predictors.saved import hold_to_view, load, name_of, save, spec_text
@@ -81,7 +82,7 @@ def score(data: Data, *models: Model, **options: Any) -> "DataFrame":
     """
     import pandas as pd
 
-    protocol, folds = _plan(data, options)
+    protocol, folds = _plan(data, options, *models)
     specs = _specs(models, protocol)
     scores = {run.spec: run.scores() for run, _ in run_all(specs, folds)}
     frame = pd.DataFrame([scores[spec] for spec in specs])
@@ -96,7 +97,7 @@ def score_percepts(data: Data, model: Model, **options: Any) -> "DataFrame":
     """
     import pandas as pd
 
-    protocol, folds = _plan(data, options)
+    protocol, folds = _plan(data, options, model)
     ((run, _),) = run_all([only_spec(_specs([model], protocol))], folds)
     steps = np.concatenate([leg.stream.steps for leg in run.legs])
     scored = np.concatenate([leg.scored for leg in run.legs if leg.scored is not None])
@@ -126,7 +127,7 @@ def score_episodes(data: Data, model: Model, **options: Any) -> "DataFrame":
     """
     import pandas as pd
 
-    protocol, folds = _plan(data, options)
+    protocol, folds = _plan(data, options, model)
     ((run, _),) = run_all([only_spec(_specs([model], protocol))], folds)
     return pd.DataFrame(run.episodes())
 
@@ -136,21 +137,25 @@ def forecast_cases(
     open: Data,
     model: Model = "hybrid",
     *,
+    now: object = None,
     samples: int = cases.SAMPLES,
     seed: int = 0,
     **options: Any,
 ) -> "DataFrame":
     """Learn finished cases, and return a row for each open one, as `review forecast --open` does.
 
-    The options are the fields of `Reading`.
+    `now` is the time of the snapshot, as text, a number or a datetime; or "case". The options are
+    the fields of `Reading`.
     """
     import pandas as pd
 
     _refuse_unknown(options, _READING)
-    done, running = streams_of([finished, open], _reading(options))
+    done, running = streams_of([finished, open], _reading(options), _learned(model))
+    typed = None if now is None else str(now)
+    moment = snapshot_time(typed, running, [done], _reading(options))
     learned = only_spec(_specs([model], Protocol())).build()
-    learned.replay(cases.as_finished(done), scoring=False)
-    return pd.DataFrame(cases.forecast_cases(learned, running, samples, seed)[0])
+    learned.replay(as_finished(done, moment), scoring=False)
+    return pd.DataFrame(cases.forecast_cases(learned, running, moment, samples, seed)[0])
 
 
 def check(model: Model) -> None:
@@ -195,12 +200,18 @@ def _continued(model: Model, protocol: Protocol | None) -> object:
     return hold_to_view(model, protocol) if protocol and isinstance(model, Predictor) else model
 
 
-def _plan(data: Data, options: dict[str, Any]) -> tuple[Protocol, list[list[Leg]]]:
+def _plan(data: Data, options: dict[str, Any], *models: Model) -> tuple[Protocol, list[list[Leg]]]:
     _refuse_unknown(options, [*_PROTOCOL, *_READING])
     reading, test = _reading(options), options.get("test")
     protocol = Protocol(**{name: options[name] for name in _PROTOCOL if name in options})
-    stream, *held_out = streams_of([data] if test is None else [data, test], reading)
+    stream, *held_out = streams_of(
+        [data] if test is None else [data, test], reading, _learned(*models)
+    )
     return protocol, plan(stream, protocol, *held_out)
+
+
+def _learned(*models: Model) -> list[Hashable]:
+    return [symbol for model in models if isinstance(model, Predictor) for symbol in model.alphabet]
 
 
 def _reading(options: dict[str, Any]) -> Reading:

@@ -31,6 +31,7 @@ def forecast(
     wait: Flag = False,
     player: str | None = None,
     open: File | None = None,
+    now: str | None = None,
     samples: int | None = None,
     seed: int = 0,
     json: Flag = False,
@@ -49,6 +50,8 @@ def forecast(
         wait: Suppose that the player gives no more commands.
         player: Who that is, where no header says.
         open: Take the files' cases as finished, and forecast each case of this one to its end.
+        now: When those were open: by default the latest time in that file. With `case`, each is
+            taken at its own latest event.
         samples: How many futures to imagine. By default 200, or 100 for each open case.
         seed: Repeats a forecast.
         json: Print one JSON object in place of the table.
@@ -58,6 +61,7 @@ def forecast(
     from review.commands import forecast_outputs as outputs
     from review.foresight.cases import SAMPLES, forecast_cases
     from review.foresight.forecast import checked_horizon, checked_request
+    from review.foresight.snapshot import as_finished, snapshot_time
     from review.predictors.base import FUTURES
 
     files, reading = files or [], reading or Reading()
@@ -65,6 +69,8 @@ def forecast(
         raise UserError(
             "--open forecasts to each case's end: give no --after, --within, --wait or --player"
         )
+    if now and not open:
+        raise UserError("--now is the time of the cases in --open: give that too")
     if model and load:
         raise UserError("give --model or --load, not both")
     if not (files or load):
@@ -75,18 +81,20 @@ def forecast(
     if out:
         outputs.check_free(out, [*files, *filter(None, [open, load])], replace)
 
-    streams = read_files([*files, open] if open else files, reading)
-    cases = streams.pop() if open else None
-    learned = _learn(streams, model or "hybrid", load, ends=bool(open))
-    if cases is not None:
+    streams = read_files([*files, open] if open else files, reading, load)
+    timed = all(stream.clock != "none" for stream in streams)
+    if open:
+        cases = streams.pop()
+        moment = snapshot_time(now, cases, streams, reading)
+        learned = _learn([as_finished(it, moment) for it in streams], model or "hybrid", load)
         with progress_bar("Forecasting", len(cases.begins)) as advance:
-            rows, notes = forecast_cases(learned, cases, samples, seed, advance)
-        result, table = {"forecasts": rows, "notes": notes}, outputs.of_cases(rows)
+            rows, notes = forecast_cases(learned, cases, moment, samples, seed, advance)
+        result, table = {"forecasts": rows, "notes": notes}, outputs.of_cases(rows, timed)
     else:
-        seen = learned.forecast(
+        seen = _learn(streams, model or "hybrid", load).forecast(
             horizon, after=after or (), samples=samples, seed=seed, wait=wait, player=player
         )
-        result, table = outputs.of_percepts(seen, horizon, samples)
+        result, table = outputs.of_percepts(seen, horizon, samples, timed)
     if out:
         outputs.write_csv(out, table)
     if json:
@@ -95,9 +103,8 @@ def forecast(
         outputs.show(table)
 
 
-def _learn(streams: "list[Stream]", spec: str, load: Path | None, ends: bool) -> "Predictor":
+def _learn(streams: "list[Stream]", spec: str, load: Path | None) -> "Predictor":
     from review.commands.first_run import compile_side_by_side
-    from review.foresight.cases import as_finished
     from review.predictors import saved
     from review.predictors.specs import only_spec, parse_specs
 
@@ -109,5 +116,5 @@ def _learn(streams: "list[Stream]", spec: str, load: Path | None, ends: bool) ->
         for stream in streams:
             if not len(stream):
                 raise UserError(f"{stream.source} holds no percepts")
-            model.replay(as_finished(stream) if ends else stream, scoring=False, advance=advance)
+            model.replay(stream, scoring=False, advance=advance)
     return model

@@ -1,7 +1,8 @@
 """A forecast as JSON, as CSV and as a table for the terminal."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +19,9 @@ from review.foresight.cases import CaseForecast, name_of
 from review.foresight.forecast import QUANTILES, Forecast
 
 MOST_PERCEPTS, MOST_CASES, MOST_STEPS = 20, 50, 6  # that the terminal shows
-RANGE = "Times are medians, with the 10th and 90th percentiles."
+RANGE = "Ranges are from the 10th to the 90th percentile, beside the median."
+URGENCY = ("overdue", "running", "finished")
+TIMED_HEADINGS = ("silent", "in", "time left")
 
 
 class Sheet(NamedTuple):
@@ -32,7 +35,10 @@ class Sheet(NamedTuple):
     legend: str
 
 
-def of_percepts(forecast: Forecast, horizon: float, samples: int) -> tuple[dict[str, Any], Sheet]:
+def of_percepts(
+    forecast: Forecast, horizon: float, samples: int, timed: bool
+) -> tuple[dict[str, Any], Sheet]:
+    spell = spelled if timed else "{:.0f}".format  # symbols with no times are a second apart
     found = forecast.likeliest()
     listed = [{"percept": name_of(it), "chance": p, "seconds": when} for it, p, when in found]
     result = {"within": horizon, "samples": samples, "cut": forecast.cut}
@@ -45,34 +51,65 @@ def of_percepts(forecast: Forecast, horizon: float, samples: int) -> tuple[dict[
     return result, Sheet(
         ["percept", "chance", *_quantile_columns("seconds")],
         [[name_of(percept), chance, *when] for percept, chance, when in found],
-        f"Within {spelled(horizon)}" + ", nothing is expected" * (not found),
-        ["chance", "percept", "first in"],
-        [[f"{p:.0%}", name_of(it), _interval(when)] for it, p, when in told[:MOST_PERCEPTS]],
+        f"Within {spell(horizon)}" + " steps" * (not timed) + ", nothing is expected" * (not found),
+        ["chance", "percept", "first in" if timed else "first at step"],
+        [[f"{p:.0%}", name_of(it), _interval(when, spell)] for it, p, when in told[:MOST_PERCEPTS]],
         legend,
     )
 
 
-def of_cases(cases: Sequence[CaseForecast]) -> Sheet:
-    rows, shown, blanks = [], [], [""] * len(QUANTILES)
-    for case in cases:
-        activity, chance = next(iter(case["next"].items()), ("", 0.0))
-        soon, left = case["next_seconds"] or blanks, case["remaining_seconds"] or blanks
-        rest = case["rest"]
-        rows.append([case["case"], activity, chance, *soon, " > ".join(rest), *left, case["cut"]])
-        more = [f"{len(rest) - MOST_STEPS} more"] * (len(rest) > MOST_STEPS)
-        steps = " > ".join(rest[:MOST_STEPS] + more)
-        times = map(_interval, (case["next_seconds"], case["remaining_seconds"]))
-        shown.append([case["case"], f"{activity} {chance:.0%}", next(times), steps, next(times)])
+def of_cases(cases: Sequence[CaseForecast], timed: bool) -> Sheet:
+    """List the overdue first, the longest silent at their head, and the finished last."""
+
+    def urgency(case: CaseForecast) -> tuple[int, float]:
+        status = case["status"]
+        return URGENCY.index(status), -case["silent_seconds"] if status == "overdue" else 0
+
+    cases = sorted(cases, key=urgency)
     columns = ["case", "next", "next_chance", *_quantile_columns("next_seconds"), "rest"]
-    more_cases = f" These are the first {MOST_CASES}; --out and --json have all."
+    columns += [*_quantile_columns("remaining_seconds"), "cut"]
+    shown = [_case_in_brief(case) for case in cases[:MOST_CASES]]
+    headings = [heading for heading in shown[0] if timed or heading not in TIMED_HEADINGS]
+    counts = Counter(case["status"] for case in cases)
+    legend = [f"Times count from now. {RANGE}"] * timed
+    if len(cases) > MOST_CASES:
+        legend.append(f"These are the first {MOST_CASES}; --out and --json have all.")
     return Sheet(
-        [*columns, *_quantile_columns("remaining_seconds"), "cut"],
-        rows,
-        f"{len(cases):,} open case{'s' * (len(cases) != 1)}",
-        ["case", "next", "in", "likely remainder", "time left"],
-        shown[:MOST_CASES],
-        f"{RANGE} They count from a case's latest event." + more_cases * (len(cases) > MOST_CASES),
+        [*columns, "status", "silent_seconds", "chance_ended"],
+        [_case_in_full(case, timed) for case in cases],
+        f"{len(cases):,} open case{'s' * (len(cases) != 1)}: "
+        + ", ".join(f"{count:,} {status}" for status, count in counts.items()),
+        headings,
+        [[cells[heading] for heading in headings] for cells in shown],
+        " ".join(legend),
     )
+
+
+def _case_in_full(case: CaseForecast, timed: bool) -> list[Any]:
+    activity, chance = next(iter(case["next"].items()), ("", ""))
+    soon, left = (
+        seconds if seconds and timed else [""] * len(QUANTILES)
+        for seconds in (case["next_seconds"], case["remaining_seconds"])
+    )
+    foreseen = [activity, chance, *soon, " > ".join(case["rest"]), *left, case["cut"]]
+    silence = case["silent_seconds"] if timed else ""
+    return [case["case"], *foreseen, case["status"], silence, case["chance_ended"]]
+
+
+def _case_in_brief(case: CaseForecast) -> dict[str, str]:
+    """Return its cells by their headings. Only a running case has a forecast worth showing."""
+    silence, rest, ended = case["silent_seconds"], case["rest"], case["chance_ended"]
+    cells = {"case": case["case"], "status": case["status"], "silent": spelled(silence)}
+    if case["status"] != "finished" and ended >= 0.5:
+        cells["status"] += f", or ended {ended:.0%}"
+    more = [f"{len(rest) - MOST_STEPS} more"] * (len(rest) > MOST_STEPS)
+    foreseen = {
+        "next": next((f"{it} {chance:.0%}" for it, chance in case["next"].items()), "unknown"),
+        "in": _interval([seconds - silence for seconds in case["next_seconds"]]),
+        "likely remainder": " > ".join(rest[:MOST_STEPS] + more),
+        "time left": _interval([seconds - silence for seconds in case["remaining_seconds"]]),
+    }
+    return cells | (foreseen if case["status"] == "running" else dict.fromkeys(foreseen, ""))
 
 
 def show(sheet: Sheet) -> None:
@@ -87,7 +124,8 @@ def show(sheet: Sheet) -> None:
     console.print(sheet.title, style="bold")
     if sheet.shown:
         console.print(table)
-    console.print(sheet.legend, style="dim")
+    if sheet.legend:
+        console.print(sheet.legend, style="dim")
 
 
 def check_free(out: Path, inputs: Iterable[Path], replace: bool) -> None:
@@ -108,8 +146,8 @@ def _quantile_columns(name: str) -> list[str]:
     return [f"{name}_{quantile:.0%}".removesuffix("%") for quantile in QUANTILES]
 
 
-def _interval(seconds: Sequence[float]) -> str:
+def _interval(seconds: Sequence[float], spell: Callable[[float], str] = spelled) -> str:
     if not seconds:
         return "unknown"
-    low, middle, high = map(spelled, seconds)
+    low, middle, high = map(spell, seconds)
     return middle if low == high else f"{middle} ({low} to {high})"

@@ -109,7 +109,7 @@ def run(
     results = []
     with progress_bar("Reviewing", len(files) * len(set(specs))) as advance:
         for file, name in zip(files, distinct_names(files), strict=True):
-            stream, *test = read_files([file, *tests], reading)
+            stream, *test = read_files([file, *tests], reading, load)
             folds = plan(stream, protocol, *test)
             scores: dict[Spec, Scores] = {}
             with Changes() as changes:

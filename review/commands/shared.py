@@ -34,12 +34,15 @@ def given_protocol(options: Protocol | None) -> Protocol:
     return options or Protocol()
 
 
-def read_files(files: "Sequence[Path | Stream]", reading: Reading) -> "list[Stream]":
+def read_files(
+    files: "Sequence[Path | Stream]", reading: Reading, saved_model: Path | None = None
+) -> "list[Stream]":
     """Read all that one model will meet, and say how each table that is new was taken."""
+    from review.predictors.saved import saved_alphabet
     from review.sources import say_how_read
     from review.sources.data import streams_of
 
-    streams = streams_of(files, reading)
+    streams = streams_of(files, reading, saved_alphabet(saved_model) if saved_model else ())
     for file, stream in zip(files, streams, strict=True):
         if isinstance(file, Path):
             say_how_read(file, stream.how_read)

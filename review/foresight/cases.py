@@ -12,12 +12,19 @@ from rapidfuzz.process import cdist
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept
-from review.core.options import Protocol
 from review.core.stream import END, Stream
-from review.evaluation.plan import plan
-from review.foresight.forecast import checked_request, cut_note, doubts_about, quantiles_of
+from review.foresight.forecast import (
+    QUANTILES,
+    checked_request,
+    cut_note,
+    doubts_about,
+    quantiles_of,
+)
+from review.foresight.snapshot import OWN_TIMES, undated
 from review.predictors.base import Predictor
 from review.predictors.futures import Futures
+from review.predictors.timing import Request
+from review.predictors.timing.silence import Outlook, Status
 
 SAMPLES = 100
 MAX_EVENTS, MAX_MICROS = 1000, 100 * 365 * 86_400 * MICROS  # in the remainder of a case
@@ -29,6 +36,9 @@ class CaseForecast(TypedDict):
     """Times are the 10th, 50th and 90th percentiles, in seconds from the case's latest event."""
 
     case: str
+    status: Status
+    silent_seconds: float  # from its latest event to the snapshot
+    chance_ended: float  # that its latest event was its last; the rest supposes that it was not
     next: dict[str, float]
     next_seconds: list[float]
     rest: list[str]
@@ -39,37 +49,47 @@ class CaseForecast(TypedDict):
 def forecast_cases(
     model: Predictor,
     cases: Stream,
+    now: int | None,
     samples: int = SAMPLES,
     seed: int = 0,
     advance: Callable[[int], object] = lambda cases: None,
 ) -> tuple[list[CaseForecast], list[str]]:
     """Forecast each episode to its end, by a model that has learned ends. Return notes too."""
-    request = checked_request(MAX_MICROS, samples, seed, MAX_EVENTS)._replace(going_on=True)
-    notes, rows = doubts_about(model), []
+    request = checked_request(MAX_MICROS, samples, seed, MAX_EVENTS)
+    notes, rows, unseen = doubts_about(model), [], set[str]()
     if END not in model.alphabet:
         raise UserError("the model has not learned where cases end: give it finished cases too")
-    if not len(cases):
-        raise UserError(f"{cases.source} holds no open cases")
-    known = set(model.alphabet)
-    if unseen := {name_of(each) for each in cases.alphabet if _is_unseen(each, known)}:
-        notes.append(f"no finished case has these, so what follows them is a guess: {_few(unseen)}")
+    known, quantiles = set(model.alphabet), (np.arange(samples) + 0.5) / samples
     for number, case in enumerate(cases.episodes()):
+        silence = 0
+        if now is not None and len(case):
+            silence, case = now - int(case.steps["micros"][-1]), undated(case)
         model.replay(case, learning=False, scoring=False)
+        seen = model.outlook(silence, quantiles)
+        if len(case) and not seen.has_precedent:
+            unseen.add(name_of(cases.alphabet[case.symbols[-1]]))
+        asked = request._replace(
+            micros=request.micros + silence,
+            samples=len(seen.first_steps),
+            silence=silence,
+            first_steps=seen.first_steps,
+        )
         name = cases.cases[number] if cases.cases else str(number)
-        rows.append(_case_forecast(name, model, model.sample(request)))
+        rows.append(_case_forecast(name, model, seen, asked))
         advance(1)
+    if unseen := unseen | {name_of(each) for each in cases.alphabet if _is_unseen(each, known)}:
+        notes.append(f"no finished case has these, so what follows them is a guess: {_few(unseen)}")
+    if overdue := sum(row["status"] == "overdue" for row in rows):
+        notes.append(
+            f"{overdue:,} of {len(rows):,} cases are overdue: silent for longer than any finished "
+            "case like them, so what follows is a guess. If the file is no snapshot of one "
+            f"moment, give --now {OWN_TIMES}."
+        )
     if cut := sum(row["cut"] for row in rows):
         notes.append(cut_note(cut, samples * len(rows), request.longest))
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return rows, notes
-
-
-def as_finished(cases: Stream) -> Stream:
-    """Return finished cases for learning: with their ends, and in no order that could mislead."""
-    shuffle = 0 if len(cases.begins) > 1 else None
-    ((leg,),) = plan(cases, Protocol(end="learn", shuffle=shuffle))
-    return leg.stream
 
 
 def name_of(symbol: Hashable) -> str:
@@ -88,20 +108,27 @@ def _few(names: set[str]) -> str:
     return ", ".join(sorted(names)[:5]) + more
 
 
-def _case_forecast(name: str, model: Predictor, futures: Futures) -> CaseForecast:
-    chances = {symbol: chance for symbol, chance in model.predict().items() if symbol != END}
-    total = sum(chances.values())
-    shares = {name_of(symbol): chance / total for symbol, chance in chances.items()}
-    starts, stops = futures.bounds[:-1], futures.bounds[1:]
-    seconds, any_came = (futures.micros - model.micros) / MICROS, stops > starts
-    return CaseForecast(
+def _case_forecast(name: str, model: Predictor, seen: Outlook, request: Request) -> CaseForecast:
+    row = CaseForecast(
         case=name,
-        next={activity: share for activity, share in shares.items() if share >= LEAST_CHANCE},
-        next_seconds=quantiles_of(seconds[starts[any_came]]),
-        rest=[name_of(futures.alphabet[symbol]) for symbol in _closest_remainder(futures)],
-        remaining_seconds=quantiles_of(seconds[stops[any_came] - 1]),
-        cut=int(futures.cut.sum()),
+        status=seen.status,
+        silent_seconds=request.silence / MICROS,
+        chance_ended=float(seen.ended),
+        next={name_of(it): chance for it, chance in seen.chances.items() if chance >= LEAST_CHANCE},
+        next_seconds=[],
+        rest=[],
+        remaining_seconds=[0.0] * len(QUANTILES) if seen.status == "finished" else [],
+        cut=0,
     )
+    if request.samples:
+        futures = model.sample(request)
+        starts, stops = futures.bounds[:-1], futures.bounds[1:]
+        seconds, any_came = (futures.micros - model.micros) / MICROS, stops > starts
+        row["next_seconds"] = quantiles_of(seconds[starts[any_came]])
+        row["rest"] = [name_of(futures.alphabet[symbol]) for symbol in _closest_remainder(futures)]
+        row["remaining_seconds"] = quantiles_of(seconds[stops[any_came] - 1])
+        row["cut"] = int(futures.cut.sum())
+    return row
 
 
 def _closest_remainder(futures: Futures) -> list[int]:

@@ -99,9 +99,16 @@ def forecast(
             if isinstance(percept, str) and isinstance(model.alphabet[0], Percept):
                 percept = parse_percept(percept, player, model.micros / MICROS)
             if isinstance(percept, Percept) and percept.kind == "A":
-                notes += _out_of_reach(percept, model.things_sensed)
+                notes += _out_of_reach(
+                    percept, {word for it in model.open_sensations for word in it.args}
+                )
             is_past = isinstance(percept, Percept) and percept.t * MICROS < model.micros
             model.observe(timed(percept, model.micros) if is_past else percept)
+        if (count := len(model.open_sensations)) > model.most_heeded:
+            notes.append(
+                f"{count:,} sensations are open, and this model heeds the latest "
+                f"{model.most_heeded}: a chance that depends on an older one is only an average"
+            )
         start, futures = model.micros, model.sample(request._replace(player=player, wait=wait))
     if cut := int(futures.cut.sum()):
         notes.append(cut_note(cut, samples, request.longest))

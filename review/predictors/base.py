@@ -1,5 +1,6 @@
 """The interface of every predictor: one percept at a time or a whole stream, by the same code."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -26,10 +27,12 @@ from review.core.stream import (
     timeless,
 )
 from review.predictors.alias import Alias, aliases_in
+from review.predictors.audit import Audit
 from review.predictors.fields import Fields, Upgrade
 from review.predictors.futures import Futures, sample_futures
 from review.predictors.parameters import checked_parameter
 from review.predictors.timing import Request, Sampler, Timing
+from review.predictors.timing.silence import Outlook, outlook
 
 # What a model does at each percept, in this order. Without MOVE it changes nothing.
 SCORE = 1  # fill in the outcome's `probability` and, if it is novel, `unseen`
@@ -80,6 +83,7 @@ class Predictor(ABC):
     # Runs that differ in this parameter alone come from one pass: see `report_at`.
     shared_parameter: ClassVar[str | None] = None
     heeds_sensations: ClassVar[bool] = False
+    most_heeded: ClassVar[float] = math.inf  # of the open ones, which are then the latest
     smoothed: ClassVar[bool] = False  # no percept that it has learned ever gets probability 0
     searches: ClassVar[bool] = False  # it can name more percepts than `predict` lists
     notes: ClassVar[Sequence[str]] = ()  # for a reader of its scores
@@ -98,6 +102,8 @@ class Predictor(ABC):
         self._room = 0
         self._imagining: list[int] = []  # for each block, the size of the alphabet before it
         self._timing: Timing | None = Timing()
+        # The hybrid, which searches, calibrates itself.
+        self._audit = Audit() if type(self).smoothed and not self.searches else None
         self._step = np.zeros(1, STEP)
         self._outcome = np.zeros((1, 1), OUTCOME)
         self._start()
@@ -119,6 +125,8 @@ class Predictor(ABC):
         if self._imagining:
             raise _not_in_imagination("learn")
         symbol = self._arrive(percept)
+        if self._audit:
+            self._audit.take(symbol, self._likeliest, len(self.alphabet))
         self._one_step(PERCEPT, symbol, MOVE | LEARN)
         self._learned[symbol] = True
 
@@ -194,19 +202,24 @@ class Predictor(ABC):
             self._alias = alias
         return futures._replace(alphabet=[*map(alias.swapped, futures.alphabet)])
 
+    def outlook(self, silence: int, quantiles: NDArray[np.float64]) -> Outlook:
+        """Say how an episode stands, if nothing has come in so many microseconds."""
+        seen = outlook(self._caught_up(), self.alphabet, self._predict(None), silence, quantiles)
+        return seen._replace(chances={self._alias.swapped(it): p for it, p in seen.chances.items()})
+
     def never_forecast(self) -> None:
         """Stop learning delays, which a model that is only scored has no use for."""
-        self._timing = None
+        self._timing = self._audit = None
 
     @property
     def delays_learned(self) -> int:
         return self._caught_up().count
 
     @property
-    def things_sensed(self) -> set[str]:
-        """The arguments of the open sensations."""
-        sensations = self._caught_up().sensations(self.alphabet)
-        return {self._alias.word(word) for _, args in sensations for word in args}
+    def open_sensations(self) -> list[Any]:
+        """The percepts that opened those that are open."""
+        symbols = self._caught_up().sensations(self.alphabet).values()
+        return [self._alias.swapped(self.alphabet[symbol]) for symbol in symbols]
 
     @property
     def player(self) -> str | None:
@@ -281,10 +294,12 @@ class Predictor(ABC):
         self._alias = aliases[alias_at[-1]] if len(steps) else self._alias
         mode = MOVE | LEARN * learning | SCORE * scoring | RANK * (scoring and ranking)
         outcomes = np.zeros((len(stream), self._outcome.shape[1]), OUTCOME)
-        starts = range(0, len(steps), BLOCK)
-        rows = np.searchsorted(stream.positions, starts).tolist()
-        for start, row in zip(starts, rows, strict=True):
+        start = 0
+        while start < len(steps):
+            row = int(stream.positions.searchsorted(start))
             block = steps[start : start + BLOCK]
+            if self._audit and learning:
+                block = self._audit.take_until_due(block, self._likeliest, len(self.alphabet))
             self._make_room(len(block))
             if trace is None:
                 self._run(block, outcomes[row:], mode)
@@ -293,6 +308,7 @@ class Predictor(ABC):
                 numbers = alias_at[stream.positions[row : row + len(lines)]].tolist()
                 trace += [aliases[n].swapped_text(it) for n, it in zip(numbers, lines, strict=True)]
             self._micros = int(block["micros"][-1])
+            start += len(block)
             advance(len(block))
         if self._timing and self._imagining:
             self._timing.imagined += steps.tolist()
@@ -364,7 +380,9 @@ class Predictor(ABC):
         return [(names[symbol], chance) for symbol, chance in self._likeliest(TRACED)]
 
     def _sample(self, timing: Timing, sampler: Sampler, request: Request) -> Futures:
-        return sample_futures(self, timing, sampler, request)
+        shares = self._audit.shares_true().tolist() if self._audit else []
+        kept = dict(zip(self.alphabet, shares, strict=False))
+        return sample_futures(self, timing, sampler, request, kept)
 
     @property
     def _real_size(self) -> int:

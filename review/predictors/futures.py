@@ -1,7 +1,7 @@
 """Imagined futures, and how any predictor gives them through the common interface."""
 
 from bisect import bisect
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import accumulate
 from random import Random
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.percepts import Percept
-from review.core.stream import END, Indices, Mask, timed, timeless
+from review.core.stream import Indices, Mask, timed, timeless
 from review.predictors.timing import Request, Sampler, Timing
 from review.predictors.timing.model import Sensation
 from review.predictors.timing.schedule import COHERENT_TRIES, IDLE, TAKE, begin_or_judge
 from review.predictors.timing.state import NOTHING
 
+Shares = Mapping[Hashable, float]
 SHORT_LIST = 16  # percepts; the whole distribution is asked for only if the draw lies past them
 
 
@@ -40,13 +41,16 @@ class Imaginer(Protocol):
     def imagining(self) -> AbstractContextManager[None]: ...
 
 
-def sample_futures(model: Imaginer, timing: Timing, sampler: Sampler, request: Request) -> Futures:
+def sample_futures(
+    model: Imaginer, timing: Timing, sampler: Sampler, request: Request, kept: Shares
+) -> Futures:
+    """Only the `kept` share of a percept's probability counts, where one is given."""
     ids: dict[Hashable, int] = {}
     symbols, times, bounds, cut = [], [], [0], []
     random = Random(request.seed)
     for sample in range(request.samples):
         with model.imagining():
-            for percept, micros in _future(model, timing, sampler, sample, random):
+            for percept, micros in _future(model, timing, sampler, sample, random, kept):
                 symbols.append(ids.setdefault(percept, len(ids)))
                 times.append(micros)
         bounds.append(len(symbols))
@@ -56,26 +60,26 @@ def sample_futures(model: Imaginer, timing: Timing, sampler: Sampler, request: R
 
 
 def _future(
-    model: Imaginer, timing: Timing, sampler: Sampler, sample: int, random: Random
+    model: Imaginer, timing: Timing, sampler: Sampler, sample: int, random: Random, kept: Shares
 ) -> Iterator[tuple[Hashable, int]]:
     clock, is_open = sampler.clock, set(sampler.open)
     scratch, chances = clock.scratch[0], None
     begin_or_judge(clock, sample, NOTHING, NOTHING)
 
     def may_come(percept: Hashable) -> bool:
-        if scratch["forced"] and timing.numbers_of(percept)[0] != scratch["forced"]:
+        if scratch["required"] and timing.numbers_of(percept)[0] != scratch["required"]:
             return False
-        barred = scratch["barred"] and not scratch["steps"] and percept == END
-        return not barred and (scratch["tries"] >= COHERENT_TRIES or _is_coherent(percept, is_open))
+        return bool(scratch["tries"] >= COHERENT_TRIES) or _is_coherent(percept, is_open)
 
     while not scratch["over"]:
-        drawn = _draw(model, random) if chances is None else []
-        if not (drawn and may_come(*drawn)):
+        drawn = _draw(model, scratch["quantile"]) if chances is None else []
+        if not (drawn and may_come(*drawn) and random.random() < kept.get(drawn[0], 1)):
             chances = model.predict() if chances is None else chances
-            allowed = {percept: chance for percept, chance in chances.items() if may_come(percept)}
+            allowed = {it: p * kept.get(it, 1) for it, p in chances.items() if may_come(it)}
             drawn = random.choices([*allowed], [*allowed.values()]) if allowed else []
-        if not drawn and scratch["forced"] and may_come(model.alphabet[scratch["forced_symbol"]]):
-            drawn = [model.alphabet[scratch["forced_symbol"]]]
+        if not drawn and (head := scratch["required"]):
+            symbol = scratch["forced_symbol"] if scratch["forced"] else timing.symbol_with(head)
+            drawn = [*filter(may_come, [model.alphabet[symbol]])]
         numbers = timing.numbers_of(*drawn) if drawn else (NOTHING, NOTHING)
         verdict, at = begin_or_judge(clock, sample, *numbers), int(scratch["at"])
         if verdict in (TAKE, IDLE):
@@ -90,9 +94,8 @@ def _future(
                 yield percept, at
 
 
-def _draw(model: Imaginer, random: Random) -> list[Hashable]:
+def _draw(model: Imaginer, quantile: float) -> list[Hashable]:
     """Return the percept that is drawn, or none if the draw falls on one that is unseen."""
-    quantile = random.random()
     for top in SHORT_LIST, None:
         chances = model.predict(top)
         place = bisect([*accumulate(chances.values())], quantile)

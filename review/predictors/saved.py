@@ -15,6 +15,7 @@ from mudserver.percepts import Percept
 from review.core.options import Protocol
 from review.predictors.alias import Alias
 from review.predictors.archive import Manifest, opened, read_fields, write_archive
+from review.predictors.audit import Audit
 from review.predictors.base import Predictor
 from review.predictors.fields import require
 from review.predictors.plugin import Plugin
@@ -38,6 +39,7 @@ def save(model: Predictor, path: str | os.PathLike[str]) -> None:
     )
     fields = model._dump() | model._caught_up().dump()
     fields |= {"micros": model._micros, "player": model.player}
+    fields |= model._audit.dump() if model._audit else {}
     write_archive(Path(path), manifest, fields)
 
 
@@ -54,6 +56,7 @@ def load(path: str | os.PathLike[str]) -> Predictor:
         fields = read_fields(archive, manifest)
         model._micros, model._room = index(fields["micros"]), 0
         model._timing = Timing.restored(fields, model.alphabet)
+        model._audit = model._audit and Audit.restored(fields)
         first = model._timing.header.player
         model._alias = Alias(first, fields.get("player", first))
         require({*map(type, model._alias)} in ({str}, {NoneType}), "its player has no name")
@@ -102,6 +105,11 @@ def saved_spec(path: Path, protocol: Protocol) -> Spec:
         text = f"{spec_text(_known(path, manifest), manifest.parameters)} from {path.name}"
     _check_view(path, manifest.view, protocol)
     return SavedSpec(text, manifest.model, manifest.parameters, path)
+
+
+def saved_alphabet(path: Path) -> list[Hashable]:
+    with opened(path) as (_, manifest):
+        return [*map(_decoded, manifest.alphabet)]
 
 
 def hold_to_view(model: Predictor, protocol: Protocol) -> Predictor:

@@ -17,9 +17,11 @@ from review.sources.lifecycle import named_alike
 Data: TypeAlias = str | PathLike[str] | Stream | Iterable[Hashable | Iterable[Hashable]]
 
 
-def streams_of(data: Iterable[Data], reading: Reading) -> list[Stream]:
-    """Read all that one model will meet, so that its activities are named alike."""
-    return named_alike([stream_of(each, reading) for each in data])
+def streams_of(
+    data: Iterable[Data], reading: Reading, learned: Iterable[Hashable] = ()
+) -> list[Stream]:
+    """Read all that one model will meet, with activities named alike and as it has `learned`."""
+    return named_alike([stream_of(each, reading) for each in data], learned)
 
 
 def stream_of(data: Data, reading: Reading) -> Stream:

@@ -13,10 +13,9 @@ from mudserver.percepts import MICROS, Percept
 from review.core.options import Reading
 from review.core.stream import BEGIN, PERCEPT, SENSE, Clock, Indices, Stream, make_steps
 from review.sources.dates import Texts
+from review.sources.lifecycle import COMPLETE
 from review.sources.ordering import Ordering
 from review.sources.rows import Rows, quoted
-
-COMPLETE = "complete"
 
 
 def stream_of_rows(rows: Rows, reading: Reading) -> Stream:

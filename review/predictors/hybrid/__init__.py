@@ -21,6 +21,7 @@ scene       open sensations, bursts, and the scenes that are remembered
 changes     which sensations may close or open next
 search      the likeliest percepts, and the probability kept for the unseen
 precedents  what has always or never happened
+calibration how often each word has come at each probability
 imagine     sampling futures in the kernel; `futures` holds its Python side
 vocabulary  percepts to words, and back
 stored      the fields of a saved hybrid, and their checks

@@ -10,6 +10,7 @@ from review.predictors.hybrid.state import (
     FIRST_WORD,
     FOLLOWERS,
     MAX_CANDIDATES,
+    NOBODY,
     REST,
     WEIGHTS,
     State,
@@ -43,6 +44,9 @@ def list_candidates(state: State, choice: Record, words: Array) -> None:
     choice.candidate_count = choice.feature_count = 0
     for word in range(FIRST_WORD):
         _place(state, choice, word)
+    latest = state.symbols[state.episode.recent[0]]
+    for position in range(1, latest.length if state.episode.recent[0] != NOBODY else 0):
+        _list_if_it_fits(state, choice, wide(latest.words[position]))
     _list_changes(state, choice, words)
     for group in range(choice.tally_count):
         key = choice.tally_keys[group]
@@ -54,11 +58,15 @@ def list_candidates(state: State, choice: Record, words: Array) -> None:
         _list_timed(state, choice)
     _list_commonest(state, choice)
     for index in range(state.scratch.thing_count if choice.position else 0):
-        word = wide(state.scratch.things[index])
-        if state.learned.slot_takes_kind[slot_and_kind(state, choice, word)]:
-            _place(state, choice, word)
+        _list_if_it_fits(state, choice, wide(state.scratch.things[index]))
     for index in range(CONDITIONS if choice.fact_count else 0):
         _mark_untallied(state, choice, index)
+
+
+@helper
+def _list_if_it_fits(state: State, choice: Record, word: int) -> None:
+    if choice.position and state.learned.slot_takes_kind[slot_and_kind(state, choice, word)]:
+        _place(state, choice, word)
 
 
 @helper

@@ -8,11 +8,13 @@ import numpy as np
 from mudserver.percepts import without_serial
 from review.core.kernel import Array, grown
 from review.predictors.futures import Futures
+from review.predictors.hybrid.groups import MAX_OPEN
 from review.predictors.hybrid.imagine import (
     DESK,
     FUTURE,
     MAX_FRESH,
     ROW,
+    SENSATION,
     Sketchpad,
     index_symbols,
 )
@@ -55,8 +57,12 @@ def sketchpad(
     numbers[spellings[:, 1]] = sampler.numbers["actor"]
     numbers[spellings[:, 0]] = sampler.numbers["head"]
     heads[sampler.numbers["head"]] = spellings[:, 0]
-    rows = np.empty(request.longest + SPARE_ROWS, ROW)
-    return Sketchpad(desk, index.slots, numbers, heads, rows, np.zeros(request.samples, FUTURE))
+    sensations = np.zeros(len(vocabulary.symbols), SENSATION)
+    opened = vocabulary.symbols["sensation"][list(sampler.open.values())]
+    sensations["was_open"][opened[opened != NOBODY]] = True
+    desk["crowded"] = len(opened) >= MAX_OPEN
+    rows, futures = np.empty(request.longest + SPARE_ROWS, ROW), np.zeros(request.samples, FUTURE)
+    return Sketchpad(desk, index.slots, numbers, heads, sensations, rows, futures)
 
 
 def gather(

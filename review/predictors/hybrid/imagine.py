@@ -11,6 +11,7 @@ from review.core.kernel import NO, Array, Record, helper, kernel, many, mix, par
 from review.core.stream import PERCEPT
 from review.predictors.contexts import NONE, Tree, follower, keyed
 from review.predictors.hybrid.backoff import follower_count, share_in
+from review.predictors.hybrid.calibration import calibrate
 from review.predictors.hybrid.choice import choose, is_current, listed_place, prefix_of, slot_of
 from review.predictors.hybrid.clocks import note_onset
 from review.predictors.hybrid.history import undo
@@ -31,16 +32,16 @@ from review.predictors.hybrid.state import (
     REST,
     State,
 )
+from review.predictors.timing.draws import uniform
 from review.predictors.timing.schedule import (
     COHERENT_TRIES,
     IDLE,
     PASS,
     STRICT_TRIES,
     TAKE,
-    barred_head,
     begin_future,
     judge,
-    uniform,
+    required_head,
 )
 from review.predictors.timing.state import NOTHING, Clock
 
@@ -49,6 +50,7 @@ MAX_FRESH = 4096  # new words in one future
 # A new word is written as ~(MAX_FRESH * a known word of its sort + its number in this future).
 ROW = record(micros=np.int64, symbol=np.int64, words=many(np.int64, MAX_WORDS))
 FUTURE = record(end=np.int64, cut=np.bool_)  # where its rows end
+SENSATION = record(was_open=np.bool_, flipped_in=np.int32)  # the future in which it is not, from 1
 DESK = record(
     indexed=np.int64,  # symbols, up to here
     known_symbols=np.int64,
@@ -58,6 +60,7 @@ DESK = record(
     words=np.int64,
     proposed_words=np.int64,  # and with those of the present proposal
     rows=np.int64,
+    crowded=np.bool_,  # more is open than the model holds, so its shortcuts are blind
     likenesses=many(np.int64, MAX_FRESH),
 )
 
@@ -67,6 +70,7 @@ class Sketchpad(NamedTuple):
     slots: Array  # symbols plus one, by the hashes of their spellings
     numbers: Array  # for each word, its number in the model of delays
     heads: Array  # and back
+    sensations: Array  # by symbol. The model itself holds only the latest.
     rows: Array
     futures: Array
 
@@ -116,7 +120,7 @@ def _step(state: State, clock: Clock, pad: Sketchpad) -> None:
     survey(state)
     symbol = _identify(state, pad) if _propose(state, timing, pad) else NOBODY
     spelling, head, actor = state.symbols[symbol], wide(NOTHING), wide(NOTHING)
-    is_coherent = symbol != NOBODY and _is_coherent(state, spelling)
+    is_coherent = symbol != NOBODY and _is_coherent(state, pad, spelling, timing.sample)
     if is_coherent or (symbol != NOBODY and timing.tries >= COHERENT_TRIES):
         head = wide(pad.numbers[spelling.words[0]])
         actor = wide(pad.numbers[spelling.words[1]])
@@ -125,6 +129,9 @@ def _step(state: State, clock: Clock, pad: Sketchpad) -> None:
         desk.symbols, desk.words = max(desk.symbols, symbol + 1), desk.proposed_words
     if verdict == TAKE and is_coherent:
         _write(state, desk, pad.rows[desk.rows], symbol, timing.at)
+        if spelling.sensation != NOBODY:
+            sensation, future = pad.sensations[spelling.sensation], timing.sample + 1
+            sensation.flipped_in = 0 if sensation.flipped_in == future else future
     if verdict in (TAKE, IDLE):
         move(state, wide(PERCEPT), symbol if verdict == TAKE else desk.idle, timing.at, NO)
         if not is_coherent and state.words[spelling.words[0]].phase == OPENS:
@@ -142,7 +149,7 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
     state.symbols[desk.symbols] = state.symbols[len(state.symbols) - 1]  # a blank
     spelling, desk.proposed_words = state.symbols[desk.symbols], desk.words
     strict = timing.tries < STRICT_TRIES
-    trusting = not (timing.tries or timing.forced or barred_head(timing))
+    trusting = not (timing.tries or required_head(timing) or desk.crowded)
     change = foregone_change(state.scratch) if trusting else NOBODY
     if change != NOBODY:
         sensation = state.symbols[state.scratch.changes[change].sensation]
@@ -152,8 +159,8 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
         return True
     spelling.length, position = 1, wide(0)
     while position < spelling.length:
-        word = wide(NEW if position else pad.heads[timing.forced])
-        if word == NEW and (strict if position else trusting):
+        word = wide(NEW if position else pad.heads[required_head(timing)])
+        if word == NEW and (strict and not desk.crowded if position else trusting):
             word = foregone_word(state, spelling.words, position)
         if word == NEW:
             choice = state.scratch.choices[position]
@@ -162,10 +169,10 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
                 state.scratch.at_hand_only = at_hand
                 choose(state, choice, spelling.words, position)
                 state.scratch.at_hand_only = False
+                calibrate(state, choice)
                 if at_hand:
                     choice.candidates[NEW].probability = choice.candidates[REST].probability = 0
-            barred = wide(pad.heads[barred_head(timing)])
-            word = _draw_word(state.tree, choice, uniform(timing), barred)
+            word = _draw_word(state.tree, choice, uniform(timing))
             if word == NEW and position and desk.proposed_words - desk.known_words < MAX_FRESH:
                 word, desk.proposed_words = desk.proposed_words, desk.proposed_words + 1
                 desk.likenesses[word - desk.known_words] = _typical(state.tree, choice.slot)
@@ -179,27 +186,26 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
 
 
 @helper
-def _draw_word(tree: Tree, choice: Record, quantile: float, barred: int) -> int:
-    """Draw a word. A head must be one that is known, and not the barred one."""
+def _draw_word(tree: Tree, choice: Record, quantile: float) -> int:
+    """Draw a word. A head must be one that is known."""
     candidates, total = choice.candidates, 0.0
     for place in range(choice.candidate_count):
-        total += _weight(choice, place, barred)
+        total += _weight(choice, place)
     left = quantile * total
     for place in range(choice.candidate_count):
-        weight = _weight(choice, place, barred)
+        weight = _weight(choice, place)
         if left < weight:
             if place != REST:
                 return wide(candidates[place].word)
-            word = _draw_unlisted(tree, choice, left / weight * candidates[REST].backoff)
-            return REST if word == barred else word
+            return _draw_unlisted(tree, choice, left / weight * candidates[REST].backoff)
         left -= weight
     return REST
 
 
 @helper
-def _weight(choice: Record, place: int, barred: int) -> float:
+def _weight(choice: Record, place: int) -> float:
     candidate = choice.candidates[place]
-    return candidate.probability if choice.position or candidate.word not in (NEW, barred) else 0.0
+    return candidate.probability if choice.position or candidate.word != NEW else 0.0
 
 
 @helper
@@ -272,13 +278,13 @@ def _same(one: Record, other: Record) -> bool:
 
 
 @helper
-def _is_coherent(state: State, spelling: Record) -> bool:
+def _is_coherent(state: State, pad: Sketchpad, spelling: Record, sample: int) -> bool:
     """Only what is open can close, and only what is not can open."""
-    is_open, phase = False, state.words[spelling.words[0]].phase
-    for index in range(state.episode.open_count if phase >= CLOSES else 0):
-        entry = state.episode.open[index]
-        is_open |= entry.sensation == spelling.sensation and not entry.closed
-    return bool(is_open == (phase == CLOSES))
+    if spelling.sensation == NOBODY:
+        return True
+    sensation = pad.sensations[spelling.sensation]
+    is_open = sensation.was_open != (sensation.flipped_in == sample + 1)
+    return bool(is_open == (state.words[spelling.words[0]].phase == CLOSES))
 
 
 @helper

@@ -17,10 +17,11 @@ from review.predictors.hybrid import stored, upgrades
 from review.predictors.hybrid.backoff import ARGUMENT_ORDERS
 from review.predictors.hybrid.explanations import explained, predicted
 from review.predictors.hybrid.futures import SpellingIndex, gather, sketchpad
+from review.predictors.hybrid.groups import MAX_OPEN
 from review.predictors.hybrid.history import undo_mentions
 from review.predictors.hybrid.imagine import imagine
 from review.predictors.hybrid.memory import aligned_record
-from review.predictors.hybrid.replay import EXPLAIN, TRACE, replay
+from review.predictors.hybrid.replay import CALIBRATE, EXPLAIN, TRACE, replay
 from review.predictors.hybrid.state import (
     EPISODE,
     JOURNAL_ENTRY,
@@ -54,8 +55,9 @@ class Hybrid(Predictor):
     heeds_sensations = True
     smoothed = True
     searches = True
+    most_heeded = MAX_OPEN
     notes = ("escape_bits is an upper bound",)
-    upgrades = (upgrades.split_the_state, upgrades.leave_the_new_unused)
+    upgrades = (upgrades.split_the_state, upgrades.leave_the_new_unused, upgrades.add_calibration)
 
     def _start(self) -> None:
         self._vocabulary, self._tree = Vocabulary(), Tree.empty()
@@ -138,7 +140,7 @@ class Hybrid(Predictor):
             self._tree,
             steps,
             outcomes,
-            mode,
+            mode | CALIBRATE * (self._timing is not None),
             wanted,
         )
 

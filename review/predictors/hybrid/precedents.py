@@ -11,8 +11,8 @@ from review.predictors.hybrid.conditions import question_at, question_number
 from review.predictors.hybrid.history import agrees
 from review.predictors.hybrid.state import CLOSES, NEW, NOBODY, REST, State
 
-FOREGONE_STREAK = 200
-FOREGONE_CHANGE = 0.97
+FOREGONE_STREAK, FOREGONE_SHARE = 200, 0.9  # of a question's trials; else it has rare answers too
+FOREGONE_CHANGE = 0.998
 UNSENSED = 0  # the standing of a word that is in no open sensation
 
 
@@ -22,8 +22,8 @@ def learn_precedent(state: State, choice: Record, words: Array) -> None:
     if choice.position:
         state.learned.precedents[_precedent(state, choice.slot, wide(word))] = True
     is_same, is_echo = word == question.word, word == _echo(state, wide(question.echo))
-    question.word_streak = min(question.word_streak + 1, FOREGONE_STREAK) * is_same
-    question.echo_streak = min(question.echo_streak + 1, FOREGONE_STREAK) * is_echo
+    question.word_streak = (question.word_streak + 1) * is_same
+    question.echo_streak = (question.echo_streak + 1) * is_echo
     question.word = word
     for place in range(1, 0 if is_echo else len(words)):
         question.echo = place if word == _echo(state, place) else question.echo
@@ -53,10 +53,11 @@ def foregone_word(state: State, words: Array, position: int) -> int:
     if not state.episode.running:  # a streak tells only of late
         return NEW
     question = question_at(state.learned, question_number(state, words, position))
-    if question.echo_streak == FOREGONE_STREAK:
+    enough = max(FOREGONE_STREAK, FOREGONE_SHARE * question.visits)
+    if question.echo_streak >= enough:
         return _echo(state, wide(question.echo))
     is_current = state.words[question.word].mentions.episode == state.episode.number
-    return wide(question.word) if question.word_streak == FOREGONE_STREAK and is_current else NEW
+    return wide(question.word) if question.word_streak >= enough and is_current else NEW
 
 
 @helper

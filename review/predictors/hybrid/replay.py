@@ -7,6 +7,7 @@ from review.core.stream import BEGIN, PERCEPT
 from review.predictors.base import LEARN, MOVE, RANK, SCORE, TRACED
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.backoff import has_followed, learn_smoothing
+from review.predictors.hybrid.calibration import learn_calibration
 from review.predictors.hybrid.changes import learn_hazards, list_changes
 from review.predictors.hybrid.choice import (
     chance_of,
@@ -40,6 +41,7 @@ from review.predictors.hybrid.tallies import list_contexts
 # Modes of our own, which fill in a percept's explanation as it is scored.
 EXPLAIN = 2 * LEARN
 TRACE = 4 * LEARN  # its `likeliest` too
+CALIBRATE = 8 * LEARN  # in learning, keep the track records that only forecasts use
 LISTED = 1e-6  # the least probability that a prediction lists
 UNSEEN_FLOOR = 0.01  # lighter branches are left out of the probability kept for the unseen
 
@@ -89,7 +91,7 @@ def replay(
                     break
                 scoring = False  # it was frozen, so to learn it must spell with its running weights
             if learning:
-                _learn(state, symbol)
+                _learn(state, symbol, mode & CALIBRATE > 0)
             row += 1
         if mode & MOVE:
             if step.role != BEGIN:
@@ -158,12 +160,15 @@ def _score(state: State, outcome: Record, probability: float, novel: bool, mode:
 
 
 @part
-def _learn(state: State, symbol: int) -> None:
+def _learn(state: State, symbol: int, calibrating: bool) -> None:
     spelling, choices = state.symbols[symbol], state.scratch.choices
     learn_hazards(state, spelling)
     for position in range(spelling.length):
         choice, word = choices[position], wide(spelling.words[position])
-        learn_weights(state.learned, choice, place_of(state.tree, choice, word))
+        came = place_of(state.tree, choice, word)
+        if calibrating:
+            learn_calibration(state, choice, came)
+        learn_weights(state.learned, choice, came)
         learn_smoothing(state, choice, word)
     # Only now, since the choices of one percept share their most general counts.
     for position in range(spelling.length):

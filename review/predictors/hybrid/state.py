@@ -34,6 +34,7 @@ FOLLOWERS = 6  # in a tally
 WEIGHTS = 1 << 21
 CIRCUMSTANCES = 1 << 12
 RECENT_EVENTS = 64
+BINS = 32  # of a word's probability, for calibration
 
 NOBODY = -1  # no symbol
 NEVER = -1  # in place of the time since something came
@@ -109,6 +110,7 @@ LEARNED = record(
     bursts=np.int64,
     anchor_sort=np.int64,
     closes_backward=np.int64,  # above 0 where sensations tend to close in reverse order of opening
+    calibration=many(record(trials=np.int32, came=np.int32), 1 << 12, BINS),
     tallies_used=np.int64,
     node_limit=np.int64,
 )

@@ -53,3 +53,8 @@ def leave_the_new_unused(old: Fields) -> Fields:
     }.items():
         new[key] = np.zeros_like(old[like])
     return old | new
+
+
+def add_calibration(old: Fields) -> Fields:
+    """Version 3 kept no track records. Without any, a future draws by the model's probabilities."""
+    return old | columns("learned", np.zeros(1, LEARNED[["calibration"]]))

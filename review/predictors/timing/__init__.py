@@ -2,6 +2,9 @@
 
 state       the records
 delays      the distribution of the delay before a percept
+transitions what has directly followed each head
+draws       the random numbers of futures
+silence     what comes next in a case that has been silent
 paces       what each actor does at a steady rate
 schedule    one imagined step: the delay, the timers that fall due first, and waiting
 model       the part that Python holds

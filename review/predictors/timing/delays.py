@@ -3,16 +3,17 @@
 The first says whether there is any delay. Six give its power of two, so that microseconds and
 months cost the same, and four divide that. A tree counts the bits of each head's delays, and only
 what it has seen can be drawn. Where both branches have been seen, a logistic model corrects their
-counts by what has just happened, the clocks and the calendar. A leaf keeps its latest exact value.
+counts by what has just happened, the clocks, the calendar and the features, as far as such
+corrections have proved true there. A leaf keeps its latest few exact values.
 """
 
 import math
 
 import numpy as np
 
-from review.core.kernel import NO, YES, Array, Record, helper, kernel, mix, wide
-from review.core.stream import BEGIN, PERCEPT
-from review.predictors.contexts import NONE, count, find, follow, keyed
+from review.core.kernel import NO, YES, Array, Record, helper, kernel, mix, record, wide
+from review.core.stream import BEGIN, SENSE
+from review.predictors.contexts import NONE, Tree, count, find, follow, follower, keyed
 from review.predictors.numerics import (
     HOUR,
     MONTH,
@@ -35,15 +36,21 @@ from review.predictors.timers import (
     timer_of,
 )
 from review.predictors.timing.paces import learn_pace
-from review.predictors.timing.state import LEARNING, NOTHING, WEIGHTS, Clock
+from review.predictors.timing.state import LEARNING, MOST_FEATURES, NOTHING, TRUSTS, WEIGHTS, Clock
+from review.predictors.timing.transitions import learn_transition
 
 POWER_BITS, FRACTION_BITS = 6, 4
 POWER_MASK, FRACTION_MASK = (1 << POWER_BITS) - 1, (1 << FRACTION_BITS) - 1
 LEVELS = 1 + POWER_BITS + FRACTION_BITS
 MODELLED_LEVELS = LEVELS - 2  # the finest are only counted
-LEAF_BITS = 30  # in which a leaf keeps the rest of its latest delay
+KEPT = 16  # delays in a leaf: one in its own node, and the others in its followers
+LEAF_BITS = 30  # in which a node keeps the rest of such a delay
 RATE = 0.1
+PRIOR_TRUST = 1.0
 NEVER = -1
+NO_DELAY = 0b10  # a prefix is a 1, and then the bits so far
+BRANCH = record(node=np.int64, prefix=np.int64, level=np.int64, chance=np.float64)
+DELAY = record(micros=np.int64, chance=np.float64)
 
 SPREADS_TO_OVERDUE, LEAST_LATENESS = 3.0, 0.02
 RING_MEMORY = 64  # rings and overruns, at which a timer's track record is halved
@@ -56,12 +63,15 @@ def take_steps(clock: Clock, numbers: Array, steps: Array) -> None:
         role, learning = step.role & ~LEARNING, step.role & LEARNING > 0
         if role == BEGIN:
             _begin(episode)
-        elif role == PERCEPT:
+        elif role == SENSE:
+            _sense(episode, wide(numbers[step.symbol].sensation))
+        else:
             head, actor = wide(numbers[step.symbol].head), wide(numbers[step.symbol].actor)
             delay = max(0, step.micros - episode.micros)
             if learning and episode.length:
                 describe(clock, head, actor)
                 _learn_delay(clock, head, delay)
+                learn_transition(clock, head, delay)
                 learned.precedents[precedent(clock, head, delay)] = True
                 if delay >= BURST_MICROS:
                     _learn_timers(learned, episode, head, step)
@@ -73,12 +83,24 @@ def take_steps(clock: Clock, numbers: Array, steps: Array) -> None:
 @helper
 def _begin(episode: Record) -> None:
     episode.length = episode.micros = episode.gap = episode.burst_length = 0
-    episode.commanded = False
+    episode.commanded, episode.feature_count = False, 0
     for back in range(len(episode.history)):
         episode.history[back] = 0
     for back in range(len(episode.onsets)):
         episode.onsets[back].head = NOTHING
     stop_timers(episode.dials)
+
+
+@helper
+def _sense(episode: Record, sensation: int) -> None:
+    features, kept = episode.features, 0
+    is_full = sensation > 0 and episode.feature_count == MOST_FEATURES
+    for index in range(wide(is_full), episode.feature_count):
+        if features[index] != abs(sensation):
+            features[kept], kept = features[index], kept + 1
+    if sensation > 0:
+        features[kept], kept = sensation, kept + 1
+    episode.feature_count = kept
 
 
 @helper
@@ -144,30 +166,71 @@ def describe(clock: Clock, head: int, actor: int) -> None:
         *(latest, gap // 2, age // 2, hour, days % WEEK, days // WEEK),
         *(days // MONTH, 2 * since_command + own),
     )
-    scratch.first_shared = len(for_this_head)
-    scratch.feature_count = len(for_this_head) + len(for_any_head)
     facts = for_this_head + for_any_head
-    for index in range(len(facts)):
-        scratch.features[index] = mix(facts[index], index)
+    scratch.fact_count = len(facts) + 2 * episode.feature_count
+    for index in range(scratch.fact_count):
+        fact = scratch.facts[index]
+        if index < len(facts):
+            fact.key, fact.shared = mix(facts[index], index), index >= len(for_this_head)
+        else:
+            place, shared = divmod(index - len(facts), 2)
+            fact.key, fact.shared = mix(wide(episode.features[place]), ~shared), shared
 
 
 @helper
 def _weight(clock: Clock, index: int, node: int, prefix: int) -> Record:
-    scratch = clock.scratch[0]
-    place = node if index < scratch.first_shared else prefix
-    return clock.learned[0].weights[(scratch.features[index] + place) & (WEIGHTS - 1)]
+    fact = clock.scratch[0].facts[index]
+    return clock.learned[0].weights[(fact.key + (prefix if fact.shared else node)) & (WEIGHTS - 1)]
 
 
 @helper
-def _chance_of_one(clock: Clock, node: int, prefix: int, level: int, learning: bool) -> float:
-    tree = clock.tree
-    zero, one = find(tree, node, wide(0)), find(tree, node, wide(1))
+def _chance_of_one(clock: Clock, node: int, prefix: int, level: int) -> float:
+    zero, one = find(clock.tree, node, wide(0)), find(clock.tree, node, wide(1))
     if zero == NONE or one == NONE:
         return 1.0 if zero == NONE else 0.0
-    logit = math.log(tree.nodes[one].count / tree.nodes[zero].count)
-    for index in range(clock.scratch[0].feature_count if level < MODELLED_LEVELS else 0):
+    logit = _counted_logit(clock, node)
+    if level < MODELLED_LEVELS:
+        logit += (1 + _trust(clock, node).extra) * _corrections(clock, node, prefix)[1]
+    return _logistic(logit)
+
+
+@helper
+def _learn_bit(clock: Clock, node: int, prefix: int, bit: int) -> None:
+    """Step the weights, and learn by Newton's method how far their means can be trusted."""
+    logit, trust = _counted_logit(clock, node), _trust(clock, node)
+    latest, mean = _corrections(clock, node, prefix)
+    error = _logistic(logit + latest) - bit
+    for index in range(clock.scratch[0].fact_count):
+        averaged_step(_weight(clock, index, node, prefix), error, np.float64(RATE))
+    chance = _logistic(logit + (1 + trust.extra) * mean)
+    trust.information += chance * (1 - chance) * mean * mean
+    trust.extra = max(-1, trust.extra + (bit - chance) * mean / (trust.information + PRIOR_TRUST))
+
+
+@helper
+def _counted_logit(clock: Clock, node: int) -> float:
+    tree = clock.tree
+    zero, one = find(tree, node, wide(0)), find(tree, node, wide(1))
+    return math.log(tree.nodes[one].count / tree.nodes[zero].count)
+
+
+@helper
+def _corrections(clock: Clock, node: int, prefix: int) -> tuple[float, float]:
+    """Return what the facts add to a logit: by the latest weights, and by their means."""
+    latest = mean = 0.0
+    for index in range(clock.scratch[0].fact_count):
         weight = _weight(clock, index, node, prefix)
-        logit += weight.value if learning else weight.mean
+        latest, mean = latest + weight.value, mean + weight.mean
+    return latest, mean
+
+
+@helper
+def _trust(clock: Clock, node: int) -> Record:
+    return clock.learned[0].trusts[node & (TRUSTS - 1)]
+
+
+@helper
+def _logistic(logit: float) -> float:
     return 1 / (1 + math.exp(-logit))
 
 
@@ -193,14 +256,13 @@ def _learn_delay(clock: Clock, head: int, delay: int) -> None:
     for level in range(LEVELS if delay else 1):
         bit = (code >> (LEVELS - 1 - level)) & 1
         if level < MODELLED_LEVELS and tree.nodes[node].distinct > 1:
-            error = _chance_of_one(clock, node, prefix, level, YES) - bit
-            for index in range(clock.scratch[0].feature_count):
-                averaged_step(_weight(clock, index, node, prefix), error, np.float64(RATE))
+            _learn_bit(clock, node, prefix, bit)
         node, prefix = follow(tree, node, bit), 2 * prefix + bit
         count(tree, node)
     if delay:
         least, unit_bits = _leaf(prefix)
-        tree.nodes[node].spare = (delay - least) >> unit_bits
+        turn = (tree.nodes[node].count - 1) % KEPT
+        tree.nodes[follow(tree, node, turn) if turn else node].spare = (delay - least) >> unit_bits
 
 
 @helper
@@ -218,7 +280,7 @@ def draw_delay(clock: Clock, head: int, quantile: float) -> int:
     for level in range(LEVELS):
         if node == NONE or not tree.nodes[node].distinct:  # it has only ever begun episodes
             return wide(clock.learned[0].latest_delay)
-        chance_of_zero = 1 - _chance_of_one(clock, node, prefix, level, NO)
+        chance_of_zero = 1 - _chance_of_one(clock, node, prefix, level)
         bit = wide(quantile >= chance_of_zero and chance_of_zero < 1)
         if not (level or bit):
             return 0
@@ -227,13 +289,57 @@ def draw_delay(clock: Clock, head: int, quantile: float) -> int:
         else:
             quantile /= chance_of_zero
         node, prefix = find(tree, node, bit), 2 * prefix + bit
+    kept = 1 + tree.nodes[node].distinct
+    return _kept_delay(tree, node, prefix, min(int(quantile * kept), kept - 1))
+
+
+def delays_of(clock: Clock, head: int, actor: int) -> tuple[Array, Array]:
+    """Return each delay that this percept may have, if it comes next, and their chances."""
+    branches, found = np.empty(2 << LEVELS, BRANCH), np.empty(KEPT << LEVELS, DELAY)
+    found = found[: _list_delays(clock, head, actor, branches, found)]
+    return found["micros"], found["chance"]
+
+
+@kernel
+def _list_delays(clock: Clock, head: int, actor: int, branches: Array, found: Array) -> int:
+    """Walk a head's tree breadth first, and return how many delays it holds."""
+    describe(clock, head, actor)
+    tree, root = clock.tree, branches[0]
+    root.node, root.prefix, root.level, root.chance = keyed(tree, mix(head, head), NO), 1, 0, 1
+    if root.node == NONE:  # it has only ever begun episodes
+        found[0].micros, found[0].chance = clock.learned[0].latest_delay, 1
+        return 1
+    walked, listed, total = 0, 1, 0
+    while walked < listed:
+        branch, walked = branches[walked], walked + 1
+        if branch.prefix == NO_DELAY:
+            found[total].micros, found[total].chance, total = 0, branch.chance, total + 1
+        elif branch.level == LEVELS:
+            kept = min(KEPT, 1 + tree.nodes[branch.node].distinct)
+            for index in range(kept):
+                found[total].micros = _kept_delay(tree, branch.node, branch.prefix, index)
+                found[total].chance, total = branch.chance / kept, total + 1
+        else:
+            chance_of_one = _chance_of_one(clock, branch.node, branch.prefix, branch.level)
+            for bit in range(2):
+                child = branches[listed]
+                child.node, child.prefix = find(tree, branch.node, bit), 2 * branch.prefix + bit
+                child.level = branch.level + 1
+                child.chance = branch.chance * (chance_of_one if bit else 1 - chance_of_one)
+                listed += child.node != NONE
+    return total
+
+
+@helper
+def _kept_delay(tree: Tree, leaf: int, prefix: int, index: int) -> int:
     least, unit_bits = _leaf(prefix)
+    node = follower(tree, leaf, index - 1) if index else leaf
     return least + (wide(tree.nodes[node].spare) << unit_bits)
 
 
 @helper
 def _leaf(prefix: int) -> tuple[int, int]:
-    """Return a leaf's least delay, and the unit in which it keeps what its latest adds to that."""
+    """Return a leaf's least delay, and the unit in which it keeps what each adds to that."""
     shift = ((prefix >> FRACTION_BITS) & POWER_MASK) - FRACTION_BITS
     leading = (1 << FRACTION_BITS) | (prefix & FRACTION_MASK)
     least = leading << shift if shift > 0 else leading >> -shift

@@ -16,12 +16,14 @@ from review.core.stream import BARE_HEADER, BEGIN, END, STEP, Steps
 from review.predictors.contexts import Tree
 from review.predictors.fields import Fields, check_within, columns, fill
 from review.predictors.timers import RECENT_HEADS
-from review.predictors.timing.delays import LEVELS, take_steps
+from review.predictors.timing.delays import KEPT, LEVELS, take_steps
 from review.predictors.timing.state import (
     EPISODE,
     FIRST_NUMBER,
+    FIRST_STEP,
     LEARNED,
     LEARNING,
+    MOST_FEATURES,
     NOTHING,
     NUMBERS,
     SCRATCH,
@@ -30,7 +32,8 @@ from review.predictors.timing.state import (
 )
 
 MAX_BACKLOG = STEP.itemsize << 20  # bytes
-BLOCK = 4096  # steps
+BLOCK = 1024  # steps
+NODES_A_STEP = 2 + LEVELS + 2 * (1 + MOST_FEATURES)  # at most: a delay's bits, and the transitions
 _packed = struct.Struct("=qii").pack
 Sensation = tuple[str, tuple[str, ...]]
 
@@ -44,7 +47,8 @@ class Request(NamedTuple):
     longest: int  # in steps; a longer one is cut
     player: str | None = None
     wait: bool = False
-    going_on: bool = False  # the episode does not end before another percept has come
+    silence: int = 0  # known to have passed since the latest percept
+    first_steps: Array = np.zeros(0, FIRST_STEP)  # one for each future, if they are drawn already
 
 
 class Sampler(NamedTuple):
@@ -52,7 +56,7 @@ class Sampler(NamedTuple):
 
     clock: Clock
     numbers: Array  # of each symbol in the alphabet
-    open: set[Sensation]
+    open: dict[Sensation, int]  # each with the symbol that opened it
     idle: int  # a symbol, which counts only if the clock has its head
 
 
@@ -64,6 +68,8 @@ class Timing:
         self._earlier: list[tuple[Header, bytearray]] = []  # backlogs under other headers
         self._room = MAX_BACKLOG
         self._numbering: dict[Hashable, int] = {}  # of heads and actors
+        self._sensations: dict[Sensation, int] = {}  # their numbers
+        self._symbols: dict[int, int] = {}  # the first with each head
         self._attempts: dict[int, str] = {}  # by head
         self._bare_attempts: dict[tuple[str, str], int] = {}  # symbols, by name and actor
         self._numbers, self._numbered = np.zeros(0, NUMBERS), 0
@@ -108,7 +114,7 @@ class Timing:
             clock = self._clock(self._episode, header.player, header)
             for start in range(0, len(steps), BLOCK):
                 block = steps[start : start + BLOCK]
-                self._tree = self._tree.with_room((LEVELS + 1) * len(block))
+                self._tree = self._tree.with_room(NODES_A_STEP * len(block))
                 take_steps(clock._replace(tree=self._tree), self._numbers, block)
         self._earlier, self._backlog, self._room = [], bytearray(), MAX_BACKLOG
 
@@ -121,17 +127,24 @@ class Timing:
         head, actor = _head_and_actor(symbol)
         return self._numbering.get(head, UNKNOWN), self._numbering.get(actor, UNKNOWN)
 
-    def sensations(self, alphabet: Sequence[Hashable]) -> set[Sensation]:
+    def symbol_with(self, head: int) -> int:
+        return self._symbols[head]
+
+    def present(self, player: str | None = None) -> Clock:
+        """Return a copy of the clock, as it stands after the real steps. It has caught up."""
+        return self._clock(self._episode.copy(), player, self.header)
+
+    def sensations(self, alphabet: Sequence[Hashable]) -> dict[Sensation, int]:
         """Return those that are open, imagined steps included. It has caught up."""
         is_open = dict(self._open)
         _follow_sensations(is_open, np.array(self.imagined, STEP), alphabet)
-        return set(is_open)
+        return is_open
 
     def sampler(self, alphabet: Sequence[Hashable], now: int, request: Request) -> Sampler:
         """Set a copy of the clock to the present, imagined steps included. It has caught up."""
-        extra = np.array([*map(self.numbers_of, alphabet[self._numbered :])], NUMBERS)
-        numbers = np.concatenate((self._numbers[: self._numbered], extra))
-        clock = self._clock(self._episode.copy(), request.player, self.header)
+        extra = [(*self.numbers_of(symbol), NOTHING) for symbol in alphabet[self._numbered :]]
+        numbers = np.concatenate((self._numbers[: self._numbered], np.array(extra, NUMBERS)))
+        clock = self.present(request.player)._replace(first_steps=request.first_steps)
         take_steps(clock, numbers, np.array(self.imagined, STEP))
         clock.episode["micros"] = now
 
@@ -140,7 +153,8 @@ class Timing:
         scratch["end"] = now + request.micros
         scratch["seed"], scratch["longest"] = request.seed % (1 << 63), request.longest
         scratch["last_head"] = self._numbering.get(_head_and_actor(END)[0], NOTHING)
-        scratch["barred"], scratch["wait"] = scratch["last_head"] * request.going_on, request.wait
+        scratch["samples"], scratch["silence"] = request.samples, request.silence
+        scratch["wait"] = request.wait
         if idle is not None:
             scratch["idle"] = numbers[idle]
         return Sampler(clock, numbers, self.sensations(alphabet), idle or 0)
@@ -169,10 +183,14 @@ class Timing:
         self.header = Header(1, player, automatic=tuple(automatic), verbs=tuple(verbs))
         check_within(fields["open"], range(len(alphabet)), "an open sensation")
         self._open = {_sensation(alphabet[symbol]): symbol for symbol in fields["open"]}
-        self._tree = Tree.restored(fields, range(2))
+        heads = range(FIRST_NUMBER + len(self._numbering))
+        self._tree = Tree.restored(fields, range(max(KEPT, heads.stop)))
+        if "learned.trusts.extra" not in fields:  # format 2, for which zeros change nothing
+            fields |= columns("learned", self._learned[["trusts"]])
+            fields |= columns("episode", self._episode[["features", "feature_count"]])
         learned = fill(fields, "learned", self._learned)
         episode = fill(fields, "episode", self._episode)
-        heads = range(FIRST_NUMBER + len(self._numbering))
+        check_within(episode["feature_count"], range(MOST_FEATURES + 1), "feature_count")
         check_within(learned["timing"]["timers"]["head"], heads, "a timer's head")
         check_within(learned["track_records"]["symbol"], range(len(alphabet) or 1), "a ring")
         check_within(episode["dials"]["head_count"], range(RECENT_HEADS + 1), "head_count")
@@ -186,7 +204,8 @@ class Timing:
                 numbering.setdefault(word, FIRST_NUMBER + len(numbering))
                 for word in _head_and_actor(percept)
             )
-            rows.append((head, actor))
+            rows.append((head, actor, self._sensation_number(percept)))
+            self._symbols.setdefault(head, symbol)
             if isinstance(percept, Percept) and percept.kind == "A" and percept.args:
                 self._attempts[head] = percept.name
                 if len(percept.args) == 1:
@@ -194,13 +213,19 @@ class Timing:
         self._numbers = grown(self._numbers, size)
         self._numbers[self._numbered : size], self._numbered = np.array(rows, NUMBERS), size
 
+    def _sensation_number(self, percept: Hashable) -> int:
+        if not (isinstance(percept, Percept) and percept.kind in "+-"):
+            return NOTHING
+        number = self._sensations.setdefault(_sensation(percept), 1 + len(self._sensations))
+        return number if percept.kind == "+" else -number
+
     def _clock(self, episode: Array, player: str | None, header: Header) -> Clock:
         commands = np.zeros(FIRST_NUMBER + len(self._numbering), np.uint8)
         for head, name in self._attempts.items():
             commands[head] = name not in header.automatic
         scratch = np.zeros(1, SCRATCH)
         scratch["player"] = self._numbering.get(player, NOTHING) if player else NOTHING
-        return Clock(self._learned, episode, scratch, commands, self._tree)
+        return Clock(self._learned, episode, scratch, commands, self._tree, np.zeros(0, FIRST_STEP))
 
     def _idle_command(self, player: str | None) -> int | None:
         """Return a command that only informs, where a header has said which ones act."""

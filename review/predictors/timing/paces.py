@@ -7,6 +7,7 @@ a percept. It only says which delays would fit.
 import math
 
 from review.core.kernel import Record, helper, wide
+from review.predictors.timers import NO_TIMER, timer_of
 from review.predictors.timing.state import NOTHING, Clock
 
 MEMORY, LEAST_TRIALS = 64, 16
@@ -45,7 +46,9 @@ def window(clock: Clock, head: int, actor: int) -> tuple[int, int]:
         latest = wide(math.exp(pace.log_mean + SPREADS_EACH_WAY * pace.spread)) - age
         if is_latest and onset.head == head and onset.actor == actor:
             least, latest = max(0, soonest), max(1, latest)
-        if is_latest and latest > 0:
+        # A timer cuts in when it is due, so nothing need be squeezed in before it.
+        is_timed = timer_of(clock.learned[0].timing, wide(onset.head)) != NO_TIMER
+        if is_latest and latest > 0 and not is_timed:
             most = min(most, latest) if most else latest
     return least, most
 

@@ -7,9 +7,7 @@ rare, but they only let the time pass.
 
 import math
 
-import numpy as np
-
-from review.core.kernel import NO, Record, helper, kernel, mix, routine, wide
+from review.core.kernel import NO, Record, helper, kernel, routine, wide
 from review.predictors.timers import BURST_MICROS, NO_TIMER, TIMER_COUNT, timer_of
 from review.predictors.timing.delays import (
     SPREADS_TO_OVERDUE,
@@ -21,6 +19,7 @@ from review.predictors.timing.delays import (
     is_own,
     precedent,
 )
+from review.predictors.timing.draws import uniform
 from review.predictors.timing.paces import window
 from review.predictors.timing.state import NOTHING, Clock
 
@@ -34,13 +33,10 @@ STRICT_TRIES = 20  # no precedent is needed
 COHERENT_TRIES = 30  # a change that has happened already may move the model on, unrecorded
 MOST_TRIES = 60  # the future is cut
 LEAST_RINGS, RINGS_AN_OVERRUN = 5, 20  # of a timer that is obeyed
+MOST_JITTER = 0.1  # likewise; the delays know a looser one's time better than it does
 BURST_ALLOWANCE = 3  # a burst so many times the longest known is going round in circles
 TIE = 1e-3  # times that differ by this share of a delay are the same
 REACH = 1.1  # how much longer than a drawn delay the wait for a timer may be
-
-# The first draws of the futures lie on a lattice. Each is as random, and together they vary less.
-PRIMES = [n for n in range(2, 90) if all(n % factor for factor in range(2, n))]
-STRIDES = np.sqrt(np.array(PRIMES)) % 1
 
 
 @helper
@@ -50,26 +46,22 @@ def begin_future(clock: Clock, sample: int) -> None:
     scratch.sample, scratch.forced = sample, NOTHING
     scratch.draws = scratch.steps = scratch.tries = 0
     scratch.over = scratch.cut = scratch.burst_over = False
+    if len(clock.first_steps):
+        scratch.first = clock.first_steps[sample]
 
 
 @helper
-def uniform(scratch: Record) -> float:
-    draw, seed = scratch.draws, mix(scratch.seed, wide(1))
-    scratch.draws += 1
-    if draw < len(STRIDES):
-        return float((mix(seed, draw) / 2.0**63 + scratch.sample * STRIDES[draw]) % 1)
-    return (mix(mix(seed, ~scratch.sample), draw) >> 10) / 2.0**53
-
-
-@helper
-def barred_head(scratch: Record) -> int:
-    return NOTHING if scratch.steps else wide(scratch.barred)
+def required_head(scratch: Record) -> int:
+    """Return the head that must be proposed, or NOTHING where any may be."""
+    return wide(scratch.forced if scratch.forced or scratch.steps else scratch.first.head)
 
 
 @routine
 def judge(clock: Clock, head: int, actor: int) -> int:
     """Say what becomes of a proposal. The head NOTHING stands for a failure to make one."""
     scratch, episode = clock.scratch[0], clock.episode[0]
+    for index in range(0 if scratch.tries else TIMER_COUNT):
+        scratch.dues[index] = 0
     scratch.tries += 1
     if head == NOTHING or not (scratch.forced or _schedule(clock, head, actor)):
         if head == NOTHING and scratch.forced and scratch.tries > PATIENT_TRIES:
@@ -82,7 +74,7 @@ def judge(clock: Clock, head: int, actor: int) -> int:
     if scratch.at > scratch.end or scratch.steps == scratch.longest or is_endless:
         scratch.over, scratch.cut = True, scratch.at <= scratch.end
         return AGAIN
-    scratch.steps += 1
+    scratch.steps, scratch.draws = scratch.steps + 1, 0
     scratch.over, verdict = head == scratch.last_head, TAKE
     if scratch.wait and is_own(clock, head, actor):
         if scratch.idle.head == NOTHING:
@@ -97,23 +89,27 @@ def judge(clock: Clock, head: int, actor: int) -> int:
 @kernel
 def begin_or_judge(clock: Clock, sample: int, head: int, actor: int) -> int:
     """For a predictor that is sampled from Python. A new `sample` begins a future."""
-    if sample == clock.scratch[0].sample:
-        return judge(clock, head, actor)
-    begin_future(clock, sample)
-    return AGAIN
+    scratch, verdict = clock.scratch[0], wide(AGAIN)
+    if sample == scratch.sample:
+        verdict = judge(clock, head, actor)
+    else:
+        begin_future(clock, sample)
+    scratch.quantile, scratch.required = uniform(scratch), required_head(scratch)
+    return verdict
 
 
 @helper
 def _schedule(clock: Clock, head: int, actor: int) -> bool:
-    """Draw a percept's time until it beats every timer. If it never does, force the first."""
+    """Draw a percept's time. If a timer falls due before that, force the timer instead."""
     scratch, learned, now = clock.scratch[0], clock.learned[0], clock.episode[0].micros
-    if is_instant(clock, head):
+    is_drawn = scratch.first.head and not scratch.steps
+    if is_instant(clock, head) and not is_drawn:
         scratch.at = now
         return _may_come_after(clock, head, wide(0))
     describe(clock, head, actor)
     first, (least, most) = NO_TIMER, window(clock, head, actor)
     for _ in range(DRAWS):
-        delay = _paced_delay(clock, head, least, most)
+        delay = wide(scratch.first.delay) if is_drawn else _paced_delay(clock, head, least, most)
         scratch.at = now + delay
         if not _may_come_after(clock, head, delay):
             continue
@@ -122,7 +118,7 @@ def _schedule(clock: Clock, head: int, actor: int) -> bool:
         own, first, first_due = scratch.at, NO_TIMER, wide(0)
         for index in range(TIMER_COUNT):
             if _is_obeyed(clock, index):
-                due = _due(clock, index)
+                due = scratch.dues[index] = scratch.dues[index] or _due(clock, index)
                 if learned.timing.timers[index].head == head:
                     own = scratch.at if abs(due - scratch.at) <= TIE * delay else due
                 elif first == NO_TIMER or due < first_due:
@@ -132,7 +128,9 @@ def _schedule(clock: Clock, head: int, actor: int) -> bool:
         elif first == NO_TIMER or own - first_due <= TIE * delay:
             scratch.at = own
             return True
-        scratch.at = first_due
+        else:
+            scratch.at = first_due
+            break
     if first != NO_TIMER:
         scratch.forced = learned.timing.timers[first].head
         scratch.forced_symbol = learned.track_records[first].symbol
@@ -168,7 +166,11 @@ def _is_obeyed(clock: Clock, index: int) -> bool:
     if clock.scratch[0].wait and clock.commands[head]:  # a habit of the player's, perhaps
         return False
     reliable = kept.rings >= max(LEAST_RINGS, RINGS_AN_OVERRUN * kept.overruns)
-    return reliable and not is_overdue(learned, episode, index, episode.micros)
+    return (
+        reliable
+        and kept.jitter <= MOST_JITTER
+        and not is_overdue(learned, episode, index, _now(clock))
+    )
 
 
 @helper
@@ -180,6 +182,12 @@ def _due(clock: Clock, index: int) -> int:
     for _ in range(DRAWS):
         late = (uniform(scratch) + uniform(scratch) - 1) * SPREADS_TO_OVERDUE * jitter
         due = episode.dials.set_at[index] + wide(math.exp(timer.log_delay + late))
-        if due >= episode.micros + BURST_MICROS:
+        if due >= _now(clock) + BURST_MICROS:
             return wide(due)
-    return wide(episode.micros + BURST_MICROS)
+    return _now(clock) + BURST_MICROS
+
+
+@helper
+def _now(clock: Clock) -> int:
+    scratch = clock.scratch[0]
+    return wide(clock.episode[0].micros + (0 if scratch.steps else scratch.silence))

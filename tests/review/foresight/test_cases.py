@@ -90,6 +90,10 @@ def test_the_command_forecasts_past_a_log_and_goes_on_from_a_saved_model(tmp_pat
     [
         ("", "give a file"),
         ("done.csv --open open.csv --wait", "give no --after"),
+        ("done.csv --now 1700003600", "cases in --open"),
+        ("done.csv --open open.csv --now 1700000000", "60m before the latest event"),
+        ("done.csv --open open.csv --now soon", "or give --now case"),
+        ("done.csv --open open.csv --now 5 --time none", "needs times"),
         ("done.csv --within 4000d", "limit of 10 years"),
         ("done.csv --within soon", "--within soon"),
         ("done.csv --samples 99999", "limit of 10,000"),

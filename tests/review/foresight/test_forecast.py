@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import review
+from benchmarks import known_truth
 from benchmarks.forecasts import incoherent, kills_by_imagining
 from benchmarks.play import played
 from mudserver.percepts import Header, Percept, without_serial
@@ -153,11 +154,12 @@ def test_what_is_supposed_happens_at_its_own_time_or_at_once():
     assert {(future[0].t, future[0].name) for future in past.futures} == {(now, "click")}
 
 
-def test_learning_one_at_a_time_saving_and_a_full_backlog_change_no_forecast(tmp_path, monkeypatch):
+@pytest.mark.parametrize("spec", ["vomm:order=2", "ppm"])
+def test_learning_singly_saving_and_a_full_backlog_change_no_forecast(spec, tmp_path, monkeypatch):
     header, *percepts = log = belfry(seconds=2000)
-    expected = timed_words(taught("vomm:order=2", log).forecast(30, wait=True, samples=20))
+    expected = timed_words(taught(spec, log).forecast(30, wait=True, samples=20))
     monkeypatch.setattr(model, "MAX_BACKLOG", 1000)
-    learner = review.predictor("vomm:order=2")
+    learner = review.predictor(spec)
     learner.begin_episode(header)
     for at, it in enumerate(percepts):
         learner.learn(it)
@@ -253,3 +255,41 @@ def test_a_player_can_be_named_where_no_header_has():
     assert (forecast.chance("A * SELF"), forecast.chance("E bell")) == (0, 1)
     assert forecast.when("E click") == []
     assert forecast.likeliest()[0][:2] == (Percept(0, "E", "bell", ()), 1)
+
+
+@pytest.mark.parametrize(
+    ("source", "spec", "seeds"),
+    [
+        (known_truth.poisson, "hybrid", 8),
+        (known_truth.bustle, "ppm", 2),
+        (known_truth.arguments, "hybrid", 2),
+        (known_truth.consequence, "hybrid", 3),
+    ],
+)
+def test_rare_events_beside_a_timer_get_their_true_chance(source, spec, seeds):
+    assert max(known_truth.worst_error(source, spec, seed) for seed in range(seeds)) <= 0.07
+
+
+def test_a_timer_squeezes_nothing_in_before_it():
+    log, _ = known_truth.poisson(Random(1))
+    bells = [percept("E bell", t) for t in range(40, known_truth.SECONDS, 40)]
+    futures = taught("vomm:order=1", sorted(log + bells, key=lambda it: it.t)).forecast(60).futures
+    ticks = np.mean([future.count(percept("E tick")) for future in futures])
+    assert ticks == pytest.approx(30, rel=0.06)
+
+
+def test_one_of_hundreds_of_open_sensations_can_close():
+    random, log = Random(1), []
+    for _ in range(3):
+        log += Header(1, "me"), *(percept(f"+ lit lamp{n}") for n in range(500))
+        for t, n in enumerate(random.sample(range(100, 500), 150), 1):
+            log += percept(f"A push me lamp{n}", t), percept(f"- lit lamp{n}", t)
+    with pytest.warns(UserWarning, match="350 sensations are open.*latest 128"):
+        forecast = taught("hybrid", log).forecast(0.5, after=["A push SELF lamp95"])
+    assert forecast.chance("- lit lamp95") > 0.95
+
+
+@pytest.mark.parametrize("name", ["hybrid", "vomm", "ppm"])
+def test_a_model_that_0_2_0_saved_still_forecasts(name):
+    old = review.load(Path(__file__).parents[2] / "released" / "0.2.0" / f"{name}.model")
+    assert old.forecast(10).chance("A * SELF") > 0.9
