@@ -134,7 +134,7 @@ def test_a_file_that_was_edited_and_packed_again_is_refused(kept):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"paperville_model": 3}, "newer Paperville"),
+        ({"paperville_model": 4}, "newer Paperville"),
         ({"model_version": 2}, "newer Paperville"),
         ({"witness": [0.123]}, "does not predict as it did"),
         ({"arrays": {"contexts": ["O", [9]]}}, "holds no numbers"),
