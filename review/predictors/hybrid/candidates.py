@@ -44,9 +44,10 @@ def list_candidates(state: State, choice: Record, words: Array) -> None:
     choice.candidate_count = choice.feature_count = 0
     for word in range(FIRST_WORD):
         _place(state, choice, word)
-    latest = state.symbols[state.episode.recent[0]]
-    for position in range(1, latest.length if state.episode.recent[0] != NOBODY else 0):
-        _list_if_it_fits(state, choice, wide(latest.words[position]))
+    if state.scratch.thing_count > MAX_CANDIDATES // 2 and state.episode.recent[0] != NOBODY:
+        latest = state.symbols[state.episode.recent[0]]  # whose words a crowd must not keep out
+        for position in range(1, latest.length):
+            _list_if_it_fits(state, choice, wide(latest.words[position]))
     _list_changes(state, choice, words)
     for group in range(choice.tally_count):
         key = choice.tally_keys[group]
