@@ -118,6 +118,10 @@ class Game(ABC):
     def progress(self, player: str) -> Progress:
         """Return what a registered character keeps between visits, for `join`."""
 
+    def change(self, plan: Any) -> None:
+        """Go on under a varied plan of the same world. Nobody is told."""
+        raise UserError(f"{self._header.world} cannot be changed while it is played")
+
     @property
     def title(self) -> str:
         name = self._header.world or ""

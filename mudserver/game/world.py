@@ -1,7 +1,7 @@
 """What every world file says, whichever game it is for."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
@@ -31,7 +31,11 @@ class Plan(Table, frozen=True, kw_only=True):
     format: int
     game: str
     name: str
-    endless: ClassVar[bool] = False  # whether a game goes on for as long as it is played
+
+    @property
+    def endless(self) -> bool:
+        """Whether a game goes on for as long as it is played."""
+        return False
 
     def commands(self) -> list[str]:
         """Return every command that `Game.actions` can offer, with things named by kind."""

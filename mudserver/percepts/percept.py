@@ -56,6 +56,9 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     settings: tuple[str, ...] = ()  # the KEY=VALUE overrides of the world
     automatic: tuple[str, ...] = ()  # the attempts that the game makes for a player
     verbs: tuple[str, ...] = ()  # the commands that act on the world
+    # Each form of each of those. An argument is named by the one-word sensation that lists its
+    # candidates, or is `*` for any word.
+    usage: tuple[str, ...] = ()
     policy: str | None = None
     policy_seed: int | None = None
     version: str | None = None

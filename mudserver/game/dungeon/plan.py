@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from msgspec import Meta
 
@@ -93,7 +93,6 @@ class Quest(Table, frozen=True):
 
 
 class DungeonPlan(Plan, frozen=True, kw_only=True):
-    endless: ClassVar[bool] = True
     start: str
     welcome: str = ""
     settings: Settings = Settings()
@@ -103,6 +102,10 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
     monsters: tuple[Species, ...] = ()
     treasures: tuple[Treasure, ...] = ()
     keys: tuple[Key, ...] = ()
+
+    @property
+    def endless(self) -> bool:
+        return True
 
     def kinds(self) -> dict[str, Kind]:
         kinds = (*self.weapons, *self.monsters, *self.treasures, *self.keys)
