@@ -20,10 +20,10 @@ from mudserver.game.world import WORLD_FORMAT, Mistake, Plan, World
 from mudserver.percepts import Header
 from mudserver.percepts.percept import FORMAT_VERSION
 
-# The `game` of a world file, with the Plan that reads it and the Game that plays it.
+# The `game` of a world file, with the class that plays it, whose `plan_type` reads the file.
 GAMES = {
-    "dungeon": ("dungeon.plan:DungeonPlan", "dungeon.engine:Dungeon"),
-    "wumpus": ("wumpus.plan:WumpusPlan", "wumpus.engine:WumpusWorld"),
+    "dungeon": "mudserver.game.dungeon.engine:Dungeon",
+    "wumpus": "mudserver.game.wumpus.engine:WumpusWorld",
 }
 MAX_FILE_BYTES = 64 << 20
 # Keys added since the first release, at their defaults. A world that uses none keeps its hash.
@@ -65,7 +65,8 @@ def load_world(
         settings=tuple(settings),
         version=VERSION,
     )
-    return World(plan, header, resolve_name(f"mudserver.game.{GAMES[plan.game][1]}"))
+    game = resolve_name(GAMES[plan.game])
+    return World(plan, header, getattr(game, "engine", game))
 
 
 def _read(source: str) -> str:
@@ -90,7 +91,7 @@ def _checked(tables: dict[str, Any]) -> Plan | list[Mistake]:
         return [Mistake(("format",), f"a world file begins with: format = {WORLD_FORMAT}")]
     if not isinstance(game, str) or game not in GAMES:
         return [Mistake(("game",), f"game must be {either(map(repr, GAMES))}")]
-    return proofread(tables, resolve_name(f"mudserver.game.{GAMES[game][0]}"))
+    return proofread(tables, resolve_name(GAMES[game]).plan_type)
 
 
 def _varied(plan: Plan, settings: Sequence[str]) -> Plan:

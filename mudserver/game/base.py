@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 
 from mudserver.common.errors import UserError
-from mudserver.game.prose import Line
+from mudserver.game.arguments import every_command
+from mudserver.game.commands import Refusal, Verbs
+from mudserver.game.prose import Line, line
 from mudserver.game.senses import Senses
 from mudserver.percepts import MICROS, Header, Percept
 
@@ -21,6 +23,7 @@ Progress = dict[str, Any]  # JSON
 
 # Every player's identifier ends in this, and no other serial number does.
 PLAYER_SERIAL = "86"
+MAX_SHORTCUTS = 12
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,23}")
 
 
@@ -36,9 +39,9 @@ def player_id(name: str) -> str:
 
 
 class Vitals(NamedTuple):
-    health: int
-    max_health: int
-    condition: str  # a few words for the prompt, or none
+    health: int | None = None  # in a game that has any
+    max_health: int | None = None
+    condition: str = ""  # a few words for the prompt
 
 
 class Exit(NamedTuple):
@@ -65,6 +68,9 @@ class Game(ABC):
 
     Time is whole microseconds. The same world, seed and timed commands give the same output,
     however the time between them is cut up and whoever reads prose.
+
+    An engine is made from a plan and a header, keeps `players`, and writes `join`, `leave` and
+    `command`. A game for one player is easier to write as a `Solo`.
     """
 
     players: Mapping[str, Observer]
@@ -72,6 +78,7 @@ class Game(ABC):
     def __init__(self, header: Header) -> None:
         self.now = 0
         self.random = Random(header.seed)
+        self.witnesses: Sequence[str] = ()  # of the attempt in hand, who learn if it fails
         self._header = header
         self._agenda: list[tuple[int, int, Callable[..., None], tuple[Any, ...]]] = []
         self._scheduled = 0
@@ -89,34 +96,35 @@ class Game(ABC):
     def command(self, player: str, text: str) -> None:
         """Carry out one typed line now."""
 
-    @abstractmethod
     def actions(self, player: str) -> list[str]:
-        """Return the commands that could succeed now."""
+        """Return the commands that could succeed now: by default, all that `usage` allows."""
+        return every_command(self._header.usage, self.players[player].senses.open)
 
-    @abstractmethod
     def shortcuts(self, player: str) -> list[str]:
         """Return the few commands that deserve a button now."""
+        actions = self.actions(player)
+        return actions if len(actions) <= MAX_SHORTCUTS else []
 
-    @abstractmethod
     def verbs(self) -> dict[str, str]:
         """Return the help on each verb, whose first line is its summary."""
+        return dict.fromkeys(self._header.verbs, "")
 
-    @abstractmethod
-    def vitals(self, player: str) -> Vitals: ...
+    def vitals(self, player: str) -> Vitals:
+        return Vitals()
 
-    @abstractmethod
-    def place(self, player: str) -> Place: ...
+    def place(self, player: str) -> Place | None:
+        return None
 
-    @abstractmethod
     def map(self, player: str) -> Sequence[Line]:
         """Draw what the player knows of its surroundings."""
+        return ()
 
-    @abstractmethod
-    def score(self, player: str) -> int: ...
+    def score(self, player: str) -> int:
+        return 0
 
-    @abstractmethod
     def progress(self, player: str) -> Progress:
         """Return what a registered character keeps between visits, for `join`."""
+        return {}
 
     def change(self, plan: Any) -> None:
         """Go on under a varied plan of the same world. Nobody is told."""
@@ -132,6 +140,29 @@ class Game(ABC):
         if (player := player_id(name)) in self.players:
             raise UserError(f"{name} is already playing.")
         return player
+
+    def dispatch(self, player: str, text: str, verbs: Verbs[Any], *context: object) -> None:
+        """Call `rule(*context, words)` for a line's verb, and turn a Refusal into a failure.
+
+        A rule sends its attempt once it knows its object. If it refuses sooner, the attempt is
+        bare, so that no percept carries typed text.
+        """
+        outbox = self._outboxes[player]
+        verb, before, self.witnesses = "fumble", len(outbox), (player,)
+        try:
+            verb, rule, words = verbs.parse(text)
+            rule(*context, words)
+        except Refusal as refusal:
+            if not text.strip():
+                return
+            t = self.now / MICROS
+            if len(outbox) == before:
+                outbox.append(Percept(t, "A", verb, (player,)))
+            failure = Percept(t, "E", "fail", (player, verb, refusal.cause))
+            for witness in self.witnesses:
+                self._outboxes[witness].append(failure)
+            if self.players[player].reads:
+                outbox.append(line(refusal.message))
 
     def set_reading(self, player: str, reads: bool) -> None:
         """Start or stop rendering prose for a player."""

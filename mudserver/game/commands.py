@@ -1,10 +1,10 @@
 """Verbs, and how a typed line finds one: by name, by alias or by an unambiguous prefix."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from inspect import cleandoc
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from mudserver.game.prose import Line, line
 
@@ -24,7 +24,7 @@ class Verb(NamedTuple):
     usage: str
     aliases: tuple[str, ...]
     help: str  # its first line is its summary
-    acts: bool  # on the world, where other verbs only inform or speak
+    forms: tuple[str, ...]  # for a header's `usage`; none if it only informs or speaks
 
 
 def either(words: Iterable[str], joiner: str = "or") -> str:
@@ -76,18 +76,24 @@ class Verbs(Generic[Rule]):
         self._verbs: dict[str, Verb] = {}
         self._words: dict[str, tuple[str, Rule, str]] = {}
         self._particles: dict[str, dict[str, str]] = {}  # "put", "down" and the verb that they mean
-        self.parse = lru_cache(maxsize=1024)(self._parse)  # bots repeat themselves
 
-    def verb(self, usage: str, *aliases: str, acts: bool = False) -> Callable[[Rule], Rule]:
-        """Register a rule under the first word of `usage`.
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def verb(
+        self, usage: str, *aliases: str, acts: bool = False, takes: Sequence[str] = ("",)
+    ) -> Callable[[Rule], Rule]:
+        """Register a rule under the first word of `usage`, which is for people to read.
 
         An alias `n=north` brings its object. In one like `put down`, the object may come between.
+        A verb that `acts` on the world is listed in headers, once for each thing that it `takes`.
         """
 
         def register(rule: Rule) -> Rule:
             name = usage.split()[0]
             words = {word: rest for word, _, rest in (alias.partition("=") for alias in aliases)}
-            self._verbs[name] = Verb(name, usage, tuple(words), cleandoc(rule.__doc__ or ""), acts)
+            forms = tuple(f"{name} {arguments}".rstrip() for arguments in takes) if acts else ()
+            self._verbs[name] = Verb(name, usage, tuple(words), cleandoc(rule.__doc__ or ""), forms)
             for word, rest in {name: "", **words}.items():
                 first, _, particle = word.partition(" ")
                 if particle:
@@ -98,7 +104,8 @@ class Verbs(Generic[Rule]):
 
         return register
 
-    def _parse(self, text: str) -> tuple[str, Rule, str]:
+    @lru_cache(maxsize=1024)  # noqa: B019 (bots repeat themselves, and tables are few)
+    def parse(self, text: str) -> tuple[str, Rule, str]:
         """Return the verb's name, its rule and the rest of the line, or raise a Refusal."""
         word, *rest = text.split(maxsplit=1) or [""]
         if rest and (particles := self._particles.get(word.lower())):
@@ -111,7 +118,10 @@ class Verbs(Generic[Rule]):
         return name, rule, implied or (rest[0].rstrip() if rest else "")
 
     def acting(self) -> tuple[str, ...]:
-        return tuple(verb.name for verb in self._verbs.values() if verb.acts)
+        return tuple(verb.name for verb in self._verbs.values() if verb.forms)
+
+    def usage(self) -> tuple[str, ...]:
+        return tuple(form for verb in self._verbs.values() for form in verb.forms)
 
     def help(self) -> dict[str, str]:
         """Return the help on each verb: a summary line, any detail, then how to type it."""

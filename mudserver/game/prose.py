@@ -1,8 +1,11 @@
 """What a player reads. Style travels beside the text, so that no text can carry markup."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from mudserver.game.senses import Sensation
 
 Style = Literal[
     "plain", "title", "exit", "thing", "danger", "good", "speech", "hint", "command", "you"
@@ -40,3 +43,20 @@ def with_commands_styled(paragraph: Line) -> Line:
         pieces = [text] if style == "speech" else _COMMAND.split(text)
         spans += [("command" if place % 2 else style, each) for place, each in enumerate(pieces)]
     return paragraph._replace(spans=tuple(spans))
+
+
+def listing(facts: Iterable[Sensation], player: str) -> list[Line]:
+    """Return a line for each name among sensations or events, for a game that has no prose.
+
+    >>> facts = [("door", ("red",)), ("door", ("sky_blue",)), ("hungry", ("ann86",))]
+    >>> [str(each) for each in listing(facts, "ann86")]
+    ['door: red, sky blue', 'hungry: you']
+    """
+    named: dict[str, list[str]] = {}
+    for name, args in facts:
+        words = " ".join("you" if word == player else word for word in args)
+        named.setdefault(name, []).append(words.replace("_", " "))
+    return [
+        Line((("thing", name), ("plain", f": {', '.join(values)}" * any(values))))
+        for name, values in named.items()
+    ]

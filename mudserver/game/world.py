@@ -1,10 +1,12 @@
 """What every world file says, whichever game it is for."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import msgspec
 
+from mudserver.common.errors import UserError
 from mudserver.game.base import Game
 from mudserver.percepts import Header
 
@@ -52,6 +54,36 @@ class Plan(Table, frozen=True, kw_only=True):
     def draw(self) -> list[str]:
         """Return the rows of a map of the whole world; none if each game lays out its own."""
         return []
+
+
+S = TypeVar("S")
+
+
+class Variable(Plan, Generic[S], frozen=True, kw_only=True):
+    """The plan of a game whose world file holds only settings."""
+
+    settings: S
+
+
+def require_same(old: Plan, new: Plan, *, but: Sequence[str]) -> None:
+    """Refuse, by its name for `--set`, a change to any key that matches none of the patterns."""
+    for key in _differences(msgspec.to_builtins(old), msgspec.to_builtins(new)):
+        if not any(fnmatchcase(key, pattern) for pattern in but):
+            raise UserError(f"{key} cannot be changed while {old.name} is played")
+
+
+def _differences(old: Any, new: Any, *path: str) -> Iterator[str]:
+    if old == new:
+        return
+    match old, new:
+        case dict(), dict():
+            for key in old | new:
+                yield from _differences(old.get(key), new.get(key), *path, key)
+        case [{"id": _}, *_], [*_] if [row["id"] for row in old] == [row["id"] for row in new]:
+            for before, after in zip(old, new, strict=True):
+                yield from _differences(before, after, *path, before["id"])
+        case _:
+            yield ".".join(path)
 
 
 class World(NamedTuple):

@@ -10,6 +10,7 @@ import msgspec
 import structlog
 
 from mudserver.game.base import Game
+from mudserver.game.prose import Line
 from mudserver.net.characters import Attempts, Characters
 from mudserver.net.clock import Clock
 from mudserver.net.courier import Courier
@@ -92,6 +93,8 @@ class Hub:
         if registered:
             self.keep(player)
         self.deliver()
+        if not any(isinstance(output, Line) for output in view.unsent):
+            view.mode = "on"  # a game with no prose is played by its percepts
         log.info("joined", player=player, address=session.link.address)
         return view
 

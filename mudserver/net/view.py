@@ -20,13 +20,19 @@ def prompt(vitals: Vitals) -> Line:
     >>> print(prompt(Vitals(7, 20, "tired")), end="|")
     7/20 hp, tired > |
     """
-    if vitals.max_health == 1:  # alive or dead, with nothing between to show
+    current, most = _health(vitals)
+    if most == 1:
         return line(f"{vitals.condition} > ".lstrip(), wraps=False)
-    share = vitals.health / vitals.max_health
+    share = current / most
     style: Style = "good" if share > 2 / 3 else "thing" if share > 1 / 3 else "danger"
-    health: Span = style, f"{vitals.health}/{vitals.max_health} hp"
+    health: Span = style, f"{current}/{most} hp"
     rest: Span = "plain", f", {vitals.condition} > " if vitals.condition else " > "
     return Line((health, rest), wraps=False)
+
+
+def _health(vitals: Vitals) -> tuple[int, int]:
+    """Clients know 1 of 1 as alive or dead, with nothing between to show."""
+    return (vitals.health or 0, vitals.max_health) if vitals.max_health else (1, 1)
 
 
 def _beside_prose(entries: Sequence[Entry]) -> list[Line]:
@@ -149,13 +155,13 @@ class View:
 
     def _states(self) -> dict[str, object]:
         game, player, link = self._game, self.player, self.link
-        health, most, condition = game.vitals(player)
-        states: dict[str, object] = {
-            "Room.Info": _room_info(
-                game.place(player), game.title, conventional=link.follows_room_convention
-            ),
-            "Char.Vitals": {"hp": health, "maxhp": most, "condition": condition},
-        }
+        states: dict[str, object] = {}
+        if place := game.place(player):
+            conventional = link.follows_room_convention
+            states["Room.Info"] = _room_info(place, game.title, conventional=conventional)
+        vitals = game.vitals(player)
+        health, most = _health(vitals)
+        states["Char.Vitals"] = {"hp": health, "maxhp": most, "condition": vitals.condition}
         if link.has_panes:
             states |= {"Room.Map": game.map(player), "Char.Shortcuts": game.shortcuts(player)}
         return states

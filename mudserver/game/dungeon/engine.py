@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from mudserver.game.base import Exit, Place, Progress, Vitals
-from mudserver.game.commands import Refusal, commands_for
+from mudserver.game.commands import commands_for
 from mudserver.game.dungeon import character, life, quest, scenery
 from mudserver.game.dungeon.plan import DungeonPlan, Treasure, Weapon
 from mudserver.game.dungeon.stage import Stage
@@ -16,11 +16,14 @@ from mudserver.percepts import Header
 
 
 class Dungeon(Stage):
+    plan_type = DungeonPlan
+
     def __init__(self, plan: DungeonPlan, header: Header) -> None:
         # A world with no locks lists no `unlock`, in its header or its help.
         self._unlisted = () if plan.locked_ways() else ("unlock",)
         acting = tuple(verb for verb in VERBS.acting() if verb not in self._unlisted)
-        super().__init__(plan, replace(header, automatic=("strike",), verbs=acting))
+        usage = tuple(form for form in VERBS.usage() if form.split()[0] in acting)
+        super().__init__(plan, replace(header, automatic=("strike",), verbs=acting, usage=usage))
         for room in self.rooms.values():
             for kind in room.site.holds:
                 life.spawn(self, kind, room.id)
@@ -51,18 +54,9 @@ class Dungeon(Stage):
         del self.players[player]
 
     def command(self, player: str, text: str) -> None:
-        if not text.strip():
-            return
-        actor, room = self._locate(player)
-        verb, self.witnesses = "fumble", []
+        actor = self.players[player]
         try:
-            verb, rule, words = VERBS.parse(text)
-            rule(self, actor, room, words)
-        except Refusal as refusal:
-            if not self.witnesses:
-                self.attempt_unseen(actor, verb)
-            self.event_for(self.witnesses, "fail", player, verb, refusal.cause)
-            self.write(actor, refusal.message)
+            self.dispatch(player, text, VERBS, self, actor, actor.room)
         finally:
             if self._changed:
                 self.settle()

@@ -24,7 +24,6 @@ class Stage(Game):
         self.kinds = plan.kinds()
         self.has_locks = bool(plan.locked_ways())
         self.players: dict[str, Player] = {}
-        self.witnesses: list[Player] = []  # of the latest attempt, who learn if it fails
         self._serial = 0
         self._changed: dict[Thing, None] = {}
         self.room_ids = {site.id: self.identify(site.id) for site in plan.rooms}
@@ -63,13 +62,12 @@ class Stage(Game):
     def attempt(self, room: Room, name: str, *args: str) -> None:
         if not room.players:
             return
-        self.witnesses = [*room.players.values()]
+        self.witnesses = [*room.players]
         percept = Percept(self.now / MICROS, "A", name, args)
         for observer in room.players:
             self._outboxes[observer].append(percept)
 
     def attempt_unseen(self, player: Player, name: str, *args: str) -> None:
-        self.witnesses = [player]
         self._outboxes[player.id].append(Percept(self.now / MICROS, "A", name, (player.id, *args)))
 
     def event(self, room: Room, name: str, *args: str) -> None:

@@ -1,19 +1,16 @@
 """The paper's eleven actions, and the verbs that only inform, which cost no turn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from random import Random
 
 import msgspec
 
-from mudserver.game.base import Output
 from mudserver.game.commands import Refusal, Verbs
-from mudserver.game.prose import Style, line
-from mudserver.game.senses import Senses
+from mudserver.game.prose import Style
+from mudserver.game.senses import Sensations
+from mudserver.game.solo import Solo
 from mudserver.game.wumpus import scenery
 from mudserver.game.wumpus.cave import LADDER, Cave, around
 from mudserver.game.wumpus.plan import DIRECTIONS, Settings
-from mudserver.percepts import Percept
 
 GOLD_POINTS, DEATH_POINTS, ARROW_POINTS, TURN_POINTS = 1000, -1000, -10, -1
 COMPASS = dict(zip(("north", "east", "south", "west"), DIRECTIONS, strict=True))
@@ -29,43 +26,28 @@ class Record(msgspec.Struct):
     points: int = 0
 
 
-@dataclass
-class Caver:
+class Caver(Solo):
     """A player, with all that a verb needs."""
 
-    id: str
     settings: Settings
-    random: Random
     cave: Cave
     record: Record
-    reads: bool
-    senses: Senses = field(default_factory=Senses)
-    finished: bool = False
-    time: float = 0.0  # of the command in hand
-    output: list[Output] = field(default_factory=list)
 
-    def attempt(self, verb: str, *args: str) -> None:
-        self.output.append(Percept(self.time, "A", verb, (self.id, *args)))
+    def sensations(self) -> Sensations:
+        return self.cave.sense(self.id)
 
-    def event(self, name: str, *args: str) -> None:
-        self.output.append(Percept(self.time, "E", name, (self.id, *args)))
-
-    def tell(self, text: str, style: Style = "plain") -> None:
-        if self.reads:
-            self.output.append(line(text, style))
-
-    def sense(self) -> None:
-        self.output += self.senses.update(self.cave.sense(self.id), self.time)
+    def settle(self, since: int) -> None:
+        """A turn has settled itself, and nothing is sensed after a game's last."""
 
     def end_turn(self) -> None:
         self.record.points += TURN_POINTS
         self.cave.let_roam(self.settings.roam, self.random)
-        self.sense()
+        self.perceive()
         if self.reads:
             self.output += scenery.view(self.cave)
 
     def end_game(self, points: int, text: str, style: Style) -> None:
-        self.finished = True
+        self.over = True
         self.record.games += 1
         self.record.points += points + TURN_POINTS
         if self.reads:
@@ -95,6 +77,7 @@ def _direction(words: str) -> str:
     "move",
     *(f"{alias}={way}" for word, way in WAYS.items() for alias in (word[0], word)),
     acts=True,
+    takes=["*"],
 )
 def go(caver: Caver, words: str) -> None:
     """Step up, down, left or right.
@@ -116,7 +99,7 @@ def go(caver: Caver, words: str) -> None:
         caver.end_turn()
 
 
-@VERBS.verb("shoot DIRECTION", "fire", acts=True)
+@VERBS.verb("shoot DIRECTION", "fire", acts=True, takes=["*"])
 def shoot(caver: Caver, words: str) -> None:
     """Loose an arrow in a straight line.
 
@@ -201,10 +184,4 @@ def score(caver: Caver, words: str) -> None:
     )
 
 
-@VERBS.verb("help [VERB]", "?")
-def explain(caver: Caver, words: str) -> None:
-    """List the verbs, or explain one."""
-    caver.attempt("help")
-    lines = VERBS.explain(words)
-    if caver.reads:
-        caver.output += lines
+VERBS.verb("help [VERB]", "?")(Solo.explain)

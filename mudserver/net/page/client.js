@@ -46,7 +46,10 @@ function shortcutButton(text) {
 
 const packages = {
   "Room.Info": ({ name }) => ($("place").textContent = name),
-  "Room.Map": (lines) => chart.draw(lines),
+  "Room.Map"(lines) {
+    $("map").closest("aside").classList.toggle("mapless", !lines.length);
+    chart.draw(lines);
+  },
   "Char.Shortcuts": (texts) => $("exits").replaceChildren(...texts.map(shortcutButton)),
   "Char.Vitals"({ hp, maxhp }) {
     const bands = { low: maxhp / 3, high: (2 * maxhp) / 3, optimum: maxhp };

@@ -15,7 +15,10 @@ _NOT_CARRIED = "You are not carrying that."
 
 
 @VERBS.verb(
-    "go DIRECTION", *(f"{word}={way}" for way in OPPOSITE for word in (way[0], way)), acts=True
+    "go DIRECTION",
+    *(f"{word}={way}" for way in OPPOSITE for word in (way[0], way)),
+    acts=True,
+    takes=["exit"],
 )
 def go(game: Stage, player: Player, room: Room, words: str) -> None:
     """Walk north, east, south, west, up or down.
@@ -29,7 +32,7 @@ def go(game: Stage, player: Player, room: Room, words: str) -> None:
     life.exert(game, player)
 
 
-@VERBS.verb("unlock [DIRECTION]", "open", acts=True)
+@VERBS.verb("unlock [DIRECTION]", "open", acts=True, takes=["locked"])
 def unlock(game: Stage, player: Player, room: Room, words: str) -> None:
     """Open a locked way with a key that you carry.
     You keep the key. The way is open to everyone, until it locks itself again."""
@@ -46,7 +49,7 @@ def unlock(game: Stage, player: Player, room: Room, words: str) -> None:
     doors.unlock(game, player, room, ways[0])
 
 
-@VERBS.verb("get THING", "take", "pick", acts=True)
+@VERBS.verb("get THING", "take", "pick", acts=True, takes=["*"])
 def get(game: Stage, player: Player, room: Room, words: str) -> None:
     """Pick something up.
     A thing goes by any word of its name, or the start of one: `get sw`.
@@ -60,7 +63,7 @@ def get(game: Stage, player: Player, room: Room, words: str) -> None:
         game.event(room, "get", player.id, item.id)
 
 
-@VERBS.verb("drop THING", "put down", acts=True)
+@VERBS.verb("drop THING", "put down", acts=True, takes=["*"])
 def drop(game: Stage, player: Player, room: Room, words: str) -> None:
     """Put something down.
     What is dropped soon crumbles away."""
@@ -71,7 +74,7 @@ def drop(game: Stage, player: Player, room: Room, words: str) -> None:
     life.let_fall(game, player, room, items)
 
 
-@VERBS.verb("equip WEAPON", "wield", "use", "hold", acts=True)
+@VERBS.verb("equip WEAPON", "wield", "use", "hold", acts=True, takes=["*"])
 def equip(game: Stage, player: Player, room: Room, words: str) -> None:
     """Wield a weapon that you carry.
     Each monster fears one weapon, and shrugs off the rest. You can change in mid-fight."""
@@ -87,7 +90,7 @@ def equip(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "equip", player.id, item.id)
 
 
-@VERBS.verb("unequip", "un", "remove", "put away", acts=True)
+@VERBS.verb("unequip", "un", "remove", "put away", acts=True, takes=["", "*"])
 def unequip(game: Stage, player: Player, room: Room, words: str) -> None:
     """Put your weapon away."""
     if not (weapon := player.weapon):
@@ -98,7 +101,7 @@ def unequip(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "unequip", player.id, weapon.id)
 
 
-@VERBS.verb("attack MONSTER", "kill", "k", "hit", "fight", acts=True)
+@VERBS.verb("attack MONSTER", "kill", "k", "hit", "fight", acts=True, takes=["*"])
 def attack(game: Stage, player: Player, room: Room, words: str) -> None:
     """Start a fight.
     Blows then follow by themselves until one of you dies or you flee.
@@ -112,7 +115,7 @@ def attack(game: Stage, player: Player, room: Room, words: str) -> None:
     life.engage(game, player, monster, room)
 
 
-@VERBS.verb("flee [DIRECTION]", "run", acts=True)
+@VERBS.verb("flee [DIRECTION]", "run", acts=True, takes=["", "exit"])
 def flee(game: Stage, player: Player, room: Room, words: str) -> None:
     """Run from a fight.
     It leaves you tired. With no direction, you take any way out."""
@@ -143,7 +146,7 @@ def rest(game: Stage, player: Player, room: Room, words: str) -> None:
     game.event(room, "rest", player.id)
 
 
-@VERBS.verb("offer TREASURE", "o", "give", "return", "put", acts=True)
+@VERBS.verb("offer TREASURE", "o", "give", "return", "put", acts=True, takes=["*"])
 def offer(game: Stage, player: Player, room: Room, words: str) -> None:
     """Hand in a treasure, at the place that wants it.
     Type `quest` to see where, and what is still missing."""
@@ -158,6 +161,13 @@ def offer(game: Stage, player: Player, room: Room, words: str) -> None:
         life.release(game, player, item)
         game.event(room, "offer", player.id, item.id)
         quest.credit(game, player, room, item.kind.id)
+
+
+@VERBS.verb("wait", acts=True)
+def wait(game: Stage, player: Player, room: Room, words: str) -> None:
+    """Let time pass."""
+    game.attempt_unseen(player, "wait")
+    game.write(player, "Time passes.")
 
 
 def _object(items: list[Item]) -> str:

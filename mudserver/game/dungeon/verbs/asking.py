@@ -138,7 +138,7 @@ def _roll_call(game: Stage) -> Iterator[Line]:
     yield line(f"{len(game.players)} playing:", "title")
     ranked = sorted(game.players.values(), key=lambda player: -game.score(player.id))
     for player in ranked[:MAX_LISTED]:
-        where = game.place(player.id).title
+        where = player.room.site.title if player.room else ""
         yield line(f"{player.name:<25}{game.score(player.id):>5}  {where}", wraps=False)
     if len(ranked) > MAX_LISTED:
         yield line(f"and {len(ranked) - MAX_LISTED} more")

@@ -1,7 +1,4 @@
-"""The table of verbs, and how their words find things.
-
-A rule gives its attempt once it knows its object. If it refuses sooner, the game gives a bare one.
-"""
+"""The table of verbs, and how their words find things."""
 
 import re
 from collections.abc import Callable, Mapping
