@@ -1,6 +1,7 @@
 """The policies, by name: ours, those that installed packages offer, and a user's own."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.metadata import entry_points
 from inspect import signature
 from random import Random
@@ -10,10 +11,12 @@ from mudserver.common.plugins import import_named
 from mudserver.game.commands import either
 from mudserver.percepts import Header
 from wanderer.policies.base import Policy, PolicyFactory
+from wanderer.policies.usage import UsagePolicy
 
 __all__ = ["POLICIES", "Options", "Player", "Policy", "PolicyFactory"]
 
 # For each policy, the game that it plays and its class. A game's first policy is its default.
+# A game with no `random` of its own is played from its header's usage.
 POLICIES = {
     "random": ("dungeon", "wanderer.policies.random:RandomPolicy"),
     "brawler": ("dungeon", "wanderer.policies.brawler:Brawler"),
@@ -42,10 +45,7 @@ class Player:
 
     def check(self, header: Header) -> str:
         """Return the name of the policy that is to play this world, if it can."""
-        game = header.game or "dungeon"
-        suited = [policy for policy, (plays, _) in POLICIES.items() if plays == game]
-        if not (self.name or suited):
-            raise UserError(f"none of our policies is made for {game}: choose {_choices([])}")
+        suited = [*dict.fromkeys([*_made_for(header), "random"])]
         name = self.name or suited[0]
         if not self._factory and name not in suited:
             advice = _choices(suited)
@@ -54,7 +54,7 @@ class Player:
 
     def begin(self, header: Header, random: Random) -> Policy:
         name = self.check(header)
-        factory = self._factory or import_named(POLICIES[name][1])
+        factory = self._factory or _ours(name, header)
         # On a class, a method of this name is the policy's own business.
         if not isinstance(factory, type) and (begin := getattr(factory, "begin", None)):
             begin(header)
@@ -65,6 +65,16 @@ class Player:
     def intention(self) -> str:
         """What the policy says that it is trying to do, if anything."""
         return str(getattr(self.policy, "intention", ""))
+
+
+def _made_for(header: Header) -> list[str]:
+    return [name for name, (game, _) in POLICIES.items() if game == (header.game or "dungeon")]
+
+
+def _ours(name: str, header: Header) -> PolicyFactory:
+    if name in _made_for(header):
+        return import_named(POLICIES[name][1])
+    return partial(UsagePolicy, header)
 
 
 def _foreign(name: str, options: Options) -> PolicyFactory:

@@ -12,6 +12,10 @@ SHORTEST_PAUSE = 0.2
 kind_of = lru_cache(maxsize=4096)(without_serial)
 
 
+def random_pause(random: Random) -> float:
+    return SHORTEST_PAUSE + 2 * (MEAN_PAUSE - SHORTEST_PAUSE) * random.random()
+
+
 class DungeonPolicy:
     """A base for policies: it keeps the open sensations, and answers questions about them."""
 
@@ -34,7 +38,7 @@ class DungeonPolicy:
         """Learn from an event in which this player is the actor."""
 
     def pause(self) -> float:
-        return SHORTEST_PAUSE + 2 * (MEAN_PAUSE - SHORTEST_PAUSE) * self.random.random()
+        return random_pause(self.random)
 
     def exits(self) -> list[str]:
         return [direction for (direction,) in self.open["exit"]]
