@@ -12,7 +12,7 @@ import psutil
 from benchmarks.measure import REPORTED_SEED
 from benchmarks.rows import Peer, Row
 from benchmarks.server_process import ServerProcess, routes
-from mudserver.game.dungeon.chart import OPPOSITE
+from mudserver.game.chart import OPPOSITE
 
 PLAYERS, COMMANDS, REPEATS = 50, 200, 3
 ECHO_SERVER = """

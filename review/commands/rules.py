@@ -37,7 +37,8 @@ def rules(
         return
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     shown = chosen if all or about is not None else most_useful(chosen) or chosen
-    for line, is_heading in page.lines(shown, console.width if console.is_terminal else None):
+    width = console.width if console.is_terminal else None
+    for line, is_heading in page.lines(shown, width, brief=not all):
         console.print(line, style="bold" if is_heading else None)
     if not learned:
         console.print("No rules: nothing came of these attempts often enough to tell.")

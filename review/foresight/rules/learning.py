@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mudserver.common.errors import UserError
+from mudserver.rules.rule import Rule
 from review.core.options import Reading
 from review.core.stream import Mask, Stream
 from review.foresight.rules.conditions import Search
@@ -16,7 +17,6 @@ from review.foresight.rules.history import History
 from review.foresight.rules.later import Suggested, later_drafts
 from review.foresight.rules.matching import PLAYER, PRIME, Literal, Rows, attempts_like
 from review.foresight.rules.ranking import DIFFERENCE, Placed, is_essential, ranked, sections
-from review.foresight.rules.rule import Rule
 from review.foresight.rules.selection import selected
 from review.foresight.rules.verb import VerbLearner
 from review.foresight.rules.writing import rules_of

@@ -4,20 +4,28 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from mudserver.rules.rule import Rule, spelled
 from review.foresight.rules.ranking import LEADS
-from review.foresight.rules.rule import Rule, spelled
 
 OTHERS = "Other rules"
 INDENT = " " * 6
+SMALL_MAP = 20  # exits
 
 
-def lines(rules: Sequence[Rule], width: int | None) -> Iterator[tuple[str, bool]]:
-    """Yield each line, and whether it is a heading. With no width, a rule has one line."""
+def lines(
+    rules: Sequence[Rule], width: int | None, brief: bool = True
+) -> Iterator[tuple[str, bool]]:
+    """Yield each line, and whether it is a heading. With no width, a rule has one line.
+
+    All but a large map in brief can be read back by `parse_rules`.
+    """
     for number, (section, group) in enumerate(groupby(rules, lambda rule: rule.section)):
         if number:
             yield "", False
         yield section or OTHERS, True
-        for line in (_tables if section == LEADS else _listed)(list(group), width):
+        its = list(group)
+        is_table = brief and section == LEADS and len(its) > SMALL_MAP
+        for line in (_tables if is_table else _listed)(its, width):
             yield line, False
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from mudserver.rules.rule import Rule
 from review.foresight.covering import counts
 from review.foresight.rules.bitsets import likely, union
 from review.foresight.rules.drafts import Draft
 from review.foresight.rules.kinds import paired
 from review.foresight.rules.matching import Literal
-from review.foresight.rules.rule import Rule
 
 SECTIONS = {  # with the most rules that each shows
     (DIFFERENCE := "What makes the difference"): 10,

@@ -5,10 +5,10 @@ from itertools import chain
 
 import numpy as np
 
+from mudserver.rules.rule import Count, Entry, Rule, Words
 from review.foresight.rules.drafts import Body, Draft
 from review.foresight.rules.history import History
 from review.foresight.rules.matching import Literal, attempts_like
-from review.foresight.rules.rule import Count, Entry, Rule, Words
 
 LETTERS = "xyzuvw"
 

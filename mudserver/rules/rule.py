@@ -1,5 +1,6 @@
 """A rule as people and programs read it."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +10,12 @@ from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
 
 Words = tuple[str, ...]  # a percept's kind, name and arguments, or a sensation's name and arguments
+
+
+COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
+NOTHING = "nothing"  # the effect of a rule that has none
+KEYWORDS = frozenset({"when", "unless", "given", "then", NOTHING, "+", "-", *COMPARISONS})
+_PLAIN = re.compile(r"""[^\s,'"()#>][^\s,'"()]*""")
 
 
 class Count(NamedTuple):
@@ -36,54 +43,73 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
-    """What an attempt leads to. A word that begins with `?` is a variable.
+    """What an attempt leads to or, with no `on`, what happens by itself.
+
+    A word that begins with `?` is a variable.
 
     >>> print(Rule(("A", "open", "SELF", "?x"), (("door", "?x"),), (("locked", "?x"),),
     ...            (("+", "ajar", "?x"),), chance=0.75, support=8))
     open ?x   when door ?x   unless locked ?x   then + ajar ?x   (75% of 8)
     """
 
-    on: Words
-    when: tuple[Words, ...]
-    unless: tuple[Words, ...]
-    then: tuple[Words, ...]
-    chance: float  # how often `then` came when the rule fired
-    support: int  # how often it fired
+    on: Words = ()
+    when: tuple[Words, ...] = ()
+    unless: tuple[Words, ...] = ()
+    then: tuple[Words, ...] = ()
+    chance: float = 1.0  # how often `then` came when the rule fired
+    support: int = 0  # how often it fired, if it was learned
     counts: tuple[Count, ...] = ()
     given: tuple[Words, ...] = ()  # events of the same attempt, which it supposes
-    within: float | None = None  # where `then` comes later, in how many seconds
+    within: float | None = None  # where `then` comes later, in how many seconds at most
     at_once: "Rule | None" = None  # of such a rule, what comes at the attempt's own time
     # Steps of the first stream: an attempt that first bore it out, and one that did not.
     first: int | None = None
     exception: int | None = None
     entry: Entry | None = None
     section: str | None = None  # its heading, if it is among the most useful
+    comparisons: tuple[Words, ...] = ()  # such as ("?n", ">=", "5")
+    after: float = 0.0  # and in how many seconds at least
 
     def __str__(self) -> str:
-        return "   ".join([*self.clauses(), f"({self.record})"])
+        is_sure = self.chance == 1 and not self.support
+        return "   ".join([*self.clauses(), *[f"({self.record})"] * (not is_sure)])
 
     def clauses(self) -> list[str]:
         """Spell the attempt, its conditions and its effects."""
         kept = self.on[1:2] + self.on[3:] if self.on[2:3] == (SELF,) else self.on[1:]
-        then = "then" if self.within is None else f"then, within {self.within:g} s:"
+        compared = (f"{spelled((a,))} {sign} {spelled((b,))}" for a, sign, b in self.comparisons)
         lists = {
-            "when": [*map(spelled, self.when), *map(str, self.counts)],
+            "when": [*map(spelled, self.when), *map(str, self.counts), *compared],
             "unless": [*map(spelled, self.unless)],
             "given": [*map(_effect, self.given)],
-            then: [*map(_effect, self.then)],
+            self._then: [*map(_effect, self.then)] or [NOTHING],
         }
-        return [spelled(kept), *(f"{key} {', '.join(it)}" for key, it in lists.items() if it)]
+        clauses = (f"{key} {', '.join(it)}" for key, it in lists.items() if it)
+        return [*filter(None, [spelled(kept), *clauses])]
+
+    @property
+    def _then(self) -> str:
+        if self.within is None:
+            return "then"
+        least, most = (
+            f"{seconds:f}".rstrip("0").rstrip(".") for seconds in (self.after, self.within)
+        )
+        if not self.after:
+            return f"then, within {most} s:"
+        return f"then, after {most} s:" if least == most else f"then, after {least} to {most} s:"
 
     @property
     def record(self) -> str:
         """The chance and support. Only a rule with no exception is said to hold 100%."""
+        if not self.support:
+            return f"{100 * self.chance:g}%"
         percent = 100 if self.chance == 1 else min(max(round(100 * self.chance), 1), 99)
         return f"{percent}% of {self.support:,}"
 
     @property
     def is_plain(self) -> bool:
         """Whether `on`, `when` and `unless` say all of its conditions."""
-        return not (self.counts or self.given)
+        return not (self.counts or self.given or self.comparisons)
 
     def mentions(self, word: str) -> bool:
         """Say whether it has a word, in any letter case, with or without its serial number."""
@@ -100,14 +126,25 @@ class Rule:
         conditions = {"if": [*map(list, self.when)], "unless": [*map(list, self.unless)]}
         counts = [{"of": list(c.of), c.bound.replace(" ", "_"): c.number} for c in self.counts]
         more = {} if self.is_plain else {"counts": counts, "given": [*map(list, self.given)]}
+        more |= {"comparisons": [*map(list, self.comparisons)]} if self.comparisons else {}
         return {"on": list(self.on), **conditions, **more, **outcome, "support": self.support}
 
 
 def _effect(percept: Words) -> str:
-    return spelled(percept[1:] if percept[0] == "E" else percept)
+    return f"{percept[0]} {spelled(percept[1:])}".removeprefix("E ")
 
 
 def spelled(words: Words) -> str:
     """Join words, quoting those that would not read as one."""
-    plain = (word if word and not set(word) & set(" ,'\"") else shlex.quote(word) for word in words)
-    return printable(" ".join(plain))
+    return printable(" ".join(map(_quoted, words)))
+
+
+def _quoted(word: str) -> str:
+    if _PLAIN.fullmatch(word) and word not in KEYWORDS:
+        return word
+    quoted = shlex.quote(word)
+    return f"'{word}'" if quoted == word else quoted
+
+
+def is_variable(word: str) -> bool:
+    return word == SELF or word.startswith("?")
