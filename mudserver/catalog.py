@@ -19,13 +19,14 @@ from mudserver.game.proofreading import proofread, report
 from mudserver.game.world import WORLD_FORMAT, Mistake, Plan, World
 from mudserver.percepts import Header
 from mudserver.percepts.percept import FORMAT_VERSION
+from mudserver.world_files import read_tables, read_text
 
 # The `game` of a world file, with the class that plays it, whose `plan_type` reads the file.
 GAMES = {
     "dungeon": "mudserver.game.dungeon.engine:Dungeon",
     "wumpus": "mudserver.game.wumpus.engine:WumpusWorld",
+    "rules": "mudserver.game.rules.engine:RulesGame",
 }
-MAX_FILE_BYTES = 64 << 20
 # Keys added since the first release, at their defaults. A world that uses none keeps its hash.
 _UNUSED_KEYS = re.compile(rb',"(locks":\{\}|keys":\[\]|relock":120\.0(?=[,}]))')
 
@@ -44,18 +45,7 @@ def load_world(
     60.0
     """
     source = os.fspath(name_or_file)
-    text = _read(source)
-    try:
-        tables = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{source} is not valid TOML: {error}") from None
-    except RecursionError:
-        raise UserError(f"{source} is nested too deeply to be a world") from None
-    plan = _checked(tables)
-    if isinstance(plan, list):
-        raise UserError(report(plan, source, text))
-    if settings:
-        plan = _varied(plan, settings)
+    plan = _plan(source, settings)
     digest = hashlib.sha256(_UNUSED_KEYS.sub(b"", msgspec.json.encode(plan))).hexdigest()[:16]
     header = Header(
         FORMAT_VERSION,
@@ -69,18 +59,28 @@ def load_world(
     return World(plan, header, getattr(game, "engine", game))
 
 
+def _plan(source: str, settings: Sequence[str]) -> Plan:
+    if source.lower().endswith(".pddl") and Path(source).is_file():
+        from mudserver.rule_files import pddl_plan
+
+        return pddl_plan(Path(source), settings)
+    text = _read(source)
+    tables = read_tables(text, source)
+    if tables.get("game") == "rules":
+        resolve_name("mudserver.rule_files:include_parts")(tables, source, text)
+    plan = _checked(tables)
+    if isinstance(plan, list):
+        raise UserError(report(plan, source, text))
+    return _varied(plan, settings) if settings else plan
+
+
 def _read(source: str) -> str:
     if source in built_in_worlds():
         return (files("worlds") / f"{source}.toml").read_text("utf-8")
     path = Path(source)
     if not path.is_file():
         raise UserError(f"no world {source}: give {either([*built_in_worlds(), 'a file'])}")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise UserError(f"{source} is over {MAX_FILE_BYTES >> 20} MiB, the limit for a world")
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{source} is not UTF-8 text: save it as UTF-8") from None
+    return read_text(path)
 
 
 def _checked(tables: dict[str, Any]) -> Plan | list[Mistake]:

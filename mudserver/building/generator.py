@@ -9,7 +9,7 @@ import msgspec
 
 from mudserver.building.vaults import locks_that_fit, with_locks
 from mudserver.common.errors import UserError
-from mudserver.game.dungeon.chart import OPPOSITE, STEPS
+from mudserver.game.chart import OPPOSITE, STEPS
 from mudserver.game.dungeon.plan import DungeonPlan, Quest, Site, Species, Treasure, Weapon
 from mudserver.game.world import WORLD_FORMAT
 

@@ -6,7 +6,7 @@ from random import Random
 
 from msgspec.structs import replace
 
-from mudserver.game.dungeon.chart import OPPOSITE
+from mudserver.game.chart import OPPOSITE
 from mudserver.game.dungeon.plan import DungeonPlan, Key
 
 OPEN = 0  # the zone that needs no key; the vaults are zones 1 and up

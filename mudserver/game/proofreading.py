@@ -1,16 +1,18 @@
 """The mistakes in a world file, in a builder's words and with their lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
 from mudserver.game.commands import did_you_mean, either
-from mudserver.game.world import Mistake, Path, Plan
+from mudserver.game.world import Mistake, Path
 
 MAX_MISTAKES = 20
+_STEP = r"""[\w-]+|"[^"]*"|'[^']*'"""
+_KEY = rf"(?:{_STEP})(?:\.(?:{_STEP}))*"
 _TYPE_NAMES = {
     "array": "a list",
     "bool": "true or false",
@@ -22,7 +24,14 @@ _TYPE_NAMES = {
 }
 
 
-def proofread(tables: dict[str, Any], plan_type: type[Plan]) -> Plan | list[Mistake]:
+class Checkable(Protocol):
+    def mistakes(self) -> Iterable[Mistake]: ...
+
+
+Checked = TypeVar("Checked", bound=Checkable)
+
+
+def proofread(tables: dict[str, Any], plan_type: type[Checked]) -> Checked | list[Mistake]:
     """Return the plan, or its first mistakes. Unknown keys are taken out, to find the rest."""
     mistakes = list(
         islice(_unknown_keys(tables, msgspec.inspect.type_info(plan_type)), MAX_MISTAKES + 1)
@@ -41,7 +50,16 @@ def report(mistakes: list[Mistake], source: str, text: str) -> str:
     def line_of(path: Path) -> int:
         return lines.get(path) or (line_of(path[:-1]) if path else 1)
 
-    rows = [f"{source}:{line_of(path)}: {message}" for path, message in mistakes[:MAX_MISTAKES]]
+    def quoted_line(path: Path, quote: str) -> int:
+        first = line_of(path)
+        below = enumerate(text.split("\n")[first - 1 :], first) if quote else ()
+        lines = [(row.strip() != quote, number) for number, row in below if quote in row]
+        return min(lines)[1] if lines else first
+
+    rows = [
+        f"{source}:{quoted_line(path, quote)}: {message}"
+        for path, message, quote in mistakes[:MAX_MISTAKES]
+    ]
     if len(mistakes) > MAX_MISTAKES:
         rows.append("and more")
     return "\n".join([f"{source} has mistakes", *rows] if len(rows) > 1 else rows)
@@ -59,6 +77,9 @@ def _unknown_keys(
         ):
             for index, entry in enumerate(entries):
                 yield from _unknown_keys(entry, entry_type, *path, index)
+        case dict() as entries, msgspec.inspect.DictType(value_type=entry_type):
+            for key, entry in entries.items():
+                yield from _unknown_keys(entry, entry_type, *path, key)
         case dict() as table, msgspec.inspect.StructType(fields=fields):
             known = {field.encode_name: field.type for field in fields}
             for key, value in list(table.items()):
@@ -86,12 +107,16 @@ def _lines_of_keys(text: str) -> dict[Path, int]:
     last: dict[str, int] = {}  # the position of the latest table in each list
     table: Path = ()
     for number, row in enumerate(text.split("\n"), 1):
-        if heading := re.match(r"\s*(\[\[?)\s*([\w.-]+)\s*\]", row):
-            name, *inner = heading[2].split(".")
+        if heading := re.match(rf"\s*(\[\[?)\s*({_KEY})\s*\]", row):
+            name, *inner = _steps(heading[2])
             if heading[1] == "[[" and not inner:
                 last[name] = last.get(name, -1) + 1
             table = (name, last[name], *inner) if name in last else (name, *inner)
             lines.setdefault(table, number)
-        elif key := re.match(r"\s*([\w.-]+)\s*=", row):
-            lines.setdefault((*table, *key[1].split(".")), number)
+        elif key := re.match(rf"\s*({_KEY})\s*=", row):
+            lines.setdefault((*table, *_steps(key[1])), number)
     return lines
+
+
+def _steps(key: str) -> list[str]:
+    return [step.strip("\"'") for step in re.findall(_STEP, key)]

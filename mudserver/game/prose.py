@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from mudserver.common.errors import printable
 from mudserver.game.senses import Sensation
 
 Style = Literal[
@@ -59,4 +60,15 @@ def listing(facts: Iterable[Sensation], player: str) -> list[Line]:
     return [
         Line((("thing", name), ("plain", f": {', '.join(values)}" * any(values))))
         for name, values in named.items()
+    ]
+
+
+def paragraphs(text: str) -> list[str]:
+    r"""Return a world file's prose as it is to be read: only an empty line is a break.
+
+    >>> paragraphs("A long\n  road.\n\nA gate.\n")
+    ['A long road.', 'A gate.']
+    """
+    return [
+        printable(" ".join(part.split())) for part in re.split(r"\n\s*\n", text) if part.strip()
     ]

@@ -18,6 +18,7 @@ Path = tuple[str | int, ...]  # keys and positions, such as ("rooms", 3, "exits"
 class Mistake(NamedTuple):
     path: Path
     message: str
+    quote: str = ""  # of the line, within a text of several
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

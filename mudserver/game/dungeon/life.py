@@ -1,7 +1,7 @@
 """Things come, move, fight and go. These rules call one another through the game's agenda."""
 
+from mudserver.game.chart import OPPOSITE
 from mudserver.game.dungeon import doors, scenery
-from mudserver.game.dungeon.chart import OPPOSITE
 from mudserver.game.dungeon.plan import Species, Weapon
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Creature, Item, Monster, Player, Room

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from mudserver.common.errors import printable
+from mudserver.game import chart
 from mudserver.game.commands import did_you_mean, either
-from mudserver.game.dungeon import chart, locksmith
+from mudserver.game.dungeon import locksmith
 from mudserver.game.world import Mistake, Path, Plan, Table
 
 Seconds = Annotated[float, Meta(ge=0.1, le=1e9)]
@@ -255,14 +255,3 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
         drops = {species.id: species.drops for species in self.monsters}
         for site in self.rooms:
             yield [kind for held in site.holds for kind in (held, *drops.get(held, ()))]
-
-
-def paragraphs(text: str) -> list[str]:
-    r"""Return a world file's prose as it is to be read: only an empty line is a break.
-
-    >>> paragraphs("A long\n  road.\n\nA gate.\n")
-    ['A long road.', 'A gate.']
-    """
-    return [
-        printable(" ".join(part.split())) for part in re.split(r"\n\s*\n", text) if part.strip()
-    ]

@@ -3,15 +3,14 @@
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
+from mudserver.game import chart
 from mudserver.game.commands import either
-from mudserver.game.dungeon import chart
-from mudserver.game.dungeon.plan import Kind, paragraphs
+from mudserver.game.dungeon.plan import Kind
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Creature, Monster, Player, Room, Thing
-from mudserver.game.prose import Line, Style, line
+from mudserver.game.prose import Line, Style, line, paragraphs
 
 MAX_NAMED = 8  # players in one description; the rest are counted
-MAP_REACH = 2
 
 
 def a(thing: Thing | Kind) -> str:
@@ -76,7 +75,7 @@ def presence(creature: Creature, reader: Player) -> str:
     return f"{name} is here, {either(states, 'and')}." if states else f"{name} is here."
 
 
-def local_map(game: Stage, player: Player, here: Room) -> Iterator[Line]:
+def local_map(game: Stage, player: Player, here: Room) -> list[Line]:
     """Draw the visited rooms nearby on this level, with `?` for those that they lead to."""
 
     def exits_of(room: str) -> chart.Exits:
@@ -84,9 +83,6 @@ def local_map(game: Stage, player: Player, here: Room) -> Iterator[Line]:
 
     def label(room: str) -> str:
         name = game.rooms[room].site.id
-        return "* you *" if room == here.id else name if name in player.visited else "?"
+        return name if name in player.visited else "?"
 
-    sheet = chart.lay_out(here.id, exits_of, lambda _, x, y: max(abs(x), abs(y)) <= MAP_REACH)
-    for row in chart.draw(sheet, exits_of, label, lambda room: game.rooms[room].locked):
-        before, you, after = row.partition("* you *")
-        yield Line((("plain", before), ("you", you), ("plain", after)), wraps=False)
+    return chart.nearby(here.id, exits_of, label, lambda room: game.rooms[room].locked)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mudserver.game.dungeon.chart import OPPOSITE
+from mudserver.game.chart import OPPOSITE
 from mudserver.game.dungeon.plan import CLASSES, Kind, Site, Species
 from mudserver.game.senses import Sensations, Senses
 

@@ -1,8 +1,8 @@
 """Verbs that change the world: moving, handling things and fighting."""
 
+from mudserver.game.chart import OPPOSITE
 from mudserver.game.commands import Refusal, either
 from mudserver.game.dungeon import doors, life, quest, scenery
-from mudserver.game.dungeon.chart import OPPOSITE
 from mudserver.game.dungeon.plan import Key, Treasure, Weapon
 from mudserver.game.dungeon.scenery import the
 from mudserver.game.dungeon.stage import Stage

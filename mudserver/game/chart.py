@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
 
+from mudserver.game.prose import Line
+
 OPPOSITE = {
     "north": "south",
     "east": "west",
@@ -13,7 +15,8 @@ OPPOSITE = {
 }
 STEPS = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
 STAIRS = {"up": "^", "down": "v"}
-LOCK = "#"
+LOCK, YOU = "#", "* you *"
+REACH = 2  # rooms, each way from a player
 CELL = 15  # columns for a room and the passage beside it, so that five fit a terminal
 
 Exits = Mapping[str, str]
@@ -72,6 +75,21 @@ def draw(
     return [
         "".join(row.get(column, " ") for column in range(max(row) + 1))
         for _, row in sorted(rows.items())
+    ]
+
+
+def nearby(
+    here: str,
+    exits_of: Callable[[str], Exits],
+    label: Callable[[str], str],
+    locks_of: Callable[[str], Container[str]],
+) -> list[Line]:
+    """Draw the rooms around a player's, on its level."""
+    sheet = lay_out(here, exits_of, lambda _, x, y: max(abs(x), abs(y)) <= REACH)
+    rows = draw(sheet, exits_of, lambda room: YOU if room == here else label(room), locks_of)
+    return [
+        Line((("plain", before), ("you", you), ("plain", after)), wraps=False)
+        for before, you, after in (row.partition(YOU) for row in rows)
     ]
 
 
