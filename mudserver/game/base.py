@@ -127,7 +127,10 @@ class Game(ABC):
         return {}
 
     def change(self, plan: Any) -> None:
-        """Go on under a varied plan of the same world. Nobody is told."""
+        """Go on under a varied plan of the same world. Nobody is told.
+
+        Whether a change is refused depends on the plans alone, so a fresh game can be asked first.
+        """
         raise UserError(f"{self._header.world} cannot be changed while it is played")
 
     @property

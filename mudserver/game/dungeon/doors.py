@@ -25,8 +25,9 @@ def open_to_monsters(game: Stage, room: Room) -> dict[str, str]:
 
 def _relock(game: Stage, room_id: str, direction: str) -> None:
     room = game.rooms[room_id]
-    game.event(room, "relock", direction)
-    _turn(game, room, room.locked | {direction})
+    if direction in room.site.locks.keys() - room.locked:  # the plan may have changed
+        game.event(room, "relock", direction)
+        _turn(game, room, room.locked | {direction})
 
 
 def _turn(game: Stage, room: Room, locked: frozenset[str]) -> None:

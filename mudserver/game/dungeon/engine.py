@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from mudserver.game.base import Exit, Place, Progress, Vitals
 from mudserver.game.commands import commands_for
-from mudserver.game.dungeon import character, life, quest, scenery
+from mudserver.game.dungeon import changes, character, life, quest, scenery
 from mudserver.game.dungeon.plan import DungeonPlan, Treasure, Weapon
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Player, Room
@@ -122,6 +122,9 @@ class Dungeon(Stage):
 
     def progress(self, player: str) -> Progress:
         return character.save(*self._locate(player))
+
+    def change(self, plan: DungeonPlan) -> None:
+        changes.change(self, plan)
 
     def _landing(self) -> Room:
         """Spread a crowd, since all in a room perceive one another and its cost is their square."""

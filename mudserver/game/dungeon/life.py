@@ -18,9 +18,8 @@ def spawn(game: Stage, kind_id: str, home: str) -> None:
     game.put(thing, room)
     game.event(room, "spawn", identifier)
     if isinstance(thing, Monster):
-        _alert(game, room)
-        if thing.kind.roams:
-            game.after(game.random.expovariate(1 / game.settings.wander), _wander, thing)
+        alert(game, room)
+        let_roam(game, thing)
 
 
 def new_item(game: Stage, kind_id: str) -> Item:
@@ -72,16 +71,23 @@ def enter(game: Stage, creature: Creature, room: Room) -> None:
     game.put(creature, room)
     creature.resting = False
     if room.monsters and room.players:
-        _alert(game, room)
+        alert(game, room)
     if isinstance(creature, Player):
         creature.visited[room.site.id] = None
         if creature.reads:
             game.show(creature, scenery.describe(game, creature, room))
 
 
+def let_roam(game: Stage, monster: Monster) -> None:
+    if monster.kind.roams and not monster.roaming:
+        monster.roaming = True
+        game.after(game.random.expovariate(1 / game.settings.wander), _wander, monster)
+
+
 def _wander(game: Stage, monster: Monster) -> None:
     """Step next door, or back home. No monster wanders into the room where players start."""
-    if not (room := monster.room):
+    if not (room := monster.room) or (room.id == monster.home and not monster.kind.roams):
+        monster.roaming = False
         return
     exits = doors.open_to_monsters(game, room) if game.has_locks else room.exits
     ways = [way for way, beyond in exits.items() if beyond == monster.home]
@@ -114,7 +120,7 @@ def disengage(game: Stage, creature: Creature, room: Room) -> None:
     for fighter in fighters:
         if fighter.foe is creature:
             _face(game, fighter, next((other for other in fighters if other.foe is fighter), None))
-    _alert(game, room)
+    alert(game, room)
 
 
 def blow(game: Stage, striker: Creature, target: Creature) -> tuple[int, str]:
@@ -130,7 +136,7 @@ def blow(game: Stage, striker: Creature, target: Creature) -> tuple[int, str]:
     return (damage + 1) // 2 if striker.mood == "tired" else damage, force
 
 
-def _alert(game: Stage, room: Room) -> None:
+def alert(game: Stage, room: Room) -> None:
     for monster in room.monsters.values():
         if monster.kind.fierce and room.players and not monster.alert:
             monster.alert = True
@@ -139,7 +145,7 @@ def _alert(game: Stage, room: Room) -> None:
 
 def _ambush(game: Stage, monster: Monster) -> None:
     monster.alert = False
-    if (room := monster.room) and room.players and not monster.foe:
+    if (room := monster.room) and room.players and monster.kind.fierce and not monster.foe:
         victim = game.random.choice(list(room.players.values()))
         game.attempt(room, "attack", monster.id, victim.id)
         engage(game, monster, victim, room)

@@ -107,6 +107,10 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
     def endless(self) -> bool:
         return True
 
+    @property
+    def shrine(self) -> str | None:
+        return self.quest.room if self.quest else None
+
     def kinds(self) -> dict[str, Kind]:
         kinds = (*self.weapons, *self.monsters, *self.treasures, *self.keys)
         return {kind.id: kind for kind in kinds}

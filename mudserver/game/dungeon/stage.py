@@ -27,8 +27,7 @@ class Stage(Game):
         self._serial = 0
         self._changed: dict[Thing, None] = {}
         self.room_ids = {site.id: self.identify(site.id) for site in plan.rooms}
-        shrine = plan.quest.room if plan.quest else None
-        rooms = (Room(site, self.room_ids, site.id == shrine) for site in plan.rooms)
+        rooms = (Room(site, self.room_ids, plan.shrine) for site in plan.rooms)
         self.rooms = {room.id: room for room in rooms}
         self.start = self.rooms[self.room_ids[plan.start]]
 

@@ -8,17 +8,21 @@ from mudserver.game.senses import Sensations, Senses
 
 
 class Room:
-    def __init__(self, site: Site, ids: dict[str, str], accepts_treasure: bool) -> None:
-        self.site = site
+    def __init__(self, site: Site, ids: dict[str, str], shrine: str | None) -> None:
+        self.site, self.locked = site, frozenset(site.locks)
         self.id = ids[site.id]
         self.number = int(self.id.removeprefix(site.id))
-        # Identifiers rather than rooms, or copying a large world would recurse too deeply.
-        self.exits = {way: ids[site.exits[way]] for way in OPPOSITE if way in site.exits}
-        self.accepts_treasure = accepts_treasure
         self.items: dict[str, Item] = {}
         self.monsters: dict[str, Monster] = {}
         self.players: dict[str, Player] = {}
-        self.set_locked(frozenset(site.locks))
+        self.lay_out(site, ids, shrine)
+
+    def lay_out(self, site: Site, ids: dict[str, str], shrine: str | None) -> None:
+        opened = self.site.locks.keys() - self.locked
+        self.site, self.accepts_treasure = site, site.id == shrine
+        # Identifiers rather than rooms, or copying a large world would recurse too deeply.
+        self.exits = {way: ids[site.exits[way]] for way in OPPOSITE if way in site.exits}
+        self.set_locked(frozenset(site.locks.keys() - opened))
 
     def set_locked(self, locked: frozenset[str]) -> None:
         self.locked = locked
@@ -92,7 +96,7 @@ class Monster(Creature):
     def __init__(self, identifier: str, kind: Species) -> None:
         super().__init__(identifier, kind, kind.health)
         self.nature["class", (identifier, CLASSES[Species])] = None
-        self.alert = False
+        self.alert = self.roaming = False  # whether each timer is on the agenda
 
     def among(self, room: Room) -> "dict[str, Monster]":
         return room.monsters

@@ -246,3 +246,13 @@ def test_newcomers_are_spread_once_the_start_is_crowded():
     places = [game.place(game.join(f"guest{number}")).id for number in range(40)]
     assert set(places[:5]) == {"Paperville1"}
     assert len(set(places[5:])) > 10
+
+
+def test_waiting_changes_nothing_and_never_fails(ann):
+    bob = Client(ann.game, "Bob")
+    bob.type("w")
+    assert ann.type("w; attack goblin; wait").endswith("Time passes.")
+    assert ann.percepts[-1] == "A wait ann86"
+    bob.read()
+    assert "A wait ann86" not in bob.percepts
+    assert {"go exit", "flee", "flee exit", "wait"} <= set(ann.game.header(ann.id).usage)
