@@ -1,8 +1,11 @@
-"""The manual's examples run as tests, each page in a folder of its own."""
+"""The manual's examples run as tests, each page in a folder with the files that it says to save."""
 
 import pytest
 
+from tests.support import save_examples
+
 
 @pytest.fixture(autouse=True)
-def in_a_temporary_folder(tmp_path, monkeypatch):
+def in_a_temporary_folder(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    save_examples(request.path, tmp_path)

@@ -5,28 +5,37 @@ import os
 import re
 import tomllib
 from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, get_origin
 
 import msgspec
 
 from mudserver.common.errors import UserError
+from mudserver.common.plugins import import_named
 from mudserver.common.version import VERSION
+from mudserver.game.base import Game
 from mudserver.game.commands import did_you_mean, either
 from mudserver.game.proofreading import proofread, report
-from mudserver.game.world import WORLD_FORMAT, Mistake, Plan, World
+from mudserver.game.solo import Solo
+from mudserver.game.world import WORLD_FORMAT, Mistake, Plan, Table, Variable, World
 from mudserver.percepts import Header
 from mudserver.percepts.percept import FORMAT_VERSION
-from mudserver.world_files import read_tables, read_text
+from mudserver.world_files import MAX_FILE_BYTES, read_tables, read_text
 
-# The `game` of a world file, with the class that plays it, whose `plan_type` reads the file.
+# A name is the `game` of a world file, and gives a Game or a Solo.
+# An ending gives a function that takes such a file's path and the `--set` list, and returns a Plan.
 GAMES = {
     "dungeon": "mudserver.game.dungeon.engine:Dungeon",
     "wumpus": "mudserver.game.wumpus.engine:WumpusWorld",
     "rules": "mudserver.game.rules.engine:RulesGame",
+    ".pddl": "mudserver.rule_files:pddl_plan",
 }
+ENTRY_POINTS = "mudserver.games"  # by which installed packages add to that table
+_REFERENCE = re.compile(r"[\w.]+:\w+")
 # Keys added since the first release, at their defaults. A world that uses none keeps its hash.
 _UNUSED_KEYS = re.compile(rb',"(locks":\{\}|keys":\[\]|relock":120\.0(?=[,}]))')
 
@@ -45,7 +54,18 @@ def load_world(
     60.0
     """
     source = os.fspath(name_or_file)
-    plan = _plan(source, settings)
+    path = Path(source)
+    if _REFERENCE.fullmatch(source) and not path.is_file():
+        game = _playable(import_named(source), source)
+        name = source.partition(":")[2].lower()
+        tables = {"format": WORLD_FORMAT, "game": source, "name": name, "settings": {}}
+        plan = _with_settings(tables, game, settings)
+    else:
+        if source not in built_in_worlds():
+            _require_file(path)
+        loader = _offered(path.suffix.lower()) if path.suffix not in ("", ".toml") else None
+        plan = loader(path, settings) if loader else varied(_read(source), settings)
+        game = _playable(_offered(plan.game), plan.game)
     digest = hashlib.sha256(_UNUSED_KEYS.sub(b"", msgspec.json.encode(plan))).hexdigest()[:16]
     header = Header(
         FORMAT_VERSION,
@@ -55,53 +75,94 @@ def load_world(
         settings=tuple(settings),
         version=VERSION,
     )
-    game = resolve_name(GAMES[plan.game])
-    return World(plan, header, getattr(game, "engine", game))
+    return World(plan, header, game.engine if issubclass(game, Solo) else game)
 
 
-def _plan(source: str, settings: Sequence[str]) -> Plan:
-    if source.lower().endswith(".pddl") and Path(source).is_file():
-        from mudserver.rule_files import pddl_plan
+def varied(plan: Plan, settings: Sequence[str]) -> Plan:
+    """Return a plan with each `KEY=VALUE` applied."""
+    if not settings:
+        return plan
+    return _with_settings(msgspec.to_builtins(plan), _offered(plan.game), settings)
 
-        return pddl_plan(Path(source), settings)
-    text = _read(source)
+
+@cache
+def _installed() -> EntryPoints:
+    return entry_points(group=ENTRY_POINTS)
+
+
+def _offered(name: str) -> Any:
+    """Return what we, or an installed package, offer by a name. It is never itself imported."""
+    if name in GAMES:
+        return resolve_name(GAMES[name])
+    for entry in _installed().select(name=name):
+        try:
+            return entry.load()
+        except Exception as error:  # importing runs the package's code
+            raise UserError(f"cannot load {entry.value}, for {name}: {error}") from error
+    return None
+
+
+def _playable(game: Any, name: str) -> Any:
+    if not (isinstance(game, type) and issubclass(game, Game | Solo)):
+        raise UserError(f"{name} is no game: it must be a subclass of Solo or Game")
+    if missing := sorted(game.__abstractmethods__):
+        raise UserError(f"the game {name} needs a method called {either(missing, 'and')}")
+    return game
+
+
+def _require_file(path: Path) -> None:
+    if not path.is_file():
+        choices = either([*built_in_worlds(), "a file", "your own module:name"])
+        raise UserError(f"no world {path}: give {choices}")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB, the limit for a world")
+
+
+def _read(source: str) -> Plan:
+    is_built_in = source in built_in_worlds()
+    text = read_text(files("worlds") / f"{source}.toml" if is_built_in else Path(source))
     tables = read_tables(text, source)
     if tables.get("game") == "rules":
-        resolve_name("mudserver.rule_files:include_parts")(tables, source, text)
+        from mudserver.rule_files import include_parts
+
+        include_parts(tables, source, text)
     plan = _checked(tables)
     if isinstance(plan, list):
         raise UserError(report(plan, source, text))
-    return _varied(plan, settings) if settings else plan
-
-
-def _read(source: str) -> str:
-    if source in built_in_worlds():
-        return (files("worlds") / f"{source}.toml").read_text("utf-8")
-    path = Path(source)
-    if not path.is_file():
-        raise UserError(f"no world {source}: give {either([*built_in_worlds(), 'a file'])}")
-    return read_text(path)
+    return plan
 
 
 def _checked(tables: dict[str, Any]) -> Plan | list[Mistake]:
-    version, game = tables.get("format"), tables.get("game")
+    version, name = tables.get("format"), tables.get("game")
     if isinstance(version, int) and version > WORLD_FORMAT:
         return [Mistake(("format",), f"format {version} needs a newer release of Paperville")]
     if version != WORLD_FORMAT:
         return [Mistake(("format",), f"a world file begins with: format = {WORLD_FORMAT}")]
-    if not isinstance(game, str) or game not in GAMES:
-        return [Mistake(("game",), f"game must be {either(map(repr, GAMES))}")]
-    return proofread(tables, resolve_name(GAMES[game]).plan_type)
+    if not (isinstance(name, str) and name[:1] != "." and (game := _offered(name))):
+        names = [each for each in (*GAMES, *sorted(_installed().names)) if each[0] != "."]
+        return [Mistake(("game",), f"game must be {either(map(repr, names))}")]
+    return _proofread(tables, _plan_type(_playable(game, name)))
 
 
-def _varied(plan: Plan, settings: Sequence[str]) -> Plan:
-    tables = msgspec.to_builtins(plan)
+def _plan_type(game: Any) -> Any:
+    """A game that names no `plan_type` has only `Settings`, if that."""
+    return getattr(game, "plan_type", None) or Variable[getattr(game, "Settings", Table)]  # type: ignore[misc]
+
+
+def _proofread(tables: dict[str, Any], plan_type: Any) -> Plan | list[Mistake]:
+    defaults: dict[str, Any] = {"settings": {}} if get_origin(plan_type) is Variable else {}
+    return proofread(defaults | tables, plan_type)
+
+
+def _with_settings(tables: dict[str, Any], game: Any, settings: Sequence[str]) -> Plan:
     for setting in settings:
         _set(tables, setting)
-    varied = _checked(tables)  # once, since one setting may make sense only with another
-    if isinstance(varied, list):
-        raise UserError(f"--set {', '.join(settings)}: {varied[0].message}")
-    return varied
+    # Once, since one setting may make sense only with another.
+    plan = _proofread(tables, _plan_type(game))
+    if isinstance(plan, list):
+        source = f"--set {', '.join(settings)}" if settings else tables["game"]
+        raise UserError(f"{source}: {plan[0].message}")
+    return plan
 
 
 def _set(tables: dict[str, Any], setting: str) -> None:

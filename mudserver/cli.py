@@ -48,7 +48,7 @@ def serve(
     Parameters
     ----------
     world
-        A built-in world, or a world file.
+        A built-in world, a world file, or your own game as module:name.
     host
         The address to listen on; 0.0.0.0 lets other machines in.
     port

@@ -25,7 +25,7 @@ def include_parts(tables: dict[str, Any], source: str, text: str) -> None:
     for name in dict.fromkeys(map(str, names if isinstance(names, list) else [names])):
         path = Path(source).parent / name
         if name in built_in:
-            parts.append(_part(name, built_in[name].read_text("utf-8"), name))
+            parts.append(_part(name, read_text(built_in[name]), name))
         elif name.endswith(".toml") and path.name == name and path.is_file():
             parts.append(_part(name, read_text(path), str(path)))
         else:

@@ -1,6 +1,7 @@
 """A world's file, as text and as tables."""
 
 import tomllib
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ from mudserver.common.errors import UserError
 MAX_FILE_BYTES = 64 << 20
 
 
-def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
+def read_text(path: Traversable) -> str:
+    if isinstance(path, Path) and path.stat().st_size > MAX_FILE_BYTES:
         raise UserError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB, the limit for a world")
     try:
         return path.read_text("utf-8-sig")

@@ -1,6 +1,7 @@
 """What tests in every package share."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,13 @@ def public_data(name):
     if not path.exists():
         pytest.skip(f"set PAPERVILLE_DATA to a folder that holds {name}")
     return path
+
+
+def save_examples(page, folder):
+    """Write each block that follows "Save this as `NAME`:" in a page of the manual."""
+    blocks = r"Save this as `([\w.]+)`:\s+```\w*\n(.*?)```"
+    for name, text in re.findall(blocks, page.read_text("utf-8"), re.DOTALL):
+        (folder / name).write_text(text, "utf-8")
 
 
 def percept(text, t=0.0):

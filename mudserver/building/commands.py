@@ -9,14 +9,21 @@ from mudserver.common.files import written_whole
 
 
 def check(file: NameOrFile) -> None:
-    """Report the mistakes in a world file, each with its line.
+    """Report the mistakes in a world file, each with its line, and then try playing it.
 
     Args:
-        file: A world file, or the name of a built-in world.
+        file: A world file, the name of a built-in world, or your own game as module:name.
     """
+    from mudserver.building.trial import try_game
     from mudserver.catalog import load_world
 
-    print(printable(f"{file}: no mistakes in {load_world(file).name}."))
+    world = load_world(file)
+    try:
+        tried = try_game(world)
+    except UserError as fault:
+        raise UserError(f"{file}: {fault}") from None
+    print(printable(f"{file}: no mistakes in {world.name}."))
+    print(tried, file=sys.stderr)
 
 
 def map_(*, world: NameOrFile = "paperville") -> None:

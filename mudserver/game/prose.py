@@ -55,7 +55,7 @@ def listing(facts: Iterable[Sensation], player: str) -> list[Line]:
     """
     named: dict[str, list[str]] = {}
     for name, args in facts:
-        words = " ".join("you" if word == player else word for word in args)
+        words = " ".join("you" if word == player else str(word) for word in args)
         named.setdefault(name, []).append(words.replace("_", " "))
     return [
         Line((("thing", name), ("plain", f": {', '.join(values)}" * any(values))))

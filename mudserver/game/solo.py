@@ -13,7 +13,7 @@ from mudserver.game.base import MAX_SHORTCUTS, Game, Output, Place, Progress, Vi
 from mudserver.game.commands import Refusal, Verbs
 from mudserver.game.prose import Line, Style, line, listing
 from mudserver.game.senses import Sensations, Senses
-from mudserver.game.world import Plan, Table, Variable, require_same
+from mudserver.game.world import Plan, Table, require_same
 from mudserver.percepts import MICROS, Header, Percept
 
 __all__ = ["Refusal", "Solo", "Table", "verb"]
@@ -44,13 +44,8 @@ def verb(*forms: str, aliases: Sequence[str] = (), acts: bool = True) -> Callabl
 class Solo(ABC):
     """Write `begin`, `sense`, and a method under `@verb` for each command."""
 
-    plan_type: ClassVar[type[Plan]]
     title: ClassVar[str] = ""  # by default, the world's name
     vocabulary: Collection[str] = ()  # what `*` can be, beside the words that are sensed
-
-    def __init_subclass__(cls) -> None:
-        if "Settings" in vars(cls) or not hasattr(cls, "plan_type"):
-            cls.plan_type = Variable[getattr(cls, "Settings", Table)]  # type: ignore[misc, assignment]
 
     def __init__(self, game: "Solos", player: str, reads: bool) -> None:
         self.game, self.id, self.reads = game, player, reads

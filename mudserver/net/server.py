@@ -16,6 +16,7 @@ from socket import socket
 from typing import Protocol
 
 import structlog
+from structlog.typing import EventDict
 
 from mudserver.common.errors import UserError
 from mudserver.game.base import Game
@@ -119,6 +120,7 @@ def configure_logging() -> None:
     """Log to standard error. Tracebacks show no variables, since one could be a password."""
     structlog.configure(
         processors=[
+            _name_mistakes,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper("%Y-%m-%d %H:%M:%S", utc=False),
             structlog.dev.ConsoleRenderer(
@@ -136,6 +138,13 @@ def configure_logging() -> None:
     # These would report each client's every mistake.
     for library in "telnetlib3", "websockets":
         logging.getLogger(library).setLevel(logging.CRITICAL)
+
+
+def _name_mistakes(logger: object, level: str, event: EventDict) -> EventDict:
+    """A mistake in a world is its builder's, who needs its message and no traceback."""
+    if event.get("exc_info") and isinstance(error := sys.exception(), UserError):
+        event.update(exc_info=False, mistake=str(error))
+    return event
 
 
 async def _bound(starting: Awaitable[Listener], host: str, port: int) -> Listener:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine, Sequence
 
 import structlog
 
+from mudserver.common.errors import UserError, printable
 from mudserver.game.prose import Line, line
 from mudserver.net.hub import Hub
 from mudserver.net.limits import Allowance
@@ -119,9 +120,10 @@ class Session:
         async def run() -> None:
             try:
                 await dialogue(self)
-            except Exception:
+            except Exception as error:
                 log.exception("a dialogue failed")
-                self.refuse("Something went wrong in the server. Please try again.", "error")
+                apology = "Something went wrong in the server. Please try again."
+                self.refuse(_explained(error) or apology, "error")
             self._dialogue = None
             self._continue()
 
@@ -255,7 +257,13 @@ class Session:
         elif self.view:
             try:
                 self._interpret(self, self.view, text)
-            except Exception:
+            except Exception as error:
                 log.exception("a command failed", player=self.view.player)
                 self.hub.deliver()
-                self.view.fail("connection", "error", "That went wrong, and has been logged.")
+                apology = "That went wrong, and has been logged."
+                self.view.fail("connection", "error", _explained(error) or apology)
+
+
+def _explained(error: Exception) -> str:
+    is_mistake = isinstance(error, UserError)
+    return f"This world has a mistake: {printable(str(error))}" if is_mistake else ""
