@@ -40,7 +40,6 @@ def test_one_file_must_be_the_only_match(command):
 def test_a_world_and_a_test_file_are_expanded_too():
     assert given(mudserver, "check", "*2.jsonl")["file"] == "day2.jsonl"
     assert given(mudserver, "map", "--world", "./wumpus")["world"] == "./wumpus"
-    assert given(wanderer, "simulate", "--out=o", "--world=*2.jsonl")["world"] == "day2.jsonl"
     protocol = given(review, "run", "day1.jsonl", "--test", "*2.jsonl")["protocol"]
     assert given_protocol(protocol).test == DAYS[1]
 

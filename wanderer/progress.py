@@ -8,8 +8,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
 from mudserver.common.errors import printable
-from mudserver.percepts import Entry, Percept
-from wanderer.policies import Player
+from wanderer.simulate import Batches, Run
 
 REFRESH_SECONDS = 0.1
 
@@ -30,22 +29,18 @@ def progress_bar(console: Console) -> Progress:
     )
 
 
-def with_progress(
-    batches: Iterator[list[Entry]], player: Player, *limits: float | None
-) -> Iterator[list[Entry]]:
-    """Pass on a simulation's batches. Its limits are of seconds, percepts and games."""
-    percepts = games = 0
-    time = shown = 0.0
+def with_progress(run: Run, batches: Iterator[Batches]) -> Iterator[Batches]:
+    """Pass on a simulation's batches."""
+    shown = 0.0
     with progress_bar(Console(stderr=True)) as bar:
         task = bar.add_task("", total=1, doing="")
-        for batch in batches:
-            yield batch
-            times = [entry.t for entry in batch if isinstance(entry, Percept)]
-            percepts, games = percepts + len(times), games + len(batch) - len(times)
-            time = times[-1] if times else time
+        for each in batches:
+            yield each
             if monotonic() > shown + REFRESH_SECONDS:
-                done = zip((time, percepts, games), limits, strict=True)
-                share = max(each / limit for each, limit in done if limit)
-                status, doing = f"{percepts:,} percepts", printable(player.intention)
-                bar.update(task, completed=share, description=status, doing=doing, refresh=True)
+                status = f"{sum(bot.percepts for bot in run.bots):,} percepts"
+                if (game := min(bot.episodes for bot in run.bots)) > 1:
+                    status += f", game {game:,}"
+                doing = printable("; ".join(filter(None, (b.player.intention for b in run.bots))))
+                bar.update(task, completed=run.share_done, description=status, doing=doing)
+                bar.refresh()
                 shown = monotonic()

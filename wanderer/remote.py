@@ -17,7 +17,7 @@ from mudserver.game.base import player_id
 from mudserver.net.stopping import stop_requests
 from mudserver.percepts import MICROS, Entry, Header, LogWriter
 from wanderer.connection import Connection, Lost, Refused
-from wanderer.policies import Options, Player, Policy
+from wanderer.policies import Options, Player, Policy, players
 from wanderer.policies.base import next_command, next_pause, policy_random
 from wanderer.progress import progress_bar
 
@@ -80,9 +80,8 @@ class Bot:
             self._due = max(now, self._due or 0)
 
     def _begin_episode(self, header: Header) -> None:
-        name = self.player.check(header)
         self._policy = self.player.begin(header, self._random)
-        self._log.write([replace(header, policy=name, policy_seed=self._seed, turns=False)])
+        self._log.write([self.player.signed(replace(header, turns=False), self._seed)])
         self.episodes += 1
 
 
@@ -104,7 +103,7 @@ def record(
     if not 0 < port < 65536:
         raise UserError("--port must be from 1 to 65535")
     player_id(name)
-    player = Player(policy, options)
+    (player,) = players([policy], options or {})
     logging.getLogger("telnetlib3").setLevel(logging.CRITICAL)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     existed = os.path.lexists(out)

@@ -1,6 +1,5 @@
 """What the commands share: files named by wildcards, and a short message for a user's mistake."""
 
-import glob
 import os
 import sys
 import warnings
@@ -13,22 +12,16 @@ from typing import Annotated
 from cyclopts import Parameter, Token
 
 from mudserver.common.errors import UserError, printable
+from mudserver.common.files import matches
 from mudserver.common.privacy import note_input
 
 
 def _inputs(name: str) -> list[str]:
     """Return the files that a name stands for, and keep all outputs as private as they are."""
-    names = _matches(name)
+    names = matches(name)
     for each in names:
         note_input(Path(each))
     return names
-
-
-def _matches(name: str) -> list[str]:
-    """Expand `*` and `?`, as Windows' shells do not. A file's own name is left alone."""
-    pattern = name.replace("[", "[[]")
-    found = [] if os.path.lexists(name) else glob.glob(pattern)  # noqa: PTH207 (it may be absolute)
-    return sorted(found) or [name]
 
 
 def only_match(name: str) -> str:

@@ -1,5 +1,6 @@
 """Writing files whole and together, so that no full disk or interruption leaves half of them."""
 
+import glob
 import os
 import shutil
 from collections.abc import Iterator
@@ -100,6 +101,13 @@ def make_folder(path: Path) -> None:
         for folder in missing:
             restrict(folder)
     clear_abandoned(path.resolve())
+
+
+def matches(name: str) -> list[str]:
+    """Expand `*` and `?`, as Windows' shells do not. A file's own name is left alone."""
+    pattern = name.replace("[", "[[]")
+    found = [] if os.path.lexists(name) else glob.glob(pattern)  # noqa: PTH207 (it may be absolute)
+    return sorted(found) or [name]
 
 
 def _plain(path: Path) -> Path:

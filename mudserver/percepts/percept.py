@@ -44,6 +44,26 @@ class Percept(msgspec.Struct, frozen=True, eq=False, gc=False):
         return " ".join((self.kind, self.name, *self.args))
 
 
+class Source(msgspec.Struct, frozen=True):
+    """A world or a file that a run has read, with a hash of its content."""
+
+    name: str
+    digest: str
+
+
+class Simulation(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The options of a whole run of `wanderer simulate`, beyond those that its header has."""
+
+    seed: int
+    worlds: tuple[Source, ...]
+    bots: tuple[tuple[str, str | None], ...]  # each name and policy; None for a game's default
+    duration: float | None = None
+    percepts: int | None = None
+    games: int | None = None
+    moves: int | None = None
+    at: tuple[str, ...] = ()
+
+
 class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     """Begins an episode, and says what a repeat of it needs."""
 
@@ -61,6 +81,11 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     usage: tuple[str, ...] = ()
     policy: str | None = None
     policy_seed: int | None = None
+    want: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
+    # These two may be long, so only a run's first header has them.
+    learn: tuple[Source, ...] = ()
+    simulation: Simulation | None = None
     version: str | None = None
     speed: float | None = None
     turns: bool = False  # from a server that will keep its client's time, given `pause SECONDS`

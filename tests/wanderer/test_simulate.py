@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from msgspec.structs import replace
 
 from mudserver.common.durations import seconds
 from mudserver.common.errors import UserError
@@ -38,14 +39,14 @@ def test_a_seed_gives_the_same_bytes_in_any_process(tmp_path, policy):
 def test_it_stops_at_the_first_limit():
     hour = log(duration=3600)
     assert 3590 < hour[-1].t <= 3600
-    assert log(duration=3600, percepts=4500) == hour[:4501]
-    assert log(duration=3600, percepts=10**6) == hour
+    assert log(duration=3600, percepts=4500)[1:] == hour[1:4501]
+    assert log(duration=3600, percepts=10**6)[1:] == hour[1:]
 
 
 def test_each_game_is_an_episode():
     games = log("wumpus", games=30)
     assert sum(isinstance(entry, Header) for entry in games) == 30
-    assert log("wumpus", games=31)[: len(games) + 1][-1] == games[0]
+    assert log("wumpus", games=31)[: len(games) + 1][-1] == replace(games[0], simulation=None)
 
 
 def test_a_log_is_added_to_but_never_overwritten(tmp_path):
@@ -82,7 +83,7 @@ def test_a_users_own_policy(tmp_path):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({}, "give --duration, --percepts or --games"),
+        ({}, "give --duration, --percepts or --moves"),
         ({"percepts": 0}, "more than 0"),
         ({"games": 3}, "never ends"),
         ({"percepts": 1, "policy": "hunted"}, "choose random, brawler"),

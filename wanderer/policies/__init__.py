@@ -1,10 +1,13 @@
 """The policies, by name: ours, those that installed packages offer, and a user's own."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from importlib.metadata import entry_points
 from inspect import signature
 from random import Random
+from typing import Any
+
+from msgspec.structs import replace
 
 from mudserver.common.errors import UserError
 from mudserver.common.plugins import import_named
@@ -12,6 +15,7 @@ from mudserver.game.commands import either
 from mudserver.percepts import Header
 from wanderer.policies.base import Policy, PolicyFactory
 from wanderer.policies.usage import UsagePolicy
+from wanderer.provenance import header_keys
 
 __all__ = ["POLICIES", "Options", "Player", "Policy", "PolicyFactory"]
 
@@ -26,22 +30,32 @@ POLICIES = {
 }
 # Each of these entry points is called with the policy's options, and returns its factory.
 ENTRY_POINTS = "wanderer.policies"
+IN_PYTHON = "<python>"  # in a header, for a policy that no command line could give
 Options = Mapping[str, object]
+Choice = str | PolicyFactory | None  # None is each game's default
 
 
 class Player:
-    """Makes a policy for each episode, from one factory, which may learn as it goes."""
+    """Makes a policy for each episode, from one factory, which may learn as it goes.
 
-    def __init__(self, policy: str | PolicyFactory | None, options: Options | None = None) -> None:
+    Of the run's options, the policy is given those that it takes.
+    """
+
+    def __init__(self, policy: Choice, options: Options | None = None) -> None:
+        options = options or {}
         self.policy: Policy | None = None  # of the latest episode
-        self._factory: PolicyFactory | None = None
         self.name = policy if policy is None or isinstance(policy, str) else _name_of(policy)
-        if callable(policy):
-            self._factory = _given_options(str(self.name), policy, options) if options else policy
-        elif policy and policy not in POLICIES:
-            self._factory = _foreign(policy, options or {})
-        elif options:
-            raise UserError(f"{_flags(options)} needs a policy that takes it, such as planner")
+        self._factory: PolicyFactory | None = None
+        self.options: Options = {}
+        if policy and self.name and (callable(policy) or policy not in POLICIES):
+            maker = policy if callable(policy) else _foreign(policy)
+            self.options = {key: value for key, value in options.items() if _takes(maker, key)}
+            is_factory = not self.options and (callable(policy) or ":" in policy)
+            self._factory = maker if is_factory else _given_options(self.name, maker, self.options)
+        self._keys = header_keys(options)
+        is_recorded = not callable(policy) and self.options.keys() <= self._keys.keys()
+        self.reference = self.name if is_recorded else IN_PYTHON
+        self.first_keys: dict[str, Any] = {"learn": self._keys.pop("learn", ())}
 
     def check(self, header: Header) -> str:
         """Return the name of the policy that is to play this world, if it can."""
@@ -53,7 +67,7 @@ class Player:
         return name
 
     def begin(self, header: Header, random: Random) -> Policy:
-        name = self.check(header)
+        name = self._playing = self.check(header)
         factory = self._factory or _ours(name, header)
         # On a class, a method of this name is the policy's own business.
         if not isinstance(factory, type) and (begin := getattr(factory, "begin", None)):
@@ -61,10 +75,23 @@ class Player:
         self.policy = _made(name, factory, str(header.player), random)
         return self.policy
 
+    def signed(self, header: Header, seed: int) -> Header:
+        """Return the header of the episode just begun, as its log is to have it."""
+        first, self.first_keys = self.first_keys, {}
+        return replace(header, policy=self._playing, policy_seed=seed, **self._keys, **first)
+
     @property
     def intention(self) -> str:
         """What the policy says that it is trying to do, if anything."""
         return str(getattr(self.policy, "intention", ""))
+
+
+def players(policies: Sequence[Choice], options: Options) -> list[Player]:
+    """Return a player for each policy. Every option must be taken by at least one."""
+    made = [Player(policy, options) for policy in policies]
+    if unused := [key for key in options if not any(key in player.options for player in made)]:
+        raise UserError(f"{_flags(unused)} needs a policy that takes it, such as planner")
+    return made
 
 
 def _made_for(header: Header) -> list[str]:
@@ -77,13 +104,21 @@ def _ours(name: str, header: Header) -> PolicyFactory:
     return partial(UsagePolicy, header)
 
 
-def _foreign(name: str, options: Options) -> PolicyFactory:
+def _foreign(name: str) -> Callable[..., Any]:
     if ":" in name:
-        found = import_named(name)
-        return _given_options(name, found, options) if options else found
+        return import_named(name)
     for entry in entry_points(group=ENTRY_POINTS, name=name):
-        return _given_options(name, entry.load(), options)
+        maker: Callable[..., Any] = entry.load()
+        return maker
     raise UserError(f"no policy {name}: choose {_choices(list(POLICIES))}")
+
+
+def _takes(maker: Callable[..., object], option: str) -> bool:
+    try:
+        signature(maker).bind_partial(**{option: None})
+    except (TypeError, ValueError):  # the second from a built-in, which has no signature
+        return False
+    return True
 
 
 def _given_options(name: str, maker: Callable[..., object], options: Options) -> PolicyFactory:
@@ -100,7 +135,7 @@ def _name_of(factory: object) -> str:
     return str(getattr(factory, "__name__", type(factory).__name__)).lower()
 
 
-def _flags(options: Options) -> str:
+def _flags(options: Iterable[str]) -> str:
     return either([f"--{option}" for option in options] or ["no options"], "and")
 
 
