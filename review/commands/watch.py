@@ -14,6 +14,7 @@ def watch(
     *,
     model: Models = None,
     predict: Literal["percepts", "actions"] = "percepts",
+    player: str | None = None,
     identity: Literal["literal", "kind"] = "literal",
     load: File | None = None,
     once: Flag = False,
@@ -26,6 +27,7 @@ def watch(
     Args:
         file: A bot's log or a person's recorded play. It need not exist yet.
         predict: Predict every percept, or the player's own actions.
+        player: Predict the actions that this other player is seen to take.
         identity: With kind, drop serial numbers before any model sees them.
         load: Watch with a model that `review run --save` kept.
         once: Show the file as it stands, and stop.
@@ -34,7 +36,7 @@ def watch(
     from review.predictors.specs import parse_specs
     from review.watch.watcher import Watcher
 
-    protocol = Protocol(predict=predict, identity=identity)
+    protocol = Protocol(predict=predict, player=player, identity=identity)
     specs = parse_specs(model or (() if load else DEFAULT_MODELS))
     specs += [saved_spec(load, protocol)] if load else []
     watcher = Watcher(file, specs, protocol, reading or Reading())

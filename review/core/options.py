@@ -46,6 +46,8 @@ class Protocol:
 
     predict: Literal["percepts", "actions"] = "percepts"
     """Predict every percept, or the player's own actions from the sensations open at the time."""
+    player: str | None = None
+    """Predict the actions that this other player is seen to take, such as ann or ann86."""
     identity: Literal["literal", "kind"] = "literal"
     """With kind, drop serial numbers before any model sees them: goblin12 becomes goblin."""
     train: str | float | None = None
@@ -72,6 +74,8 @@ class Protocol:
             raise UserError(f"--folds is from 2 to {MAX_FOLDS}; got {self.folds}")
         if self.skip < 0:
             raise UserError(f"--skip is 0 or more; got {self.skip}")
+        if self.player is not None and self.predict != "actions":
+            raise UserError("--player says whose actions to predict: give --predict actions too")
         choices = {
             "predict": ("percepts", "actions"),
             "identity": ("literal", "kind"),

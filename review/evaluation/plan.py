@@ -37,6 +37,8 @@ def _viewed(stream: Stream, protocol: Protocol, shuffling: bool = True) -> Strea
         raise UserError(f"{stream.source} holds no percepts")
     if stream.steps["role"][0] != BEGIN:  # a slice from within an episode
         stream = stream.inserted(np.array([0]), make_steps(BEGIN, 0, 0))
+    if protocol.player is not None:
+        stream = views.played_by(stream, views.find_player(stream, protocol.player))
     if protocol.predict == "actions":
         stream = views.own_actions(stream)
     if protocol.identity == "kind":

@@ -1,5 +1,6 @@
 """Other ways to see a stream: by kind, as the player's actions, with ends, or reordered."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import replace
 from random import Random
@@ -10,6 +11,8 @@ from msgspec import structs
 from mudserver.common.errors import UserError
 from mudserver.percepts import Percept, without_serial
 from review.core.stream import BEGIN, END, PERCEPT, SENSE, Indices, Stream, kind_of, make_steps
+
+LISTED = 20  # players, in a message
 
 
 def by_kind(stream: Stream) -> Stream:
@@ -31,6 +34,33 @@ def by_kind(stream: Stream) -> Stream:
     ]
     seen = replace(stream, alphabet=list(ids), steps=steps, headers=headers)
     return replace(seen, taken_from=stream.origin)
+
+
+def find_player(stream: Stream, name: object) -> str:
+    """Return the identifier of the one actor who has this name, with its serial or without."""
+    percepts = [symbol for symbol in stream.alphabet if isinstance(symbol, Percept) and symbol.args]
+    actors = dict.fromkeys(percept.args[0] for percept in percepts if percept.kind == "A")
+    name = str(name)
+    stem = re.compile(rf"{re.escape(name)}[0-9]*", re.IGNORECASE)
+    found = [name] if name in actors else [*filter(stem.fullmatch, actors)]
+    if len(found) == 1:
+        return found[0]
+    # Monsters act too. The players are those who are sensed as the same sort of thing as `self`.
+    selves = {(header.player,) for header in stream.headers}
+    sensed = [percept for percept in percepts if percept.kind == "+" and len(percept.args) == 1]
+    sorts = {percept.name for percept in sensed if percept.args in selves}
+    alike = {percept.args[0] for percept in sensed if percept.name in sorts}
+    players = found or [actor for actor in actors if actor in alike] or [*actors]
+    listed = ", ".join(players[:LISTED]) + ", ..." * (len(players) > LISTED) or "none"
+    problem = f"several are called {name}" if found else f"no {name} is seen to act"
+    raise UserError(f"in {stream.source}, {problem}. The players: {listed}")
+
+
+def played_by(stream: Stream, player: str) -> Stream:
+    """Take another for the `self` of every episode, and so of every model."""
+    whole, places = stream.origin
+    headers = [structs.replace(header, player=player) for header in whole.headers]
+    return replace(stream, headers=headers, taken_from=(replace(whole, headers=headers), places))
 
 
 def own_actions(stream: Stream) -> Stream:

@@ -1,14 +1,17 @@
 """Following a file that grows, and that may be missing, mended or replaced at any moment."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from mudserver.common.errors import UserError
 from mudserver.percepts import Entry, Header, Percept
 from mudserver.percepts.reader import CHUNK_BYTES, LogFileParser, is_gzipped
 from review.core.options import Protocol, Reading
 from review.core.stream import Stream
 from review.evaluation.plan import plan
+from review.evaluation.views import find_player
 from review.sources import read_stream
 
 WITNESS_BYTES = 4096
@@ -29,6 +32,7 @@ class LogFollower:
         self._identity = 0
         self._witness = b""  # the bytes just before the offset
         self._header = Header(1)
+        self._held: list[Entry] | None = None if protocol.player is None else []
 
     def news(self, last: bool = False) -> Stream | None:
         """Return the steps of the next part, if any has come. With `last`, no more will."""
@@ -38,6 +42,8 @@ class LogFollower:
         entries = [entry for text in parser.texts(data) for entry in parser.feed(text)]
         if last and self.share_read == 1 and parser.tail and not parser.tail_is_cut():
             entries += parser.feed(b"\n")
+        if self._held is not None:
+            entries = self._from_first_sight(entries, last and self.share_read == 1)
         return self._viewed(entries) if entries else None
 
     def _read(self, file: BinaryIO) -> bytes:
@@ -53,11 +59,27 @@ class LogFollower:
         self.share_read = self._offset / status.st_size if self._offset < status.st_size else 1
         return data
 
+    def _from_first_sight(self, entries: list[Entry], is_all: bool) -> list[Entry]:
+        """Hold the log back until the player is seen, since a name may lack its serial."""
+        assert self._held is not None
+        self._held += entries
+        try:
+            seen = Stream.of(self._held if is_all else entries, str(self._path))
+            self._protocol = replace(
+                self._protocol, player=find_player(seen, self._protocol.player)
+            )
+        except UserError:
+            if is_all:
+                raise
+            return []
+        entries, self._held = self._held, None
+        return entries
+
     def _viewed(self, entries: list[Entry]) -> Stream:
         # A protocol takes whole logs, so the part is framed by its header and an action.
         headers = [self._header, *(entry for entry in entries if isinstance(entry, Header))]
         self._header = headers[-1]
-        action = Percept(0.0, "A", "", (self._header.player or "",))
+        action = Percept(0.0, "A", "", (self._protocol.player or self._header.player or "",))
         framed = Stream.of([headers[0], *entries, action], str(self._path))
         return plan(framed, self._protocol)[0][0].stream[1:-1]
 

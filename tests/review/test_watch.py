@@ -43,7 +43,10 @@ def assert_agrees_with_a_run(watching, path, **protocol):
             assert runner.world.scores() == pytest.approx(world)
 
 
-@pytest.mark.parametrize("protocol", [{}, {"predict": "actions", "identity": "kind"}])
+@pytest.mark.parametrize(
+    "protocol",
+    [{}, {"predict": "actions", "identity": "kind"}, {"predict": "actions", "player": "goblin1"}],
+)
 @pytest.mark.parametrize("name", ["day.jsonl", "day.jsonl.gz"])
 def test_a_log_that_appears_and_grows_in_pieces_scores_as_a_run_does(tmp_path, name, protocol):
     path = tmp_path / name
