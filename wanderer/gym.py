@@ -1,4 +1,4 @@
-"""Both games as Gymnasium environments: `gymnasium.make("wanderer.gym:Paperville-v0")`."""
+"""Any world as a Gymnasium environment: `gymnasium.make("wanderer.gym:World-v0", world=...)`."""
 
 import itertools
 import operator
@@ -6,6 +6,7 @@ import os
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, SupportsIndex
 
@@ -18,6 +19,7 @@ from mudserver.game.prose import Line
 from mudserver.percepts import MICROS, Header, LogWriter, Percept
 from wanderer.policies.base import LONGEST_PAUSE
 from wanderer.simulate import NAME
+from wanderer.survey import Survey
 from wanderer.vector import Bits, Numbering, SensationVector
 
 try:
@@ -37,7 +39,7 @@ class GameEnv(gymnasium.Env[Observation, Action]):
     """One player in one world. The reward is the change in its score.
 
     Args:
-        world: The name of a built-in world, or a world file.
+        world: Anything that `--world` takes.
         settings: Overrides such as `respawn=60`, as for `--set`.
         observation: `dict`, or `vector` for a bit for each of `sensations`.
         pause: The game seconds that pass after each command.
@@ -71,7 +73,11 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         if render_mode not in (None, "ansi"):
             raise UserError(f"render_mode is ansi or None; got {render_mode}")
         self.world = load_world(world, [settings] if isinstance(settings, str) else settings)
-        self._commands = Numbering(self.world.plan.commands())
+        plan, survey = self.world.plan, cache(partial(Survey, self.world, NAME))
+        try:
+            self._commands = Numbering(plan.commands())
+        except NotImplementedError:
+            self._commands = survey().commands()
         self.commands = self._commands.names
         self.render_mode = render_mode
         self.action_space: spaces.Space[Any] = spaces.Discrete(len(self.commands))
@@ -84,11 +90,14 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         self.sensations: tuple[str, ...] = ()
         self._vector: SensationVector | None = None
         if observation == "vector":
-            self._vector, text = SensationVector(self.world.plan.sensations(NAME)), False
-            self.sensations = self._vector.numbering.names
+            try:
+                numbering = Numbering(plan.sensations(NAME))
+            except NotImplementedError:
+                numbering = survey().sensations()
+            self._vector, self.sensations, text = SensationVector(numbering), numbering.names, False
             self.observation_space = spaces.MultiBinary(len(self.sensations))
         self._pause, self._reads, self._record = round(pause * MICROS), text, record
-        self._only_percepts = self.world.plan.endless and not text  # no headers, and no prose
+        self._only_percepts = plan.endless and not text  # no headers, and no prose
         self._offered: dict[int, str] = {}  # the valid actions, by their commands' numbers
         self._log: LogWriter | None = None
         self._game: Game | None = None  # between a reset and the end of its episode
@@ -208,9 +217,9 @@ def _new_log(path: Path) -> LogWriter:
     raise AssertionError
 
 
-for _world in ("paperville", "wumpus"):
+for _id, _world in ("Paperville", "paperville"), ("Wumpus", "wumpus"), ("World", "paperville"):
     gymnasium.register(
-        f"{_world.title()}-v0",
+        f"{_id}-v0",
         "wanderer.gym:GameEnv",
         max_episode_steps=EPISODE_STEPS,
         kwargs={"world": _world},

@@ -1,8 +1,9 @@
 """Sensations and valid actions as arrays of bits, for learners that take only numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,23 +20,35 @@ Bits = NDArray[np.int8]  # as Gymnasium wants both bits and masks
 class Numbering(dict[str | Sensation, int]):
     """Numbers a world's commands or sensations by kind, and remembers those lately looked up.
 
-    >>> numbering = Numbering(["get sword", "location troll Bridge"])
+    What is not listed shares the spare numbers, by the hashing trick (Weinberger et al., 2009).
+
+    >>> numbering = Numbering(["get sword", "location troll Bridge"], spares=4)
     >>> numbering["get sword12"], numbering["location", ("troll3", "Bridge7")]
     (0, 1)
+    >>> numbering.names[numbering["get axe5"]], numbering["get axe5"] == numbering["get axe6"]
+    ('(spare 4)', True)
     """
 
-    def __init__(self, names: Iterable[str]) -> None:
-        listed = [*islice(names, MAX_BITS + 1)]
+    def __init__(
+        self, names: Iterable[str], naming: Callable[[str], str] = without_serial, spares: int = 0
+    ) -> None:
+        listed = [*islice(names, MAX_BITS + 1), *(f"(spare {n})" for n in range(1, spares + 1))]
         if len(listed) > MAX_BITS:
             raise UserError(f"this world needs over {MAX_BITS:,} bits, the limit for a vector")
         self.names = tuple(dict.fromkeys(listed))
         self._places = {name: place for place, name in enumerate(self.names)}
+        self._naming, self._spares = naming, spares
 
     def __missing__(self, key: str | Sensation) -> int:
         if len(self) >= REMEMBERED:
             self.clear()
         words = key.split() if isinstance(key, str) else (key[0], *key[1])
-        place = self[key] = self._places[" ".join(map(without_serial, words))]
+        name = " ".join(map(self._naming, words))
+        if (place := self._places.get(name)) is None:
+            if not self._spares:
+                raise UserError(f"the world's plan lists commands and sensations, but not {name}")
+            place = len(self.names) - self._spares + crc32(name.encode()) % self._spares
+        self[key] = place
         return place
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -45,15 +58,15 @@ class Numbering(dict[str | Sensation, int]):
 class SensationVector:
     """A bit is set while any sensation of its kind is open.
 
-    >>> vector = SensationVector(["air breeze", "troll troll"])
+    >>> vector = SensationVector(Numbering(["air breeze", "troll troll"]))
     >>> vector.update([Percept(0, "+", "troll", (troll,)) for troll in ("troll1", "troll2")])
     array([0, 1], dtype=int8)
     >>> vector.update([Percept(1, "-", "troll", ("troll1",))])
     array([0, 1], dtype=int8)
     """
 
-    def __init__(self, sensations: Iterable[str]) -> None:
-        self.numbering = Numbering(sensations)
+    def __init__(self, numbering: Numbering) -> None:
+        self.numbering = numbering
         self.clear()
 
     def clear(self) -> None:
