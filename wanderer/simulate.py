@@ -16,7 +16,7 @@ from mudserver.percepts.percept import Header, Simulation
 from mudserver.percepts.reader import MAX_LINE_BYTES
 from wanderer.policies import Choice, Options, players
 from wanderer.series import Series, Worlds
-from wanderer.turns import Bot, take_turns
+from wanderer.turns import NEVER, Bot, take_turns
 
 NAME = "spock"
 Batches = dict[str, list[Entry]]  # by each bot's name
@@ -88,7 +88,7 @@ class Run:
         percepts, games, moves = (count and math.ceil(count) for count in (percepts, games, moves))
         self.seed, self._series, self._moves = seed, series, moves
         self._games = games or (math.inf if duration or percepts else len(series.worlds))
-        self._end = math.inf if duration is None else round(duration * MICROS)
+        self._end = NEVER if duration is None else round(duration * MICROS)
         self._now = 0  # the game time of all games together
         self._check_reach(bool(duration or percepts))
         hired = dict(zip(policies, players([*policies.values()], options), strict=True))
@@ -159,7 +159,7 @@ class Run:
                     self._now = began + game.now
                     yield
                 self._now = began + game.now
-                if self._now >= self._end or all(bot.due == math.inf for bot in self.bots):
+                if self._now >= self._end or all(bot.due == NEVER for bot in self.bots):
                     break
                 changes += 1
                 game.change(versions[changes].plan)

@@ -1,6 +1,5 @@
 """Bots take turns in a simulated game, each as a client does: perceive, pause, perceive, act."""
 
-import math
 from collections.abc import Iterator, Sequence
 from random import Random
 
@@ -10,6 +9,7 @@ from wanderer.policies import Player, Policy
 from wanderer.policies.base import next_command, next_pause, policy_random
 
 BATCH = 4096  # entries
+NEVER = 1 << 200  # a time, and whole like the others, which compare faster for it
 
 
 class Bot:
@@ -26,7 +26,7 @@ class Bot:
     def join(self, game: Game, episodes: float, moves: float) -> None:
         """After so many moves it only watches, and after so many episodes it sits out."""
         self.id = game.join(self.name)
-        self.due: float | None = None  # its next command's time, once it has said
+        self.due: int | None = None  # its next command's time, once it has said
         self.moves_left, self._episodes_left = moves, episodes
 
     def perceive(self, outputs: Sequence[Output]) -> None:
@@ -39,7 +39,7 @@ class Bot:
             elif isinstance(output, Header):
                 self._episodes_left -= 1
                 if self._episodes_left < 0:
-                    self.due = math.inf
+                    self.due = NEVER
                     return
                 self.policy, self.due = self.player.begin(output, self._random), None
                 self.batch.append(self.player.signed(output, self._seed))
@@ -58,27 +58,26 @@ class Bot:
         return batch
 
 
-def take_turns(game: Game, bots: Sequence[Bot], until: float, lots: Random) -> Iterator[None]:
+def take_turns(game: Game, bots: Sequence[Bot], until: int, lots: Random) -> Iterator[None]:
     """Play until that time, or until no bot has a turn to come. Yield when a batch is full."""
     while True:
-        outputs, due = game.collect(), math.inf
+        outputs, due = game.collect(), NEVER
         for bot in bots:
-            if bot.id in outputs:
+            if outputs and bot.id in outputs:
                 bot.perceive(outputs[bot.id])
                 if len(bot.batch) >= BATCH:
                     yield
             if bot.due is None:
                 bot.due = game.now + round(next_pause(bot.policy) * MICROS)
             if bot.due < due:
-                due, ready = bot.due, [bot]
-            elif bot.due == due < math.inf:
-                ready.append(bot)
-        if due == math.inf or game.now >= until:
+                due = bot.due
+        if due == NEVER or game.now >= until:
             return
         if game.now < due:
-            game.advance(int(due if due < until else until))
-        else:
-            bot = ready[0] if len(ready) == 1 else lots.choice(ready)
-            game.command(bot.id, next_command(bot.policy))
-            bot.moves_left -= 1
-            bot.due = None if bot.moves_left else math.inf
+            game.advance(due if due < until else until)
+            continue
+        if len(bots) > 1:
+            bot = lots.choice([bot for bot in bots if bot.due == due])
+        game.command(bot.id, next_command(bot.policy))
+        bot.moves_left -= 1
+        bot.due = None if bot.moves_left else NEVER

@@ -1,7 +1,7 @@
 """The policies, by name: ours, those that installed packages offer, and a user's own."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import entry_points
 from inspect import signature
 from random import Random
@@ -20,7 +20,6 @@ from wanderer.provenance import header_keys
 __all__ = ["POLICIES", "Options", "Player", "Policy", "PolicyFactory"]
 
 # For each policy, the game that it plays and its class. A game's first policy is its default.
-# A game with no `random` of its own is played from its header's usage.
 POLICIES = {
     "random": ("dungeon", "wanderer.policies.random:RandomPolicy"),
     "brawler": ("dungeon", "wanderer.policies.brawler:Brawler"),
@@ -59,16 +58,16 @@ class Player:
 
     def check(self, header: Header) -> str:
         """Return the name of the policy that is to play this world, if it can."""
-        suited = [*dict.fromkeys([*_made_for(header), "random"])]
-        name = self.name or suited[0]
+        suited = _suited(header.game)
+        name = self.name or next(iter(suited))
         if not self._factory and name not in suited:
-            advice = _choices(suited)
+            advice = _choices([*suited])
             raise UserError(f"the policy {name} cannot play {header.world}: choose {advice}")
         return name
 
     def begin(self, header: Header, random: Random) -> Policy:
         name = self._playing = self.check(header)
-        factory = self._factory or _ours(name, header)
+        factory = self._factory or _suited(header.game)[name] or partial(UsagePolicy, header)
         # On a class, a method of this name is the policy's own business.
         if not isinstance(factory, type) and (begin := getattr(factory, "begin", None)):
             begin(header)
@@ -94,14 +93,11 @@ def players(policies: Sequence[Choice], options: Options) -> list[Player]:
     return made
 
 
-def _made_for(header: Header) -> list[str]:
-    return [name for name, (game, _) in POLICIES.items() if game == (header.game or "dungeon")]
-
-
-def _ours(name: str, header: Header) -> PolicyFactory:
-    if name in _made_for(header):
-        return import_named(POLICIES[name][1])
-    return partial(UsagePolicy, header)
+@cache
+def _suited(game: str | None) -> dict[str, PolicyFactory | None]:
+    """Return our policies for a game. Any game has `random`: if not its own, then from usage."""
+    ours = {name: path for name, (plays, path) in POLICIES.items() if plays == (game or "dungeon")}
+    return {name: import_named(ours[name]) if name in ours else None for name in (*ours, "random")}
 
 
 def _foreign(name: str) -> Callable[..., Any]:

@@ -4,13 +4,13 @@ from random import Random
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, Percept
-from wanderer.policies.view import random_pause
+from wanderer.policies.view import Unhurried
 
 ANY_WORD = "*"
 Candidates = dict[str, int]  # each word, with the number of open sensations that offer it
 
 
-class UsagePolicy:
+class UsagePolicy(Unhurried):
     """Draws a form that can be filled, and then each of its arguments, all uniformly.
 
     >>> policy = UsagePolicy(Header(1, usage=("eat food", "go exit")), "ann86", Random(1))
@@ -38,9 +38,6 @@ class UsagePolicy:
                 _count(self.candidates[name], args, change)
             if self._any_word is not None:
                 _count(self._any_word, (name, *args), change)
-
-    def pause(self) -> float:
-        return random_pause(self.random)
 
     def act(self) -> str:
         chance, forms = self.random.random, self.forms

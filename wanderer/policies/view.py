@@ -12,11 +12,16 @@ SHORTEST_PAUSE = 0.2
 kind_of = lru_cache(maxsize=4096)(without_serial)
 
 
-def random_pause(random: Random) -> float:
-    return SHORTEST_PAUSE + 2 * (MEAN_PAUSE - SHORTEST_PAUSE) * random.random()
+class Unhurried:
+    """Pauses at random, as the thesis's bot does."""
+
+    random: Random
+
+    def pause(self) -> float:
+        return SHORTEST_PAUSE + 2 * (MEAN_PAUSE - SHORTEST_PAUSE) * self.random.random()
 
 
-class DungeonPolicy:
+class DungeonPolicy(Unhurried):
     """A base for policies: it keeps the open sensations, and answers questions about them."""
 
     def __init__(self, player: str, random: Random) -> None:
@@ -36,9 +41,6 @@ class DungeonPolicy:
 
     def notice(self, event: str, details: tuple[str, ...]) -> None:
         """Learn from an event in which this player is the actor."""
-
-    def pause(self) -> float:
-        return random_pause(self.random)
 
     def exits(self) -> list[str]:
         return [direction for (direction,) in self.open["exit"]]
