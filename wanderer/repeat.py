@@ -34,10 +34,10 @@ def repeated(
     _check_policies(log, {policy for _, policy in past.bots if policy}, policies)
     if header.version != VERSION:
         warnings.warn(f"{log} is from release {header.version}, so may differ", stacklevel=2)
-    worlds = worlds or [
-        name if name in built_in_worlds() else str(_found(name, log, "--world"))
-        for name in (world.name for world in past.worlds)
-    ]
+    if set(worlds) <= {world.name for world in past.worlds}:  # none has moved
+        ready = {*worlds, *built_in_worlds()}
+        names = (world.name for world in past.worlds)
+        worlds = [name if name in ready else str(_found(name, log, "--world")) for name in names]
     series = Series(worlds, header.settings, past.at)
     _check_same(series.loaded(), past.worlds, "--world")
     learn = learn or [_found(each.name, log, "--learn") for each in header.learn]
