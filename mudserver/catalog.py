@@ -82,7 +82,8 @@ def varied(plan: Plan, settings: Sequence[str]) -> Plan:
     """Return a plan with each `KEY=VALUE` applied."""
     if not settings:
         return plan
-    return _with_settings(msgspec.to_builtins(plan), _offered(plan.game), settings)
+    tables = {"settings": {}} | msgspec.to_builtins(plan)
+    return _with_settings(tables, _offered(plan.game), settings)
 
 
 @cache

@@ -39,7 +39,7 @@ def proofread(tables: dict[str, Any], plan_type: type[Checked]) -> Checked | lis
     try:
         plan = msgspec.convert(tables, plan_type)
     except msgspec.ValidationError as error:
-        return [*mistakes, _bad_value(error)]
+        return [*mistakes, _bad_value(_with_key(str(error), tables, plan_type))]
     return [*mistakes, *islice(plan.mistakes(), MAX_MISTAKES + 1)] or plan
 
 
@@ -91,10 +91,23 @@ def _unknown_keys(
                     yield from _unknown_keys(value, known[key], *path, key)
 
 
-def _bad_value(error: msgspec.ValidationError) -> Mistake:
+def _with_key(problem: str, tables: dict[str, Any], plan_type: type) -> str:
+    """Say which entry of a table is meant, where msgspec says only `$.things[...]`."""
+    for name in re.findall(r"`\$\.(\w+)\[\.\.\.\]", problem):
+        for key, entry in tables[name].items():
+            try:
+                msgspec.convert(tables | {name: {key: entry}}, plan_type)
+            except msgspec.ValidationError as error:
+                if str(error) == problem:
+                    return problem.replace("[...]", f"[{key!r}]", 1)
+    return problem
+
+
+def _bad_value(problem: str) -> Mistake:
     """Reword msgspec's message, which ends in a path such as `$.rooms[3].title`."""
-    message, _, where = str(error).partition(" - at `$")
-    path = [key or int(index) for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", where)]
+    message, _, where = problem.partition(" - at `$")
+    steps = re.findall(r"\.(\w+)|\['(.*?)'\]|\[(\d+)\]", where)
+    path = [int(index) if index else name or key for name, key, index in steps]
     message = message.replace("Object missing required field", "missing key")
     message = re.sub(r"`(.*?)`", lambda name: _TYPE_NAMES.get(name[1], repr(name[1])), message)
     key = next((f"{step}: " for step in reversed(path) if isinstance(step, str)), "")

@@ -10,7 +10,7 @@ from typing import Any
 
 from mudserver.common.errors import UserError
 from mudserver.rules.facts import Arguments, Facts, index_name
-from mudserver.rules.numbers import VARIABLE, compare, is_sum, worked_out
+from mudserver.rules.numbers import VARIABLE, compare, is_sum, number, worked_out
 from mudserver.rules.rule import Count, Rule, Words, is_variable
 
 MAX_LOOPS = 16
@@ -81,6 +81,7 @@ def _too_much_work() -> None:
 def _function(source: str) -> Callable[..., list[Any]]:
     names: dict[str, Any] = {
         "compare": compare,
+        "number": number,
         "worked_out": worked_out,
         "too_much_work": _too_much_work,
     }
@@ -130,10 +131,12 @@ class _Code:
             for left, sign, right in comparisons * len(comparisons):  # one may name another's
                 is_new = not (self._knows([left]) or is_sum(left))
                 if sign == "=" and is_new and self._knows([right]):
+                    self._require_numbers([right])
                     self.unpack((left,), f"{{}} = {self.row([right])}")
             for fact in _taken(facts, lambda it: self._knows(it[1:])):
                 self.require(f"({fact[0]!r}, {self.row(fact[1:])}) in held")
             for left, sign, right in _taken(comparisons, lambda it: self._knows(it[::2])):
+                self._require_numbers([left, right])
                 self.require(f"compare({self.word(left)}, {sign!r}, {self.word(right)})")
             for count in _taken(counts, lambda it: self._knows(self._shared & {*it.of[1:]})):
                 self._count(count)
@@ -145,6 +148,10 @@ class _Code:
         if comparisons:
             unbound = [it for it in variables_in(comparisons[0][::2]) if it not in self._names]
             raise UserError(f"{unbound[0]} is compared, but no condition says what it is")
+
+    def _require_numbers(self, words: Iterable[str]) -> None:
+        for variable in variables_in(filter(is_sum, words)):
+            self.require(f"number({self._names[variable]}) is not None")
 
     def _loop(self, fact: Words) -> None:
         if self._depth == MAX_LOOPS:

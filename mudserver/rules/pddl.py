@@ -39,6 +39,9 @@ def read_task(domain_text: str, problem_text: str, domain_file: str, problem_fil
         raise UserError(f"{domain_file}: derived predicates are not supported")
     if domain.functions:
         raise UserError(f"{domain_file}: numeric fluents and action costs are not supported")
+    declared = {ANY_TYPE, *domain.types, *domain.types.values()}
+    for kind in sorted({kind for it in problem.objects for kind in it.type_tags} - declared):
+        raise UserError(f"{problem_file}, in :objects: the type {kind} is not declared")
     translator = _Translator(domain, problem)
     rules, usage = list[Rule](), list[Words]()
     for action in sorted(domain.actions, key=lambda it: it.name):

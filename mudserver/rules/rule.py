@@ -131,7 +131,10 @@ class Rule:
 
 
 def _effect(percept: Words) -> str:
-    return f"{percept[0]} {spelled(percept[1:])}".removeprefix("E ")
+    kind, words = percept[0], spelled(percept[1:])
+    if kind != "E":
+        return f"{kind} {words}"
+    return f"''{words}" if words.startswith(("+", "-")) else words  # which is then no sign
 
 
 def spelled(words: Words) -> str:

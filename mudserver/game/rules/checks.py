@@ -31,7 +31,12 @@ NEAR = 0.75  # the likeness of a slip to the word that was meant
 MAX_SUSPECTS = 200  # odd words that are compared with all the others
 
 
-def mistakes_in(source: Source) -> Iterator[Mistake]:
+def mistakes_in(source: Source) -> Iterable[Mistake]:
+    """Words are checked last, or what a broken rule brings about would seem to be missing."""
+    return [*_of_form(source)] or _Vocabulary(source).mistakes()
+
+
+def _of_form(source: Source) -> Iterator[Mistake]:
     yield from source.mistakes
     if len(source.facts) > MAX_FACTS or len(source.rules) + len(source.senses) > MAX_RULES:
         yield Mistake((), f"a world's limits are {MAX_FACTS:,} facts and {MAX_RULES:,} rules")
@@ -45,8 +50,6 @@ def mistakes_in(source: Source) -> Iterator[Mistake]:
             yield origin.mistake(f"a fact cannot have a variable, such as {loose[0]}")
     for pattern, (text, origin) in source.descriptions.items():
         yield from map(origin.mistake, _of_prose(text, [SELF, *pattern]))
-    if not source.mistakes:  # or what a broken rule would have brought about seems to be missing
-        yield from _Vocabulary(source).mistakes()
 
 
 def _first(problems: Iterator[str]) -> list[str]:

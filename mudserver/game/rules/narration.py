@@ -89,8 +89,9 @@ def plainly(
         else:
             text = f"You {deed}." * (not moved)
         yield from [line(printable(text))] * bool(text)
-    said = {JOIN, LEAVE, FAIL, WIN, LOSE, *(it.name for it in perceived if it.kind == "A")}
-    yield from listing(((it.name, it.args) for it in perceived if it.name not in said), reader.id)
+    said = {JOIN, LEAVE, FAIL, WIN, LOSE, *(verb for verb, _ in forms)}
+    events = (it for it in perceived if it.name not in said)
+    yield from listing(((it.name, tuple(map(names.the, it.args))) for it in events), reader.id)
 
 
 def ending(reader: Player, winners: Sequence[Player], result: int) -> list[Line]:

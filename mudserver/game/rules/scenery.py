@@ -39,7 +39,7 @@ def exits_of(player: Player) -> list[str]:
 
 def meters(player: Player) -> list[str]:
     """Return the player's numbers, such as `coins 5`."""
-    numbered = ((name, *it) for name, it in player.senses.open if len(it) == 2)
+    numbered = sorted((name, *it) for name, it in player.senses.open if len(it) == 2)
     return [
         f"{name} {n}" for name, who, n in numbered if who == player.id and number(n) is not None
     ]
