@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable
 from itertools import product
 from random import Random
@@ -50,7 +49,7 @@ class Survey:
     """Always plays the same games, so a world's numbers are the same in every process."""
 
     def __init__(self, world: World, player: str) -> None:
-        self._tries: Counter[str] = Counter()  # of each command that has been offered
+        self._offered: set[str] = set()
         self._sensed: set[Words] = set()
         self._at_start: set[str] = set()
         self._usage: set[str] = set()
@@ -68,13 +67,12 @@ class Survey:
         columns: Columns = {}
         for verb, *arguments in map(str.split, self._usage):
             _widen(columns, verb, [listed.get(argument, ()) for argument in arguments])
-        return self._numbering(map(str.split, self._tries), columns)
+        return self._numbering(map(str.split, self._offered), columns)
 
     def sensations(self) -> Numbering:
         return self._numbering(self._sensed, {})
 
     def _play(self, world: World, name: str, seed: int) -> None:
-        """Take the least tried command, which gets further than a random one."""
         game, random, offers = world.new_game(seed), Random(seed), 0
         player = game.join(name)
         for move in range(MOVES):
@@ -85,13 +83,11 @@ class Survey:
                     self._sensed.add((output.name, *output.args))
                     self._at_start.update(() if move else output.args)
             actions = sorted(game.actions(player))
-            self._tries.update(dict.fromkeys(actions, 0))
+            self._offered.update(actions)
             if (offers := offers + len(actions)) > MAX_OFFERS:
                 return
             if actions:
-                command = min(actions, key=lambda action: self._tries[action] + random.random())
-                self._tries[command] += 1
-                game.command(player, command)
+                game.command(player, random.choice(actions))
             game.advance(game.now + round(MEAN_PAUSE * MICROS))
 
     def _numbering(self, met: Iterable[Iterable[str]], columns: Columns) -> Numbering:

@@ -77,7 +77,7 @@ class Metronome:
         return 1
 
     def act(self):
-        return "drop nothing"
+        return "say tick"
 
 
 def wanting(want):

@@ -130,7 +130,7 @@ def test_a_change_that_never_came_is_mentioned():
 def test_bots_see_each_other_and_draw_lots_for_a_shared_moment():
     seen = logs(bots=dict.fromkeys(["ann", "bob", "cy"], Metronome), moves=300)
     orders = {
-        tuple(each.args[0] for each in game[1:] if (each.kind, each.name) == ("A", "drop"))
+        tuple(each.args[0] for each in game[1:] if (each.kind, each.name) == ("E", "say"))
         for (game,) in seen.values()
     }
     assert [len(commands(game)) for (game,) in seen.values()] == [300] * 3
