@@ -79,7 +79,7 @@ def run(
 def simulate_(
     *,
     out: Path,
-    world: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    world: Annotated[list[str] | None, Parameter(consume_multiple=1)] = None,
     duration: str | None = None,
     percepts: int | None = None,
     games: int | None = None,

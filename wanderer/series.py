@@ -23,7 +23,7 @@ class Series:
         self.at = (at,) if isinstance(at, str) else tuple(at)
         changes = _by_time(self.at)
         self.times = list(changes)
-        self.sources = _expanded(worlds)
+        self.sources = _expanded(worlds, settings)
         loaded = {each: _versions(each, settings, changes) for each in dict.fromkeys(self.sources)}
         self.versions = [loaded[source] for source in self.sources]  # before and after each change
         self.worlds = [versions[0] for versions in self.versions]
@@ -34,12 +34,14 @@ class Series:
         return tuple(Source(discreet(name), world.header.world_hash or "") for name, world in pairs)
 
 
-def _expanded(worlds: Worlds) -> list[str]:
+def _expanded(worlds: Worlds, settings: Sequence[str]) -> list[str]:
     patterns = [worlds] if isinstance(worlds, str | os.PathLike) else worlds
     if not (sources := [name for pattern in patterns for name in matches(os.fspath(pattern))]):
         raise UserError("give at least one world")
     # A wildcard for PDDL problems finds their domain too, also where a shell has expanded it.
-    return [source for source in sources if Path(source).name != "domain.pddl"] or sources
+    named = (each.partition("=")[2] for each in settings if each.startswith("domain="))
+    domains = {Path(domain).name for domain in ("domain.pddl", *named)}
+    return [source for source in sources if Path(source).name not in domains] or sources
 
 
 def _by_time(at: Sequence[str]) -> dict[int, list[str]]:

@@ -62,10 +62,22 @@ def test_a_series_goes_round_in_order_and_loads_each_world_once(monkeypatch):
     assert [header.simulation is None for header in headers] == [False] + [True] * 6
 
 
-def test_a_domain_is_passed_over_also_where_a_shell_has_expanded_the_wildcard():
-    Path("domain.pddl").touch()
-    wanderer("--world a.toml domain.pddl b.toml --out log")
-    assert [episode[0].world for episode in episodes([read_log("log")])] == [*"ab"]
+@pytest.mark.parametrize(
+    ("domain", "options"),
+    [
+        ("domain.pddl", "--world *.pddl"),
+        ("domain.pddl", "--world domain.pddl p1.pddl p2.pddl"),  # as a shell expands it
+        ("lamp.pddl", "--world *.pddl --set domain=lamp.pddl"),
+    ],
+)
+def test_a_wildcard_passes_over_the_domain(domain, options):
+    action = "(:action rub :parameters () :precondition (and) :effect (lit))"
+    Path(domain).write_text(f"(define (domain lamp) (:predicates (lit)) {action})")
+    for name in "p1", "p2":
+        problem = f"(define (problem {name}) (:domain lamp) (:init) (:goal (lit)))"
+        Path(f"{name}.pddl").write_text(problem)
+    wanderer(f"{options} --out log")
+    assert ["E win spock86" in map(str, game) for game in episodes([read_log("log")])] == [True] * 2
 
 
 def test_each_game_has_a_seed_of_its_own_which_lays_it_out():
@@ -184,6 +196,14 @@ def test_a_mistake_is_named_and_leaves_no_file(line, complaint):
     with pytest.raises(UserError, match=complaint):
         wanderer(line, "--out", "{name}.toml")
     assert sorted(map(str, Path().iterdir())) == ["a.toml", "b.toml", "c.toml"]
+
+
+def test_bytes_that_are_not_text_are_spelled_out_in_a_header():
+    def factory(avoid):
+        return Metronome
+
+    batch = next(simulate(seed=1, moves=1, policy=factory, options={"avoid": "E \udcff"}))
+    assert json.loads(encode(batch[:1]))["avoid"] == ["E \\udcff"]
 
 
 def test_several_bots_need_several_logs():

@@ -1,5 +1,6 @@
 """`wanderer run`, over real telnet."""
 
+import hashlib
 import json
 import re
 import signal
@@ -32,7 +33,7 @@ def serving(*world, **options):
         server.stop()
 
 
-def record(port, out, duration=600, append=False, policy=None):
+def record(port, out, duration=600, append=False, policy=None, options=None):
     remote.record(
         host="127.0.0.1",
         port=port,
@@ -42,6 +43,7 @@ def record(port, out, duration=600, append=False, policy=None):
         policy=policy,
         seed=3,
         name="spock",
+        options=options,
     )
     return list(read_log(out))
 
@@ -157,6 +159,16 @@ def test_each_wumpus_game_is_an_episode(tmp_path):
     headers = [entry for entry in entries if isinstance(entry, Header)]
     assert len(headers) > 5
     assert {(header.policy, header.speed) for header in headers} == {("wumpus", 5000)}
+
+
+def test_it_plays_anyones_game_and_records_the_policys_options(tmp_path):
+    games, out = "tests.wanderer.games", tmp_path / "log.jsonl"
+    with serving(f"{games}:Dice", speed=5000) as server:
+        assert "E win spock86" in map(str, record(server.port, out, duration=200))
+        options = {"learn": [out]}
+        header, *_ = record(server.port, tmp_path / "2", 1, False, f"{games}:learning", options)
+    digest = hashlib.sha256(out.read_bytes()).hexdigest()[:16]
+    assert [each.digest for each in header.learn] == [digest]
 
 
 def test_a_restart_begins_a_new_episode_and_sigterm_stops_cleanly(tmp_path):
