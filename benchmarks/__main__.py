@@ -26,6 +26,7 @@ BENCHMARKS = {
     "python_api": "The Python interface",
     "simulator": "The simulator",
     "gym": "The Gymnasium environments",
+    "textworld_games": "TextWorld",
     "server_cpu": "The server's CPU",
     "server_load": "The server with 1,000 players",
     "server_memory": "The server over a game week",

@@ -1,5 +1,6 @@
 """A command's arguments: what each form of `usage` can take now, and which of them a line names."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations, islice, pairwise, product
 
@@ -7,7 +8,7 @@ from mudserver.game.commands import Refusal, either
 from mudserver.game.senses import Sensation
 
 MAX_COMMANDS = 10_000
-MAX_WORDS = 12
+MAX_WORDS = 16
 _FILLERS = ("a", "an", "the", "my", "at", "to", "from", "on", "onto", "in", "into", "with", "up")
 
 Candidates = Mapping[str, Collection[str]]  # for each argument's name, and for `*`
@@ -43,7 +44,7 @@ def every_command(
 
 
 def understand(
-    text: str, forms: Sequence[Sequence[str]], listed: Candidates
+    text: str, forms: Sequence[Sequence[str]], listed: Candidates, fillers: Iterable[str] = ()
 ) -> tuple[str, ...] | None:
     """Return the arguments that the words after a verb name, whether or not they suit it.
 
@@ -58,9 +59,12 @@ def understand(
         return exact
     if len(words := _words(text)) > MAX_WORDS:
         return None
+    idle = {*_FILLERS, *fillers}
+    if idle.issuperset(words) and not all(forms):
+        return ()
     readings = [
         [
-            _closest(words[start:end], argument, listed)
+            _closest(words[start:end], argument, listed, idle)
             for argument, (start, end) in zip(form, pairwise((0, *cuts, len(words))), strict=True)
         ]
         for form in forms
@@ -76,7 +80,9 @@ def understand(
     return tuple(names[0] for _, names in best) or None
 
 
-def _closest(phrase: list[str], argument: str, listed: Candidates) -> tuple[int, list[str]]:
+def _closest(
+    phrase: list[str], argument: str, listed: Candidates, idle: set[str]
+) -> tuple[int, list[str]]:
     """Return the names that a phrase fits best: whole, by some words, or by their beginnings.
 
     Of those that fit equally well, the argument's own candidates come first.
@@ -84,7 +90,7 @@ def _closest(phrase: list[str], argument: str, listed: Candidates) -> tuple[int,
     fitting: dict[int, list[str]] = {}
     for name in listed["*"]:
         parts = _words(name)
-        said = [word for word in phrase if word in parts or word not in (argument, *_FILLERS)]
+        said = [word for word in phrase if word in parts or not (word in idle or word == argument)]
         if said and all(_begins_any(word, parts) for word in said):
             looseness = (said != parts) + (not set(said) <= set(parts))
             unsuitable = name not in listed.get(argument, ())
@@ -98,4 +104,4 @@ def _begins_any(word: str, parts: list[str]) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return text.lower().replace("_", " ").split()
+    return re.sub(r"_|\b-", " ", text.lower().replace("'", "")).split()

@@ -135,7 +135,7 @@ class Verbs(Generic[Rule]):
         """Return the help on one verb, or with no topic a line for each."""
         if topic:
             return [line(text) for text in self.help()[self.parse(topic)[0]].split("\n")]
-        width = max(len(verb.usage) for verb in self._verbs.values()) + 2
+        width = max(len(verb.usage) * bool(verb.help) for verb in self._verbs.values()) + 2
         return [
             Line(
                 (("exit", verb.usage.ljust(width)), ("plain", verb.help.split("\n")[0])),

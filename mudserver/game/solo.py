@@ -26,6 +26,7 @@ class Syntax(NamedTuple):
     forms: tuple[str, ...]  # as in a header's `usage`
     aliases: Sequence[str] = ()
     acts: bool = True
+    wording: str = ""  # for help. A player may type its words too.
 
 
 def verb(*forms: str, aliases: Sequence[str] = (), acts: bool = True) -> Callable[[Method], Method]:
@@ -49,7 +50,8 @@ class Solo(ABC):
 
     def __init__(self, game: "Solos", player: str, reads: bool) -> None:
         self.game, self.id, self.reads = game, player, reads
-        self.random, self.settings = game.random, game.plan.settings
+        self.random = game.random
+        self.settings: Any = getattr(game.plan, "settings", None)
         self.senses = Senses()
         self.points = self.played = 0
         self.over = False  # the next game then begins, once this happening is done
@@ -94,12 +96,14 @@ class Solo(ABC):
         """Return what the player reads of its surroundings."""
         return listing(self.senses.open, self.id)
 
+    def welcome(self) -> Iterable[Line]:
+        paragraphs = cleandoc(type(self).__doc__ or "").split("\n\n")
+        return [line(text.replace("\n", " ")) for text in paragraphs if text]
+
     def opening(self) -> Iterable[Line]:
         if self.played:
             return line(""), line(f"Game {self.played + 1}", "title"), *self.describe()
-        paragraphs = cleandoc(type(self).__doc__ or "").split("\n\n")
-        welcome = (line(text.replace("\n", " ")) for text in paragraphs if text)
-        return line(self.game.title, "title"), *welcome, *self.describe(), _HINT
+        return line(self.game.title, "title"), *self.welcome(), *self.describe(), _HINT
 
     def actions(self) -> list[str]:
         return every_command(self.game.verb_table.usage(), self.senses.open, self.vocabulary)
@@ -183,22 +187,22 @@ class Solo(ABC):
 
 
 @cache
-def table_of(solo: type[Solo], *more: tuple[str, Syntax]) -> Verbs[Any]:
-    """Return a class's verbs, after any more that are given with the names of their methods."""
+def table_of(solo: type[Solo], *more: tuple[Syntax, Callable[..., None]]) -> Verbs[Any]:
+    """Return a class's verbs, after any more that are given. The first of a name is the one."""
     marked = (
-        (name, method.syntax)
+        (method.syntax, getattr(solo, name))
         for ancestor in solo.__mro__
         for name, method in vars(ancestor).items()
         if isinstance(getattr(method, "syntax", None), Syntax)
     )
     table: Verbs[Any] = Verbs()
-    for method, (forms, aliases, acts) in (*more, *marked):
+    for (forms, aliases, acts, wording), method in (*more, *marked):
         name, takes = forms[0].split()[0], [form.split()[1:] for form in forms]
         if name not in table.help():
-            rule = partial(_perform, name, takes, getattr(solo, method))
-            rule.__doc__ = getattr(solo, method).__doc__
-            usage = ", ".join(" ".join((name, *map(str.upper, form))) for form in takes)
-            table.verb(usage, *aliases, acts=acts, takes=[*map(" ".join, takes)])(rule)
+            wording = wording or ", ".join(" ".join((name, *map(str.upper, it))) for it in takes)
+            rule = partial(_perform, name, takes, wording, method)
+            rule.__doc__ = None if isinstance(method, partial) else method.__doc__
+            table.verb(wording, *aliases, acts=acts, takes=[*map(" ".join, takes)])(rule)
     for usage, alias, free in ("look", "l", solo.look), ("help [VERB]", "?", solo.explain):
         if usage.split()[0] not in table.help():
             table.verb(usage, alias)(free)
@@ -206,19 +210,24 @@ def table_of(solo: type[Solo], *more: tuple[str, Syntax]) -> Verbs[Any]:
 
 
 def _perform(
-    name: str, forms: list[list[str]], method: Callable[..., None], solo: Solo, words: str
+    name: str,
+    forms: list[list[str]],
+    wording: str,
+    method: Callable[..., None],
+    solo: Solo,
+    words: str,
 ) -> None:
     listed = candidates(solo.senses.open, solo.vocabulary)
-    if (args := understand(words, forms, listed)) is None:
+    if (args := understand(words, forms, listed, wording.split()[1:])) is None:
         cause, trouble = ("not_found", "That names nothing here. ") if words else ("no_object", "")
-        raise Refusal(cause, trouble + solo.game.verbs()[name].rpartition("\n")[2])
+        raise Refusal(cause, f"{trouble}Usage: {wording}")
     solo.attempt(name, *args)
     if not any(
         len(form) == len(args)
         and all(word in listed.get(argument, ()) for argument, word in zip(form, args, strict=True))
         for form in forms
     ):
-        raise Refusal("unsuitable", f"You cannot {name} that.")
+        raise Refusal("unsuitable", f"You cannot {name} {' '.join(args).replace('_', ' ')}.")
     method(solo, *args)
 
 
@@ -266,7 +275,7 @@ class Solos(Game):
         require_same(self.plan, plan, but=["settings.*"])
         self.plan = plan
         for solo in self.players.values():
-            solo.settings = plan.settings
+            solo.settings = getattr(plan, "settings", None)
 
     def actions(self, player: str) -> list[str]:
         return self.players[player].actions()

@@ -39,7 +39,7 @@ function perceptRows([name, { t, kind, name: word, args }]) {
 }
 
 function shortcutButton(text) {
-  const button = element("button", text.split(" ")[0], text.replace(/^go /, ""));
+  const button = element("button", text.split(" ")[0], text.replace(/^go /, "").replaceAll("_", " "));
   button.onclick = () => send(text, BUTTON);
   return button;
 }

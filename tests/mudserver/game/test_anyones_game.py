@@ -112,7 +112,7 @@ def test_an_argument_must_be_a_candidate_or_in_the_vocabulary(write):
         '    def bet(self, *args): self.event("bet", *args)\n    @verb("tap cup")'
     )
     ann = Client(load_world(write("Shells", '@verb("tap cup")', verbs)).new_game(1))
-    assert ann.type("bet 1 on red") == "You cannot bet that."
+    assert ann.type("bet 1 on red") == "You cannot bet 1 red."
     assert ann.percepts == ["A bet ann86 1 red", "E fail ann86 bet unsuitable"]
     assert ann.type("tap red; bet 1 on red").endswith("bet: you 1 red")
     assert "bet 10 red" in ann.game.actions(ann.id)
