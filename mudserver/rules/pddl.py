@@ -70,7 +70,7 @@ def _parsed(parser: Callable[[str], Any], text: str, file: str) -> Any:
         return parser(text.lower())
     except UnexpectedInput as error:
         rows = text.splitlines()
-        number = error.line if 0 < error.line <= len(rows) else len(rows)
+        number = error.line if 0 < error.line <= len(rows) else len(rows) or 1
         rest = "".join(rows[number - 1 : number])[max(error.column - 1, 0) :].split()
         found = f"`{rest[0][:40]}`" if rest and error.line > 0 else "the end of the file"
         raise UserError(f"{file}:{number}: {found} is unexpected, or not supported") from None

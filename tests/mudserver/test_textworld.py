@@ -13,7 +13,7 @@ from mudserver.catalog import load_world
 from mudserver.common.errors import UserError
 from tests.mudserver.game.dungeon.test_playing import Client
 
-if os.environ.get("CI") and platform.machine() == "x86_64":  # the extra `test` has it there
+if os.environ.get("CI") and platform.machine() == "x86_64":  # it has a wheel only there
     import textworld
 else:
     textworld = pytest.importorskip("textworld")
