@@ -40,6 +40,15 @@ def _layout(
     return floor, reached[1:]
 
 
+class Note(NamedTuple):
+    """What was last sensed in a cell. The player's map is drawn from these alone."""
+
+    breeze: bool
+    stench: bool
+    gold: bool
+    ways: tuple[str, ...]  # the directions with no rock
+
+
 @lru_cache(4096)
 def _sensed(
     player: str,
@@ -49,8 +58,9 @@ def _sensed(
     stench: bool,
     bag: int,
     arrows: int,
-) -> Sensations:
-    return dict.fromkeys(
+) -> tuple[Note, Sensations]:
+    ways = tuple(way for way, side in zip(DIRECTIONS, sides, strict=True) if side != "rock")
+    return Note(breeze, stench, floor == "gold", ways), dict.fromkeys(
         (
             *((way, (side,)) for way, side in zip(DIRECTIONS, sides, strict=True)),
             ("floor", (floor,)),
@@ -61,15 +71,6 @@ def _sensed(
             ("player", (player,)),
         )
     )
-
-
-class Note(NamedTuple):
-    """What was last sensed in a cell. The player's map is drawn from these alone."""
-
-    breeze: bool
-    stench: bool
-    gold: bool
-    ways: tuple[str, ...]  # the directions with no rock
 
 
 class Cave:
@@ -92,20 +93,19 @@ class Cave:
     def sense(self, player: str) -> Sensations:
         """Return what the player senses, and note it for the map."""
         at, floor, trodden = self.at, self.floor, self.trodden
-        sides, ways, breeze, stench, gold = [], [], False, False, at in self.gold
-        for way, cell in around(at).items():
+        sides, breeze, stench = [], False, False
+        for cell in around(at).values():
             if cell in floor:
-                ways.append(way)
                 breeze |= cell in self.pits
                 stench |= cell in self.wumpuses
                 sides.append("trodden" if cell in trodden else "dark")
             else:
                 sides.append("rock")
-        trodden[at] = Note(breeze, stench, gold, tuple(ways))
-        underfoot = "ladder" if at == LADDER else "gold" if gold else "bare"
-        return _sensed(
+        underfoot = "ladder" if at == LADDER else "gold" if at in self.gold else "bare"
+        trodden[at], sensed = _sensed(
             player, tuple(sides), underfoot, breeze, stench, self.bag, self.arrows
-        ).copy()
+        )
+        return sensed.copy()
 
     def number(self, cell: Cell) -> int:
         return (cell[1] - 1) * self.size + cell[0]

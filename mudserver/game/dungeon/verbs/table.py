@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 from mudserver.game.commands import Refusal, Verbs, did_you_mean, either
@@ -15,6 +16,7 @@ _FILLERS = frozenset({"the", "a", "an", "at", "up", "to", "my"})
 T = TypeVar("T", bound=Thing)
 
 
+@lru_cache(maxsize=1024)
 def nouns(words: str) -> list[str]:
     """Return the words that name a command's object.
 
