@@ -56,6 +56,8 @@ def actions(
 
 
 def _command(rule: Any) -> str:
+    if not rule.command_template.isprintable():
+        raise UserError(f"the command of its rule {rule.name} is not plain text")
     verb, *words = rule.command_template.split()
     kept = (word for word in words if word in DIRECTIONS or _PLACEHOLDER.fullmatch(word))
     return " ".join((verb, *kept))

@@ -23,7 +23,7 @@ class _Variable(msgspec.Struct):
 
 class _Proposition(msgspec.Struct):
     name: Annotated[str, msgspec.Meta(pattern=r"^[\w/]+\Z")]
-    arguments: list[_Variable]
+    arguments: Annotated[list[_Variable], msgspec.Meta(min_length=1)]
 
 
 class _Condition(msgspec.Struct):
@@ -83,7 +83,7 @@ def load(path: Path, settings: Sequence[str]) -> TextWorldPlan:
         return _plan(game, GameLogic.parse(game.KB.logic), path.stem, story)
     except Exception as error:  # the parser's errors have no base, and the parts may not agree
         cause = f"it does not define {error}" if isinstance(error, KeyError) else str(error)
-        raise UserError(f"{source} cannot be played: {cause.splitlines()[0][:200]}") from None
+        raise UserError(f"{source} cannot be played: {' '.join(cause.split())[:200]}") from None
 
 
 def _plan(game: _Game, logic: Any, name: str, story: bytes) -> TextWorldPlan:
@@ -106,7 +106,7 @@ def _plan(game: _Game, logic: Any, name: str, story: bytes) -> TextWorldPlan:
         for kind in types:
             members[kind].append(words[key])
     facts = facts_of(game.world)
-    if sum(fact.startswith(f"at {PLAYER} ") for fact in facts) != 1:
+    if sum(f"at {PLAYER} {room}" in facts for room in members["r"]) != 1:
         raise UserError("its player must be in one room")
     rules = [rule for _, rule in sorted(logic.rules.items()) if rule.command_template]
     templates = {rule: grounding.template(logic, rule) for rule in rules}

@@ -134,6 +134,7 @@ def test_random_play_agrees_with_textworld(file):
 
 def test_it_passes_the_trial_of_any_game(file, monkeypatch):
     monkeypatch.setattr("mudserver.building.trial.MOST_STEPS", 60)
+    monkeypatch.setattr("mudserver.building.trial.PLAY_SECONDS", 60)
     assert "copied and pickled" in try_game(load_world(file))
 
 

@@ -52,6 +52,7 @@ SERIALS = itertools.count()
 def write(tmp_path, monkeypatch):
     """Return a function that saves one of the two games, perhaps edited, and names it."""
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("mudserver.building.trial.PLAY_SECONDS", 60)  # on any machine, alike
     save_examples(ROOT / "docs/games.md", tmp_path)
     sources = {"Shells": (tmp_path / "shells.py").read_text(), "Bell": BELL}
 
