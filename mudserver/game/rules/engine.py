@@ -14,6 +14,7 @@ from mudserver.game.rules import narration, scenery
 from mudserver.game.rules.book import Form
 from mudserver.game.rules.mechanics import Happening, Mechanics
 from mudserver.game.rules.naming import Names
+from mudserver.game.rules.narration import FIRST_HINT
 from mudserver.game.rules.operators import FAIL, JOIN, LEAVE, LOSE, NO_RULE, WIN
 from mudserver.game.rules.plan import RulesPlan
 from mudserver.game.rules.reading import attempts_meant
@@ -43,12 +44,15 @@ class RulesGame(Game):
         self.players: dict[str, Player] = {}
         self._take_up(plan)
         self._begin_game()
+        self._untouched_at: int | None = self.now
 
     def join(self, name: str, *, reads: bool = False, progress: Progress | None = None) -> str:
         record = msgspec.convert(progress or {}, Record)
         player = Player(self.newcomer(name), name[0].upper() + name[1:], reads, record)
-        self.players[player.id] = player
-        self._enter(player, self.plan.welcome)
+        if not (self.players or self.plan.endless or self._untouched_at == self.now):
+            self._begin_game()  # or its time might have run out while nobody was there
+        self.players[player.id], self._untouched_at = player, None
+        self._enter(player, is_first=True)
         return player.id
 
     def leave(self, player: str, *, keeps: bool = False) -> None:
@@ -92,11 +96,12 @@ class RulesGame(Game):
 
     def shortcuts(self, player: str) -> list[str]:
         """Name what was made by its kind, as a person would."""
-        things, buttons = self.plan.book.things, {}
+        book, buttons = self.plan.book, {}
         for form, arguments in self._options(player):
+            kinds = map(without_serial, arguments)
             words = (
-                it if it in things else without_serial(it) if without_serial(it) in things else it
-                for it in arguments
+                kind if kind in book.kinds and word not in book.things else word
+                for word, kind in zip(arguments, kinds, strict=True)
             )
             buttons[" ".join((form.verb, *words))] = form.command.button
         return [command for command, is_shown in buttons.items() if is_shown][:MAX_SHORTCUTS]
@@ -155,11 +160,9 @@ class RulesGame(Game):
         self.mechanics.open(self.plan.book)
         self._sight.take(self.plan.book, self._happened().changes)
 
-    def _enter(self, player: Player, greeting: str) -> None:
+    def _enter(self, player: Player, is_first: bool = False) -> None:
         player.senses, player.view, player.visited, player.is_in = Senses(), {}, {}, True
         self.send(player.id, self.header(player.id))
-        if player.reads:
-            self._outboxes[player.id] += scenery.prose(greeting, "good")
         begun = [made_personal(fact, player.id) for fact in self.plan.book.personal]
         self.mechanics.announce(self.plan.book, (JOIN, (player.id,)), (), begun)
         self.mechanics.happening.unsettled.add(player.id)
@@ -169,6 +172,9 @@ class RulesGame(Game):
             del self.players[player.id]
             raise UserError(f"a game of {self.plan.name} is over as soon as it begins")
         self._deliver(newcomer=player)
+        if player.reads and is_first:  # later, this would push the ending off a small screen
+            sights, welcome = self.scenery(player), scenery.prose(self.plan.welcome, "good")
+            self._outboxes[player.id] += (*welcome, *sights.look(), *sights.goals(), FIRST_HINT)
 
     def _withdraw(self, player: str) -> None:
         mechanics, book = self.mechanics, self.plan.book
@@ -263,17 +269,15 @@ class RulesGame(Game):
     ) -> list[Line]:
         names, sights = self.names(), self.scenery(reader)
         lines = [*narration.told(happening.firings, reader, before, names)]
-        moved = not reader.visited or any(
+        moved = any(
             (it.kind, it.name, it.args[:1]) == ("+", scenery.LOCATION, (reader.id,))
             for it in changes
         )
-        if not lines and before != {}:
-            lines += narration.plainly(perceived, self.plan.book.forms, reader, names, moved)
-            lines += () if moved else sights.news(changes)
-        if moved:
-            lines += sights.look()
-        if before == {}:
-            lines += (*sights.goals(), narration.FIRST_HINT)
+        if before != {}:  # else the reader has just come in
+            if not lines:
+                lines += narration.plainly(perceived, self.plan.book.forms, reader, names, moved)
+                lines += () if moved else sights.news(changes)
+            lines += sights.look() if moved else ()
         if changes:
             room = scenery.room_of(reader) or ""
             reader.visited[room] = self._ways(room, scenery.exits_of(reader))
@@ -313,4 +317,4 @@ class RulesGame(Game):
             self._withdraw(player.id)
         for player in ended:
             if not player.is_in:
-                self._enter(player, "")
+                self._enter(player)

@@ -47,7 +47,9 @@ class Names:
 
     def a(self, word: str) -> str:
         title = self.title(word)
-        if not self._takes_article(word) or title.startswith(UNCOUNTED):
+        if not self._takes_article(word):
+            return self.the(word)
+        if title.startswith(UNCOUNTED):
             return title
         return f"{'an' if title[0] in 'aeiou' else 'a'} {title}"
 

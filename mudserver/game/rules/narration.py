@@ -100,5 +100,5 @@ def ending(reader: Player, winners: Sequence[Player], result: int) -> list[Line]
     else:
         names = either([winner.name for winner in winners], "and")
         verdict = line(f"{names} {'have' if winners[1:] else 'has'} won.", "good")
-    again = f"Your score is {reader.record.points:,}. A new game begins."
-    return [verdict, line(again, "hint"), line("")]
+    again = f"Your score is {reader.record.points:,}. A new game begins: `look` around."
+    return [verdict, line(again, "hint")]

@@ -137,6 +137,23 @@ def test_what_is_sensed_bit_by_bit_is_what_a_fresh_look_finds(play, world):
     assert try_game(load_world(world)).startswith("It was played")
 
 
+def test_a_game_is_not_used_up_while_nobody_is_there(play):
+    table = play(world="lighthouse", names=())
+    for _ in range(2):
+        table.wait(2000)
+        table.game.join("ann")
+        assert "miles boat 15" in table.sensed()
+        table.wait(100)
+        table.game.leave("ann86")
+
+
+def test_a_button_names_what_was_made_by_its_kind(play):
+    table = play(world="bakery")
+    table.wait(60)
+    table.type("north")
+    assert "get egg" in table.game.shortcuts("ann86")
+
+
 WALKTHROUGHS = {
     "lighthouse": """n; e; get all; w; u; pull lever; d; s; d; get oil; u; fish; fish; fish; fish;
         fish; fish; 40; w; w; get rope; cut rope; e; e; n; give fish to cat; get matches; u; u;
