@@ -1,6 +1,6 @@
 """A world of rules as its drivers see it. Its players share one game, until one of them wins."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -62,7 +62,7 @@ class RulesGame(Game):
     def command(self, player: str, text: str) -> None:
         actor, (verb, *arguments) = self.players[player], text.split() or [""]
         form = self.plan.book.forms.get((verb, len(arguments)))
-        if form and self._are_exact(actor, arguments):
+        if form and self._are_exact(actor, form, arguments):
             self._attempt(actor, form, tuple(arguments))
         else:
             self.dispatch(player, text, verbs_of(self.plan.book), self, actor)
@@ -71,7 +71,7 @@ class RulesGame(Game):
         """Carry out a verb of the world's own, however loosely its arguments were typed."""
         typed = tuple(words.split())
         exact = next((form for form in forms if len(form.kinds) == len(typed)), None)
-        if exact and self._are_exact(actor, typed):
+        if exact and self._are_exact(actor, exact, typed):
             return self._attempt(actor, exact, typed)
 
         def could_work(form: Form, arguments: Arguments) -> bool:
@@ -183,11 +183,12 @@ class RulesGame(Game):
         mechanics.settle(book)
         self._deliver()
 
-    def _are_exact(self, actor: Player, words: Iterable[str]) -> bool:
+    def _are_exact(self, actor: Player, form: Form, words: Sequence[str]) -> bool:
         """Say whether each word stands for itself alone, as those of a bot do."""
         book, view, known = self.plan.book, actor.view, self.mechanics.facts.mentions
-        for word in words:
-            if view is not None and word in view and word not in book.kinds:
+        for kind, word in zip(form.kinds, words, strict=True):
+            is_candidate = (kind, (word,)) in actor.senses.open
+            if is_candidate or (view is not None and word in view and word not in book.kinds):
                 continue
             if not (word in known or word in book.constants):
                 return False
