@@ -1,15 +1,14 @@
 """A command's arguments: what each form of `usage` can take now, and which of them a line names."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import combinations, islice, pairwise, product
+from itertools import islice, product, zip_longest
 
 from mudserver.game.commands import Refusal, either
+from mudserver.game.lexicon import Lexicon, words_of
 from mudserver.game.senses import Sensation
 
 MAX_COMMANDS = 10_000
-MAX_WORDS = 16
-_FILLERS = ("a", "an", "the", "my", "at", "to", "from", "on", "onto", "in", "into", "with", "up")
+MAX_CHOICES = 8  # in a question
 
 Candidates = Mapping[str, Collection[str]]  # for each argument's name, and for `*`
 
@@ -57,51 +56,22 @@ def understand(
     exact = tuple(text.split())
     if len(exact) in map(len, forms) and all(word in listed["*"] for word in exact):
         return exact
-    if len(words := _words(text)) > MAX_WORDS:
-        return None
-    idle = {*_FILLERS, *fillers}
-    if idle.issuperset(words) and not all(forms):
-        return ()
-    readings = [
-        [
-            _closest(words[start:end], argument, listed, idle)
-            for argument, (start, end) in zip(form, pairwise((0, *cuts, len(words))), strict=True)
-        ]
-        for form in forms
-        if form
-        for cuts in combinations(range(1, len(words)), len(form) - 1)
-    ]
-    whole = (reading for reading in readings if all(names for _, names in reading))
-    best = min(whole, key=lambda reading: sum(distance for distance, _ in reading), default=[])
-    for _, names in best:
-        if len(names) > 1:
-            choices = (name.replace("_", " ") for name in names[:8])
-            raise Refusal("ambiguous", f"Which do you mean: {either(choices)}?")
-    return tuple(names[0] for _, names in best) or None
+    nouns = (name for form in forms for name in form)  # as in `the red cup`
+    lexicon, words = Lexicon({it: [it] for it in listed["*"]}, [*fillers, *nouns]), words_of(text)
+    by_misfits: dict[int, dict[tuple[str, ...], None]] = {}
+    for form in forms:
+        for reading in lexicon.readings(words, len(form)):
+            misfits = sum(
+                it not in listed.get(name, ()) for name, it in zip(form, reading, strict=True)
+            )
+            by_misfits.setdefault(misfits, {})[reading] = None
+    _, best = min(by_misfits.items(), default=(0, {}))
+    require_one([it.replace("_", " ") for it in reading] for reading in best)
+    return next(iter(best), None)
 
 
-def _closest(
-    phrase: list[str], argument: str, listed: Candidates, idle: set[str]
-) -> tuple[int, list[str]]:
-    """Return the names that a phrase fits best: whole, by some words, or by their beginnings.
-
-    Of those that fit equally well, the argument's own candidates come first.
-    """
-    fitting: dict[int, list[str]] = {}
-    for name in listed["*"]:
-        parts = _words(name)
-        said = [word for word in phrase if word in parts or not (word in idle or word == argument)]
-        if said and all(_begins_any(word, parts) for word in said):
-            looseness = (said != parts) + (not set(said) <= set(parts))
-            unsuitable = name not in listed.get(argument, ())
-            fitting.setdefault(2 * looseness + unsuitable, []).append(name)
-    return min(fitting.items(), default=(0, []))
-
-
-def _begins_any(word: str, parts: list[str]) -> bool:
-    """A number must be given whole: `b1` is not short for `b12`."""
-    return word in parts or (word.isalpha() and any(part.startswith(word) for part in parts))
-
-
-def _words(text: str) -> list[str]:
-    return re.sub(r"_|\b-", " ", text.lower().replace("'", "")).split()
+def require_one(readings: Iterable[Iterable[str]]) -> None:
+    """Ask about the first argument on which readings differ, each given as its things' titles."""
+    for titles in zip_longest(*readings, fillvalue="nothing more"):
+        if len(choices := [*dict.fromkeys(titles)]) > 1:
+            raise Refusal("ambiguous", f"Which do you mean: {either(choices[:MAX_CHOICES])}?")

@@ -1,18 +1,14 @@
-"""What things are called in prose, and what a person's words for them mean."""
+"""What things are called, in prose and by a person who types."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import combinations, islice, pairwise, product
+from collections.abc import Container, Iterable, Mapping
 
+from mudserver.game.lexicon import Lexicon
 from mudserver.game.rules.book import GOAL, Book
 from mudserver.game.rules.sight import Player
 from mudserver.game.rules.tables import Thing
 from mudserver.percepts import without_serial
-from mudserver.rules.facts import Arguments
-from mudserver.rules.numbers import number
 
-FILLERS = frozenset("the a an my some to at with on onto in into from for of up and".split())  # noqa: SIM905
-MAX_WORDS, MAX_READINGS = 16, 200
 UNCOUNTED = "some "  # begins the title of what takes no article of its own
 
 
@@ -56,11 +52,6 @@ class Names:
     def _takes_article(self, word: str) -> bool:
         return self.entry(word) is not None and not self.title(word)[0].isupper()
 
-    def spellings(self, word: str) -> list[str]:
-        entry = self.entry(word)
-        called = " ".join((self.title(word), *(entry.aliases if entry else ())))
-        return [word.lower(), without_serial(word).lower(), *typed_words(called)]
-
     def nameable(self, player: Player) -> list[str]:
         """Return the words that a player could mean: what is in view first."""
         sensed = (it for name, words in player.senses.open if name != GOAL for it in words)
@@ -71,43 +62,10 @@ class Names:
         )
         return [*dict.fromkeys([*filter(None, player.view or ()), *others])]
 
-    def meanings(self, phrase: Sequence[str], among: Sequence[str]) -> list[str]:
-        """Return what some words name: by whole words if they can, and else by beginnings."""
-        if len(phrase) == 1 and number(phrase[0]) is not None:
-            return [*phrase]
-        spelled = [(word, self.spellings(word)) for word in among]
-        for fits in str.__eq__, str.startswith:
-            found = [
-                word
-                for word, spellings in spelled
-                if all(any(fits(known, it) for known in spellings) for it in phrase)
-            ]
-            if found:
-                return found
-        return []
+    def lexicon(self, player: Player, numbers: Iterable[str] = ()) -> Lexicon:
+        things = (*self.nameable(player), *numbers)
+        return Lexicon({thing: self._called(thing) for thing in things})
 
-    def readings(self, words: Sequence[str], count: int, among: Sequence[str]) -> list[Arguments]:
-        """Return the ways to take typed words as so many arguments, in their order."""
-        for kept in [it for it in words if it not in FILLERS], words:
-            if found := [*islice(self._split(kept, count, among), MAX_READINGS)]:
-                return found
-        return []
-
-    def _split(self, words: Sequence[str], count: int, among: Sequence[str]) -> Iterator[Arguments]:
-        if not (count and words):
-            yield from [()] * (not count and not words)
-            return
-        known: dict[tuple[int, int], list[str]] = {}
-        for cuts in combinations(range(1, len(words)), count - 1):
-            spans = [*pairwise([0, *cuts, len(words)])]
-            for start, stop in (span for span in spans if span not in known):
-                known[start, stop] = self.meanings(words[start:stop], among)
-            yield from product(*map(known.__getitem__, spans))
-
-
-def typed_words(text: str) -> list[str]:
-    """
-    >>> typed_words("The Cat's bun, 2.5.")
-    ['the', "cat's", 'bun', '2.5']
-    """
-    return [*filter(None, (word.strip('.,;:!?"') for word in text.lower().split()))][:MAX_WORDS]
+    def _called(self, word: str) -> tuple[str, ...]:
+        aliases = entry.aliases if (entry := self.entry(word)) else ()
+        return word, without_serial(word), self.title(word), *aliases

@@ -7,9 +7,10 @@ from typing import Protocol
 from mudserver.common.errors import printable
 from mudserver.game.base import Output
 from mudserver.game.commands import Refusal, Verbs
+from mudserver.game.lexicon import words_of
 from mudserver.game.prose import Line, line
 from mudserver.game.rules.book import Book, Form
-from mudserver.game.rules.naming import Names, typed_words
+from mudserver.game.rules.naming import Names
 from mudserver.game.rules.reading import usage_of
 from mudserver.game.rules.scenery import Scenery
 from mudserver.game.rules.sight import Player
@@ -89,8 +90,8 @@ def wait(game: Stage, player: Player, words: str) -> None:
 
 def look(game: Stage, player: Player, words: str) -> None:
     """Look around, or at one thing."""
-    names, typed = game.names(), [it for it in typed_words(words) if it != "around"]
-    readings = names.readings(typed, 1, names.nameable(player))
+    typed = [word for word in words_of(words) if word != "around"]
+    readings = game.names().lexicon(player).readings(typed, 1) if typed else []
     if typed and not readings:
         raise Refusal("not_found", "You see no such thing.")
     sights = game.scenery(player)
