@@ -98,9 +98,9 @@ def caves() -> Iterator[Row]:
 
 def smithies() -> Iterator[Row]:
     ours, masters = [], []
-    for explains, seed in product((True, False), range(REPORTED_SEED, REPORTED_SEED + 5)):
+    for explains, seed in product(("yes", "no"), range(REPORTED_SEED, REPORTED_SEED + 5)):
         factory = review.planner(smithy.WANT, verbs=smithy.VERBS)
-        log = smithy.play(smithy.Smithy(seed, explains), factory, 6)
+        log = smithy.play(factory, seed, 6, f"explains={explains}")
         ours.append(smithy.sales_an_hour(log, 5, 6))
         masters.append(smithy.masters_rate(seed))
     what = "Sales in a smithy's sixth hour, whether or not it says why a command fails"

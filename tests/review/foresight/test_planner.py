@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 from random import Random
 
 import pytest
@@ -49,11 +50,32 @@ def young_life():
     return played(review.planner(OFFER, DIE), duration=5 * HOUR)
 
 
-@pytest.mark.parametrize("explains", [True, False])
+@pytest.mark.parametrize("explains", ["yes", "no"])
 def test_six_hours_teach_it_a_world_of_other_verbs(explains):
-    factory = review.planner(smithy.WANT, verbs=smithy.VERBS)
-    log = smithy.play(smithy.Smithy(4, explains), factory, 6)
+    log = smithy.play(review.planner(smithy.WANT, verbs=smithy.VERBS), 4, 6, f"explains={explains}")
     assert smithy.sales_an_hour(log, 5, 6) >= 0.6 * smithy.masters_rate(4) > 20
+
+
+class DisguisedSmith:
+    """A planner that perceives each word in disguise, and whose own words are revealed."""
+
+    def __init__(self, disguise, player, random):
+        self.disguise, self.meanings = disguise, {}
+        factory = review.planner(f"E {self.hide('sell')} SELF", verbs=map(self.hide, smithy.VERBS))
+        self.planner = factory(self.hide(player), random)
+        self.pause = self.planner.pause
+
+    def hide(self, word):
+        self.meanings[hidden := self.disguise(word)] = word
+        return hidden
+
+    def perceive(self, it):
+        self.planner.perceive(
+            Percept(it.t, it.kind, self.hide(it.name), (*map(self.hide, it.args),))
+        )
+
+    def act(self):
+        return " ".join(self.meanings[word] for word in self.planner.act().split())
 
 
 def test_renaming_every_word_changes_nothing():
@@ -65,34 +87,18 @@ def test_renaming_every_word_changes_nothing():
         name = disguises.setdefault(kind, "z" * (99 - len(disguises)) + "q")
         return name + word[len(kind) :]
 
-    def reveal(word):
-        kind = without_serial(word)
-        return next(k for k, name in disguises.items() if name == kind) + word[len(kind) :]
-
-    plain = smithy.play(smithy.Smithy(4), review.planner(smithy.WANT, verbs=smithy.VERBS), 1.5)
-    factory = review.planner(f"E {disguise('sell')} SELF", verbs=map(disguise, smithy.VERBS))
-    assert smithy.play(smithy.Smithy(4), factory, 1.5, disguise, reveal) == plain
+    _, *plain = smithy.play(review.planner(smithy.WANT, verbs=smithy.VERBS), 4, 1.5)
+    _, *disguised = smithy.play(partial(DisguisedSmith, disguise), 4, 1.5)
+    assert disguised == plain
     assert smithy.sales_an_hour(plain, 0, 1.5) > 0
 
 
 def test_things_that_share_one_stem_are_told_apart_by_their_kinds():
-    class Anonymous(smithy.Smithy):
-        def _sense(self):
-            return [self._hidden(each) for each in super()._sense()]
+    def anonymous(word):
+        kind = without_serial(word)
+        return word if kind in (word, "room", "spock") else "item" + word[len(kind) :]
 
-        def command(self, line):
-            real = {self._name(thing): thing for thing in self.where}
-            said = super().command(" ".join(real.get(word, word) for word in line.split()))
-            return [self._hidden(each) for each in said]
-
-        def _hidden(self, each):
-            return Percept(each.t, each.kind, each.name, tuple(map(self._name, each.args)))
-
-        def _name(self, word):
-            kind = without_serial(word)
-            return word if kind in (word, "room", "smith") else "item" + word[len(kind) :]
-
-    log = smithy.play(Anonymous(4), review.planner(smithy.WANT, verbs=smithy.VERBS), 3)
+    log = smithy.play(partial(DisguisedSmith, anonymous), 4, 3)
     assert smithy.sales_an_hour(log, 2, 3) > 15
 
 
