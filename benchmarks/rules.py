@@ -89,7 +89,7 @@ def rows() -> Iterator[Row]:
     misled = sum("omen" in each for each in words)
     yield Row("Rules that heed one of a dozen meaningless sensations", misled, at_most=0)
     shares = []
-    for puzzle in puzzles.PUZZLES.values():
+    for puzzle in puzzles.PUZZLES:
         learned, held_out = (
             puzzles.play(puzzle, seed, failures=0.3, omens=24)
             for seed in (REPORTED_SEED, REPORTED_SEED + 1)

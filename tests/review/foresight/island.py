@@ -1,16 +1,20 @@
-"""A dozen rooms and seven verbs that are nothing like the dungeon's, played at random."""
+"""Random play on benchmarks/worlds/island.toml, among omens and gulls that mean nothing."""
 
-from itertools import count
+from itertools import count, groupby
 from random import Random
 
-from mudserver.percepts import Header, Percept
+from benchmarks.play import WORLDS
+from mudserver.game.base import PLAYER_SERIAL
+from mudserver.percepts import Percept
+from wanderer import simulate
 
 ROOMS = [f"cove{n}" for n in range(12)]
 STEPS = {"sunwise": 1, "widdershins": -1, "across": 6}
 TOOL_FOR = {"oak": "axe", "reed": "sickle", "ore": "pick", "clay": "spade"}
 YIELD = {"oak": "plank", "reed": "straw", "ore": "ingot", "clay": "brick"}
 GATE = "cove3", "across"  # which is shut unless the lamp is lit
-SPROUTS_AFTER = 12.5
+VERBS = *["walk"] * 3, *["work"] * 2, "grip", "fish", "flick", "sell", "sow"
+OMENS = 12
 
 
 def exits():
@@ -21,95 +25,58 @@ def exits():
     }
 
 
-class Island:
-    """Omens change at any time, even with an attempt, and gulls cry for no reason."""
+class Castaway:
+    """Acts at random, halfway between one source's growth and the next."""
 
-    def __init__(self, seed, omens=12):
-        self.random, self.omens, self.serials = Random(seed), omens, count(100)
-        self.log, self.open, self.t, self.sown = [Header(1, "me")], {}, 0.0, []
-        self.room, self.tool, self.source, self.goods = ROOMS[0], "axe0", None, []
-        for tool in TOOL_FOR.values():
-            self.say(f"+ {tool} {tool}0")
-        self.say("+ in me cove0", "+ grips me axe0")
-        self.regrow()
+    def __init__(self, player, random):
+        self.random, self.open, self.pauses = random, {}, iter([0.5])
+        self.seeds = (f"seed{n}" for n in count(1) if not str(n).endswith(PLAYER_SERIAL))
 
-    def say(self, *texts):
-        for kind, name, *args in map(str.split, texts):
-            self.log.append(Percept(self.t, kind, name, tuple(args)))
-            self.open[" ".join([name, *args])] = kind == "+"
+    def perceive(self, percept):
+        if percept.kind == "+" and percept.args:
+            self.open[percept.name, percept.args[-1]] = None
+        elif percept.kind == "-" and percept.args:
+            del self.open[percept.name, percept.args[-1]]
 
-    def regrow(self):
-        if self.source:
-            self.say(f"- {self.source.rstrip('0123456789')} {self.source}")
-        kind = self.random.choice([*TOOL_FOR])
-        self.source = f"{kind}{next(self.serials)}"
-        self.say(f"+ {kind} {self.source}")
+    def pause(self):
+        return next(self.pauses, 1)
 
-    def walk(self):
-        way = self.random.choice([*STEPS])
-        self.say(f"A walk me {way}")
-        if (self.room, way) == GATE and not self.open.get("lit"):
-            return self.say("E stumble me")
-        self.say(f"- in me {self.room}")
-        self.room = exits()[self.room, way]
-        return self.say(f"+ in me {self.room}")
+    def act(self):
+        match verb := self.random.choice(VERBS):
+            case "walk":
+                words = [*STEPS]
+            case "work":
+                words = self.sensed(*TOOL_FOR)
+            case "grip":
+                words = [
+                    it for it in self.sensed(*TOOL_FOR.values()) if ("grips", it) not in self.open
+                ]
+            case "sell":
+                words = self.sensed("has")
+            case "sow":
+                words = [next(self.seeds)]
+            case _:
+                return verb
+        return f"{verb} {self.random.choice(words)}" if words else self.act()
 
-    def grip(self):
-        tool = self.random.choice([f"{it}0" for it in TOOL_FOR.values() if f"{it}0" != self.tool])
-        self.say(f"A grip me {tool}", f"- grips me {self.tool}", f"+ grips me {tool}")
-        self.tool = tool
+    def sensed(self, *names):
+        return [word for name, word in self.open if name in names]
 
-    def work(self):
-        self.say(f"A work me {self.source}")
-        kind = self.source.rstrip("0123456789")
-        if self.random.random() < (0.9 if self.tool == f"{TOOL_FOR[kind]}0" else 0.05):
-            self.gain("win", YIELD[kind])
 
-    def gain(self, event, kind):
-        self.goods.append(thing := f"{kind}{next(self.serials)}")
-        self.say(f"E {event} me {thing}", f"+ {kind} {thing}", f"+ has me {thing}")
+def with_noise(percepts, player, random):
+    """Omens change, and gulls cry, at the very time of an attempt."""
+    shown = set()
+    for t, (first, *rest) in groupby(percepts, lambda percept: percept.t):
+        yield from (first, *rest)
+        if first.kind == "A" and random.random() < 0.3:
+            yield Percept(t, "E", "gull", ())
+        for n in range(OMENS * (first.kind == "A")):
+            if random.random() < 0.05 * (1 + n % 4):
+                yield Percept(t, "-" if n in shown else "+", f"omen{n}", (player, "red")[: n % 3])
+                shown ^= {n}
 
-    def fish(self):
-        self.say("A fish me")
-        if self.room == "cove7" and self.random.random() < 0.7:
-            self.gain("catch", "eel")
 
-    def flick(self):
-        self.say("A flick me", "- lit" if self.open.get("lit") else "+ lit")
-
-    def sell(self):
-        if self.goods:
-            thing = self.goods.pop(self.random.randrange(len(self.goods)))
-            self.say(
-                f"A sell me {thing}", f"- has me {thing}", f"- {thing.rstrip('0123456789')} {thing}"
-            )
-
-    def sow(self):
-        seed = f"seed{next(self.serials)}"
-        self.say(f"A sow me {seed}", f"E bury me {seed}")
-        if self.open.get("lit"):
-            self.sown.append((self.t + SPROUTS_AFTER, seed))
-
-    def drift(self):
-        for n in range(self.omens):
-            if self.random.random() < 0.05 * (1 + n % 4):
-                omen = f"omen{n}{['', ' me', ' me red'][n % 3]}"
-                self.say(f"{'-' if self.open.get(omen) else '+'} {omen}")
-
-    def play(self, attempts):
-        verbs = (
-            [self.walk] * 3
-            + [self.work] * 2
-            + [self.grip, self.fish, self.flick, self.sell, self.sow]
-        )
-        for second in range(1, attempts + 1):
-            self.t = second - 0.5
-            while self.sown and self.sown[0][0] <= self.t:
-                self.say(f"E sprout {self.sown.pop(0)[1]}")
-            self.regrow()
-            self.t = float(second)
-            self.random.choice(verbs)()
-            if self.random.random() < 0.3:
-                self.say("E gull")
-            self.drift()
-        return self.log
+def play(seed, attempts):
+    batches = simulate(WORLDS / "island.toml", seed=seed, bots={"me": Castaway}, moves=attempts)
+    header, *percepts = (entry for batch in batches for entry in batch["me"])
+    return [header, *with_noise(percepts, header.player, Random(f"noise {seed}"))]

@@ -36,7 +36,7 @@ def assert_counted_exactly(rules, log):
 
 @cache
 def on_the_island():
-    log = island.Island(seed=1).play(3000)
+    log = island.play(seed=1, attempts=3000)
     return log, review.rules(log)
 
 
@@ -47,9 +47,9 @@ def in_the_dungeon():
 
 
 @pytest.mark.parametrize("name", puzzles.PUZZLES)
-@pytest.mark.parametrize("options", [{"player": None}, {"failures": 0.4, "omens": 12}])
+@pytest.mark.parametrize("options", [{"anonymous": True}, {"failures": 0.4, "omens": 12}])
 def test_a_puzzle_gives_its_exact_effects_in_a_few_rules(name, options):
-    log, held_out = (puzzles.play(puzzles.PUZZLES[name], seed, 12, **options) for seed in (1, 2))
+    log, held_out = (puzzles.play(name, seed, 12, **options) for seed in (3, 4))
     rules = plain_rules(log)
     assert matcher.exact_share(rules, held_out) == 1
     assert len(rules) <= 5
@@ -58,7 +58,7 @@ def test_a_puzzle_gives_its_exact_effects_in_a_few_rules(name, options):
 
 
 def test_a_few_examples_of_each_verb_are_enough():
-    few, many = (puzzles.play(puzzles.PUZZLES["blocks"], 1, 1, steps) for steps in (16, 300))
+    few, many = (puzzles.play("blocks", 1, 1, steps) for steps in (16, 300))
     assert matcher.exact_share(plain_rules(few), many) == 1
 
 
@@ -100,7 +100,7 @@ def test_the_island_gives_its_tools_and_map_and_ignores_its_omens():
     lines = [" ".join(rule.clauses()) for rule in most_useful(rules)]
     for source, tool in island.TOOL_FOR.items():
         when = f"work ?x when {source} ?x, grips SELF ?y, {tool} ?y"
-        assert f"{when} then win SELF ?z, + {island.YIELD[source]} ?z, + has SELF ?z" in lines
+        assert f"{when} then gain SELF ?z, + {island.YIELD[source]} ?z, + has SELF ?z" in lines
     ways = {(*rule.entry.old, *rule.entry.arguments): rule for rule in rules if rule.entry}
     assert {way: rule.entry.new[0] for way, rule in ways.items()} == island.exits()
     assert [way for way, rule in ways.items() if ("lit",) in rule.when] == [island.GATE]
@@ -138,7 +138,7 @@ def test_renaming_every_word_changes_nothing():
     def backwards(text):
         return text if text == "SELF" or text[0] == "?" else text[::-1]
 
-    renamed = [Header(1, "em")]
+    renamed = [Header(1, backwards(log[0].player))]
     renamed += [
         Percept(it.t, it.kind, it.name[::-1], (*map(backwards, it.args),)) for it in log[1:]
     ]
