@@ -25,6 +25,7 @@ BENCHMARKS = {
     "sources": "Reading other formats",
     "python_api": "The Python interface",
     "simulator": "The simulator",
+    "pddl_games": "PDDL problems as games",
     "gym": "The Gymnasium environments",
     "textworld_games": "TextWorld",
     "server_cpu": "The server's CPU",
