@@ -1,4 +1,4 @@
-"""Sales in worlds/smithy.toml, and a master who shows how many can be made."""
+"""Sales in benchmarks/worlds/smithy.toml, and a master who shows how many can be made."""
 
 from collections.abc import Iterator
 from random import Random
