@@ -62,6 +62,8 @@ class Audit:
         if any(str(percept).startswith(f"E fail {self.player}") for percept in percepts):
             if must_succeed:
                 raise Fault("`actions` offered a command that then failed")
+        elif not (percepts[1:] or any(self._fits(tuple(line.split()[1:]), it) for it in forms)):
+            return  # a game need not say that an attempt has failed
         elif forms and not any(self._fits(attempt.args[1:], form) for form in forms):
             listed = either(f"`{' '.join((attempt.name, *form))}`" for form in forms)
             raise Fault(f"`{attempt}` succeeded, but does not fit the usage {listed}")

@@ -1,5 +1,6 @@
 """A PDDL problem as facts and rules: typed STRIPS, negation, equality and conditional effects."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -19,6 +20,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.rule import Rule, Words, is_variable
 
 ANY_TYPE = "object"
+SUPPORTED = ":typing :negative-preconditions :equality :conditional-effects"
 RESERVED = ("goal",)  # a sensation of this name would be taken for what the world asks
 _problem_parser = cache(ProblemParser)  # which takes as long to build as fifty problems to read
 
@@ -60,6 +62,11 @@ def read_task(domain_text: str, problem_text: str, domain_file: str, problem_fil
 
 @lru_cache(8)
 def _domain(text: str, file: str) -> Any:
+    """The library refuses what a domain uses without requiring it, as many do."""
+    heading = r"\(\s*domain\s+[^\s()]+\s*\)"
+    if not re.search(r"\(\s*:requirements", text, re.I):
+        text = re.sub(heading, r"\g<0> (:requirements)", text, count=1, flags=re.I)
+    text = re.sub(r"(\(\s*:requirements)", rf"\1 {SUPPORTED}", text, flags=re.I)
     return _parsed(DomainParser(), text, file)
 
 

@@ -9,6 +9,7 @@ from mudserver.game.rules.book import ANY_WORD, GOAL, SEE, SENSE
 from mudserver.game.rules.mechanics import MAX_FACTS
 from mudserver.game.rules.narration import MENTION
 from mudserver.game.rules.operators import (
+    FAIL,
     JOIN,
     LEAVE,
     WIN,
@@ -155,10 +156,9 @@ class _Vocabulary:
             yield from map(origin.mistake, _unknown(fact, self._facts, "makes {} true"))
             yield from map(origin.mistake, self._slips(fact[1:], self._words))
         for name, origin in source.hidden.items():
-            if not origin.part and name not in self._facts:
-                yield origin.mistake(
-                    f"there is no {name} to hide.{did_you_mean(name, self._facts)}"
-                )
+            if not origin.part and name not in (known := {FAIL, *self._facts, *self._events}):
+                advice = did_you_mean(name, sorted(known))
+                yield origin.mistake(f"there is no {name} to hide.{advice}")
         sensed = {name: counts for name, counts in self._facts.items() if name not in source.hidden}
         sensed |= {name: it | sensed.get(name, set()) for name, it in self._derived.items()}
         for pattern, (_, origin) in source.descriptions.items():

@@ -66,6 +66,9 @@ class RulesGame(Game):
             self._attempt(actor, form, tuple(arguments))
         else:
             self.dispatch(player, text, verbs_of(self.plan.book), self, actor)
+            if FAIL in self.plan.book.hidden:
+                outbox = self._outboxes[player]
+                outbox[:] = (it for it in outbox if not isinstance(it, Percept) or it.name != FAIL)
 
     def obey(self, actor: Player, forms: Sequence[Form], words: str) -> None:
         """Carry out a verb of the world's own, however loosely its arguments were typed."""

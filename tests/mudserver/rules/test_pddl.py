@@ -56,6 +56,13 @@ def test_the_world_does_not_depend_on_pythons_hashes(problem):
     assert other.decode().strip() == load_world(problem).header.world_hash
 
 
+@pytest.mark.parametrize("required", ["", "(:requirements :strips)"])
+def test_a_domain_need_not_list_what_it_requires(problem, required):
+    world = load_world(problem)
+    problem.with_name("domain.pddl").write_text(DOMAIN.replace(DOMAIN.split("\n")[1], required))
+    assert load_world(problem).plan == world.plan
+
+
 def test_a_domain_may_be_elsewhere(problem):
     moved = problem.with_name("domain.pddl").rename(problem.with_name("post.pddl"))
     with pytest.raises(UserError, match="--set domain=FILE"):

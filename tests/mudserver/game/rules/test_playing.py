@@ -137,6 +137,15 @@ def test_what_is_sensed_bit_by_bit_is_what_a_fresh_look_finds(play, world):
     assert try_game(load_world(world)).startswith("It was played")
 
 
+def test_events_and_failures_can_be_hidden(play):
+    rules = "eat ?x when food ?x then munch SELF, - ?x"
+    table = play(rules, "food bun, rock flint", 'hidden = ["munch", "fail"]')
+    assert table.type("eat flint", "eat air", "eat bun") == [
+        *("A eat ann flint", "A eat ann", "A eat ann bun", "- food bun"),
+    ]
+    assert try_game(table.world).startswith("It was played")
+
+
 def test_a_game_is_not_used_up_while_nobody_is_there(play):
     table = play(world="lighthouse", names=())
     for _ in range(2):
