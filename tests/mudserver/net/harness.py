@@ -20,7 +20,7 @@ from mudserver.net.web import serve_web
 from mudserver.percepts import LogParser
 
 PATIENCE = 20  # seconds; only a failing test waits this long
-PROMPT = r"(?:hp|arrows)[^\n]*> "
+PROMPT = r"(?:hp|arrows|points)[^\n]*> "
 PASSWORD = "correct horse"
 
 _SUBNEGOTIATION = re.compile(rb"\xff\xfa(.)(.*?)\xff\xf0", re.DOTALL)

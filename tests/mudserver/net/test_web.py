@@ -115,8 +115,9 @@ def test_a_long_absence_replays_only_so_much_and_says_so(server):
     with socket_to(server) as first:
         token = enter(first, "ann")
         first.close(CloseCode.GOING_AWAY)
-    bob.ask(*[f"say {number} {'x' * 900}" for number in range(150)])
-    server.inside(server.hub.playing["ann86"].view.show)  # or the last of it could come as news
+    for start in range(0, 150, 10):  # in small frames, since each is kept or forgotten whole
+        bob.ask(*[f"say {number} {'x' * 900}" for number in range(start, start + 10)])
+        server.inside(server.hub.playing["ann86"].view.show)
     with socket_to(server, subprotocols=[f"resume.{token}.0"]) as second:
         second.send("quit")
         replayed = "".join(second)
