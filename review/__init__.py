@@ -30,13 +30,14 @@ if TYPE_CHECKING:
         score_percepts,
     )
     from review.foresight.planner import planner
-    from review.foresight.rules import Rule, rules
+    from review.worldmodel import Rule, WorldModel, rules
 else:
     # Apart from `review.api`, which loads numba and every predictor.
     _HOMES = {
-        "Rule": "review.foresight.rules",
+        "Rule": "review.worldmodel",
+        "WorldModel": "review.worldmodel",
         "planner": "review.foresight.planner",
-        "rules": "review.foresight.rules",
+        "rules": "review.worldmodel",
     }
 
     def __getattr__(name):
@@ -57,6 +58,7 @@ __all__ = [
     "Rule",
     "Stream",
     "UserError",
+    "WorldModel",
     "check",
     "forecast_cases",
     "load",

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from mudserver.common.errors import printable
 from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
+from mudserver.rules.numbers import is_sum
 
 Words = tuple[str, ...]  # a percept's kind, name and arguments, or a sensation's name and arguments
 
@@ -69,6 +70,11 @@ class Rule:
     section: str | None = None  # its heading, if it is among the most useful
     comparisons: tuple[Words, ...] = ()  # such as ("?n", ">=", "5")
     after: float = 0.0  # and in how many seconds at least
+    remembers: bool = False  # it names facts that are out of sight, such as the map's
+    fails: bool = False  # it says what comes in place of a success
+    is_lenient: bool = False  # an effect that was so already counts as having come
+    restates: bool = False  # it repeats other rules in a plainer form, for programs
+    since: int = 0  # the step from which it was counted, if the world changed then
 
     def __str__(self) -> str:
         is_sure = self.chance == 1 and not self.support
@@ -108,8 +114,10 @@ class Rule:
 
     @property
     def is_plain(self) -> bool:
-        """Whether `on`, `when` and `unless` say all of its conditions."""
-        return not (self.counts or self.given or self.comparisons)
+        """Whether matching words against the open sensations is all that it takes to apply."""
+        computes = any(is_whole_thing(it) or any(map(is_sum, it)) for it in self.then)
+        needs_more = self.counts or self.given or self.comparisons or self.remembers
+        return not (needs_more or computes or self.is_lenient)
 
     def mentions(self, word: str) -> bool:
         """Say whether it has a word, in any letter case, with or without its serial number."""
@@ -121,13 +129,17 @@ class Rule:
     def as_json(self) -> dict[str, Any]:
         """Return the rule as `review rules --json` prints it."""
         outcome = {"then": [*map(list, self.then)], "chance": self.chance}
+        delay = {"after": self.after} if self.after else {}
+        delay |= {} if self.within is None else {"within": self.within}
         if self.at_once:
-            return self.at_once.as_json() | {"later": outcome | {"within": self.within}}
+            return self.at_once.as_json() | {"later": outcome | delay}
         conditions = {"if": [*map(list, self.when)], "unless": [*map(list, self.unless)]}
         counts = [{"of": list(c.of), c.bound.replace(" ", "_"): c.number} for c in self.counts]
         more = {} if self.is_plain else {"counts": counts, "given": [*map(list, self.given)]}
         more |= {"comparisons": [*map(list, self.comparisons)]} if self.comparisons else {}
-        return {"on": list(self.on), **conditions, **more, **outcome, "support": self.support}
+        more |= {"remembers": True} if self.remembers else {}
+        record = outcome | delay | {"support": self.support}
+        return {"on": list(self.on), **conditions, **more, **record}
 
 
 def _effect(percept: Words) -> str:
@@ -151,3 +163,8 @@ def _quoted(word: str) -> str:
 
 def is_variable(word: str) -> bool:
     return word == SELF or word.startswith("?")
+
+
+def is_whole_thing(effect: Words) -> bool:
+    """`- ?x` ends every fact that names it."""
+    return effect[0] == "-" and len(effect) == 2 and is_variable(effect[1])

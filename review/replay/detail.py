@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from mudserver.percepts.pattern import words_of
 from review.core.stream import BEGIN, Indices, Mask, first_occurrences
-from review.foresight.rules.history import sensation_spans
 from review.replay.accounts import Account
 from review.replay.log import Log, Words, shown
 
@@ -62,7 +61,14 @@ def _lasting(log: Log) -> Indices:
     opens = np.array([words[0] == "+" for words in log.words])
     is_header = steps["role"] == BEGIN
     symbols = np.where(is_header, 0, steps["symbol"])
-    starts, stops = sensation_spans(steps, np.where(is_header, -1, np.array(numbers)[symbols]))
+    sensation = np.where(is_header, -1, np.array(numbers)[symbols])
+    # Each holds until the next step that names it, or else until its episode ends.
+    starts = np.flatnonzero(sensation >= 0)
+    starts = starts[np.argsort(sensation[starts], kind="stable")]
+    episode_ends = np.append(np.flatnonzero(is_header), len(steps))
+    stops = episode_ends[episode_ends.searchsorted(starts, side="right")]
+    again = np.flatnonzero(np.diff(sensation[starts]) == 0)
+    stops[again] = np.minimum(stops[again], starts[again + 1])
     lasting = np.zeros(len(steps), np.intp)
     lasting[starts] = (stops - starts) * opens[symbols[starts]]
     return lasting

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from review.foresight.rules import learn_rules
 from review.replay.accounts import Account
 from review.replay.log import Log, shown
+from review.worldmodel.page import printed
+from review.worldmodel.rulebook import HOLDS, Rulebook
 
 MOST_RULES = 250
 MOST_EPISODES, MOST_EARLY = 100, 5
@@ -31,9 +32,9 @@ class RankedEpisode(NamedTuple):
     early: bool  # it came while the model was still learning, and may be quite ordinary
 
 
-def linked_rules(log: Log) -> list[LinkedRule]:
-    """Return the most useful first. A log past the learner's limits raises a UserError."""
-    rules = learn_rules([log.stream])[:MOST_RULES] if "A" in log.kinds else []
+def linked_rules(log: Log, book: Rulebook) -> list[LinkedRule]:
+    """Return the most useful first."""
+    rules = [it for it in printed(book.everything()) if it.section != HOLDS][:MOST_RULES]
     return [
         LinkedRule(
             [*map(shown, rule.clauses())],

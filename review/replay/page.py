@@ -24,6 +24,7 @@ from review.replay.story import QUOTE, tell
 from review.replay.turns import find_firsts, find_turns
 from review.report.charts import PALETTE
 from review.report.counting import counted
+from review.worldmodel.learning import learn
 
 SCRIPTS = ("steps", "words", "search", "moment", "map", "timeline", "main")  # in one module
 
@@ -48,10 +49,11 @@ def replay_page(
     firsts, turns = find_firsts(log), find_turns(log)
     ranked = list(ranked_episodes(log, guide))
     try:
-        rules = linked_rules(log)
+        book = learn([stream]) if "A" in log.kinds else None
     except UserError as reason:
-        rules, notices = [], [*notices, f"No rules were learned: {reason}."]
-    journey = find_journey(log)
+        book, notices = None, [*notices, f"No rules were learned: {reason}."]
+    rules = linked_rules(log, book) if book else []
+    journey = find_journey(log, book.setting.scene) if book else None
     layout = lay_out(journey) if journey and len(journey.names) <= MAX_PLACES else None
 
     links = [moment.row for moment in moments]

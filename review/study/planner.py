@@ -13,7 +13,6 @@ from mudserver.common.durations import seconds
 from mudserver.common.version import VERSION
 from mudserver.percepts import Header, read_log, without_serial
 from mudserver.percepts.pattern import SELF, Pattern
-from review.foresight.rules import most_useful, rules
 from review.report.blocks import Aside, Block, Cell, Column, Figure, Report, Section, Table, said
 from review.report.charts import PALETTE, Axis, Plot, Poster, Series
 from review.report.contents import FOUND, METHOD
@@ -22,6 +21,7 @@ from review.report.statistics import estimate
 from review.study.logs import Recipe
 from review.study.options import Design
 from review.sweep.sweep import Sweep
+from review.worldmodel import rules
 
 HOUR = 3600
 PERIODS = 24  # into which a life is cut
@@ -179,5 +179,5 @@ def _kinds(lives: Mapping[str, Sequence[Life]]) -> Table:
 
 def _rules_of(log: Path) -> Iterator[Block]:
     yield said("These are the first rules that <code>review rules</code> finds in {}.", log.name)
-    rows = [[str(rule)] for rule in most_useful(rules(log))[:RULES_SHOWN]]
+    rows = [[str(rule)] for rule in rules(log)[:RULES_SHOWN] if rule.section]
     yield Table("rules", "What attempts lead to", [Column("Rule")], rows)

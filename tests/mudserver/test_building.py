@@ -95,7 +95,7 @@ def test_how_a_file_is_saved_changes_nothing(saved):
     assert load_world(saved(text.replace("\n", "\r\n"), "utf-8-sig")) == load_world()
     with pytest.raises(UserError, match="save it as UTF-8"):
         load_world(saved(text, "utf-16"))
-    with pytest.raises(UserError, match="no world papervile: give .*paperville"):
+    with pytest.raises(UserError, match=r"no world papervile: give .*paperville"):
         load_world("papervile")
 
 

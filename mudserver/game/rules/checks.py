@@ -16,7 +16,6 @@ from mudserver.game.rules.operators import (
     Choice,
     Operator,
     conditions_of,
-    is_whole_thing,
 )
 from mudserver.game.rules.source import Source, Written
 from mudserver.game.world import Mistake
@@ -24,7 +23,7 @@ from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.matching import bound_by, query, variables_in
 from mudserver.rules.numbers import VARIABLE, is_sum, number
-from mudserver.rules.rule import Rule, Words, is_variable
+from mudserver.rules.rule import Rule, Words, is_variable, is_whole_thing
 
 MAX_RULES, MAX_PARTS, MAX_ARGUMENTS = 10_000, 1000, 16  # the parts of a rule are its items
 LEAST_DELAY, LONGEST_DELAY = 0.1, 1e9

@@ -9,7 +9,7 @@ from typing import Any, Self
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.matching import Query, bound_by, filler, query, variables_in
 from mudserver.rules.parser import Passage
-from mudserver.rules.rule import Rule, Words, is_variable
+from mudserver.rules.rule import Rule, is_whole_thing
 
 PLAYERS = "SELF"  # the relation that lists them, which no rule can spell
 EVENT = "E "  # before the name of an event, while it stands among the facts for `given`
@@ -34,11 +34,6 @@ def conditions_of(rule: Rule) -> Rule:
         given=rule.given,
         comparisons=rule.comparisons,
     )
-
-
-def is_whole_thing(effect: Words) -> bool:
-    """`- ?x` ends every fact that names it."""
-    return effect[0] == "-" and len(effect) == 2 and is_variable(effect[1])
 
 
 class Operator:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from math import log2
 
-from review.foresight.covering import Price
+from review.foresight.planner.covering import Price
 from review.foresight.planner.operators import Condition, Example
 from review.foresight.planner.situation import AT, Fact, Place, at
 from review.foresight.planner.steps import Command

@@ -10,7 +10,7 @@ from math import inf
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
-from review.foresight.covering import cover, exact_pair, meeting
+from review.foresight.planner.covering import cover, exact_pair, meeting
 from review.foresight.planner.features import (
     ARGUMENTS,
     Feature,

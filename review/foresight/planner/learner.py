@@ -1,8 +1,8 @@
 """Keeps the planner's first steps, and reads them anew when it changes its mind about the words."""
 
-from review.foresight.places import PlaceFinder
 from review.foresight.planner.agent import Agent
 from review.foresight.planner.knowledge import Knowledge
+from review.foresight.planner.places import PlaceFinder
 from review.foresight.planner.steps import Step
 from review.foresight.planner.vocabulary import Survey, Vocabulary
 

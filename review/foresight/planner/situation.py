@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
-from review.foresight.places import Sensation, shape_of
+from review.foresight.planner.places import Sensation, shape_of
 from review.foresight.planner.steps import Step
 from review.foresight.planner.vocabulary import Vocabulary, description, is_identifier, kind_of
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mudserver.percepts import Percept
 from mudserver.percepts.pattern import SELF, Pattern
-from review.foresight.places import Sensation
+from review.foresight.planner.places import Sensation
 
 Command = tuple[str, ...]  # a verb and its arguments
 WAIT: Command = ()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
-from review.foresight.places import Sensation, Shape, shape_of
+from review.foresight.planner.places import Sensation, Shape, shape_of
 from review.foresight.planner.steps import Step
 
 kind_of = lru_cache(maxsize=1 << 12)(without_serial)

@@ -152,6 +152,7 @@ def test_jumping(reviewed, visit):
     page.keyboard.press("]")
     assert f"#at={number(page)}" == page.locator(".pins a").nth(pin).get_attribute("href")
 
+    page.locator("#rules summary").first.click()
     rule = page.locator(".rules tr", has_text="then miss SELF").first
     for link, borne_out in zip(rule.locator("a").all(), (True, False), strict=True):
         link.click()

@@ -19,6 +19,7 @@ from review.replay.log import Log
 from review.replay.moments import FUTURES, LONGEST_FUTURE, SurpriseFinder
 from review.replay.page import replay_page
 from review.sources import read_stream
+from review.worldmodel.learning import learn
 from tests.support import percept, run
 
 
@@ -75,7 +76,7 @@ def test_key_moments_are_the_planted_ones_without_repeats(model):
 
 def test_it_says_why_a_log_of_attempts_has_no_rules():
     verbs = [percept(f"A verb{t} me", t) for t in range(501)]
-    why = "No rules were learned: 501 verbs are past the limit of 500."
+    why = "No rules were learned: its verbs are past the limit of 500."
     assert why in sections(verbs, "vomm")["story"]
     assert "rules" not in sections(events("aab"), "vomm")["story"]
 
@@ -112,8 +113,12 @@ def test_pausing_changes_no_score_and_gives_no_hindsight(brawl, model):
     assert times == (blind.sample(request).micros / MICROS).tolist()
 
 
+def journey_of(stream):
+    return find_journey(Log(stream), learn([stream]).setting.scene)
+
+
 def layout_of(path):
-    journey = find_journey(Log(read_stream(path, Reading())))
+    journey = journey_of(read_stream(path, Reading()))
     return journey and (journey, lay_out(journey))
 
 
@@ -152,7 +157,7 @@ def test_commands_that_name_goals_give_no_directions():
         ]
         entries += [percept(text, t) for text in (f"A walk me r{there}", *changes)]
         here = there
-    layout = lay_out(find_journey(Log(Stream.of(entries))))
+    layout = lay_out(journey_of(Stream.of(entries)))
     points = np.array(layout.points)
     radii = np.hypot(*(points - points.mean(axis=0)).T)
     assert not layout.compass and len(layout.roads) == 10

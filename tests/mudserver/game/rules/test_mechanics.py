@@ -9,7 +9,7 @@ import review
 from mudserver.catalog import varied
 from mudserver.common.errors import UserError
 from mudserver.rules.rule import spelled
-from review.foresight.rules import page
+from review.worldmodel import page
 from wanderer import simulate
 
 
@@ -203,7 +203,7 @@ def test_a_page_of_learned_rules_plays_as_the_world_did(play, world_file, width)
         play(world=path),
         [it for batch in simulate(path, seed=1, duration=30_000) for it in batch],
     )
-    printed = "\n".join(line for line, _ in page.lines(review.rules(log), width))
+    printed = "\n".join(line for line, _ in page.lines(page.printed(review.rules(log)), width))
     opening = "\n".join(spelled((it.name, *it.args)) for it in log[1:] if not it.t)
     learned, random = play(printed, opening), Random(2)
     for _ in range(200):

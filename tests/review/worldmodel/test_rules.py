@@ -11,8 +11,9 @@ from benchmarks.play import played
 from benchmarks.rules import claimed_weaknesses, exits_found, plain_rules, true_weaknesses
 from mudserver.percepts import Header, Percept, encode
 from review.core.stream import Stream
-from review.foresight.rules import history, learn_rules, most_useful, page
-from tests.review.foresight import island
+from review.worldmodel import experience, page
+from review.worldmodel.learning import learn
+from tests.review.worldmodel import island
 from tests.support import run
 
 
@@ -23,6 +24,10 @@ def log_of(*texts, player="me"):
         t += kind == "A"
         log.append(Percept(t, kind, name, tuple(args)))
     return log
+
+
+def most_useful(rules):
+    return [rule for rule in rules if rule.section]
 
 
 def said(*logs, about=None):
@@ -100,24 +105,24 @@ def test_the_island_gives_its_tools_and_map_and_ignores_its_omens():
     lines = [" ".join(rule.clauses()) for rule in most_useful(rules)]
     for source, tool in island.TOOL_FOR.items():
         when = f"work ?x when {source} ?x, grips SELF ?y, {tool} ?y"
-        assert f"{when} then gain SELF ?z, + {island.YIELD[source]} ?z, + has SELF ?z" in lines
+        (line,) = (it for it in lines if it.startswith(f"{when} then gain SELF ?z"))
+        assert f"+ {island.YIELD[source]} ?z" in line and "+ has SELF ?z" in line
     ways = {(*rule.entry.old, *rule.entry.arguments): rule for rule in rules if rule.entry}
     assert {way: rule.entry.new[0] for way, rule in ways.items()} == island.exits()
     assert [way for way, rule in ways.items() if ("lit",) in rule.when] == [island.GATE]
-    assert not any(rule.mentions("omen") for rule in rules)
-    gulls = [rule for rule in rules if rule.mentions("gull")]
-    assert gulls and not any(rule.when or rule.unless or rule.section for rule in gulls)
+    assert not any(rule.mentions("omen") or rule.mentions("gull") for rule in rules)
     assert_counted_exactly([rule.as_json() for rule in rules if rule.is_plain], log)
 
 
 def test_what_comes_later_has_a_key_of_its_own():
     (rule,) = (rule for rule in on_the_island()[1] if rule.mentions("sprout"))
-    assert str(rule).startswith("sow ?x   when lit   then, within 13 s: sprout ?x")
+    assert str(rule).startswith("sow ?x   when lit   then, after 12.5 s: sprout ?x")
     written = rule.as_json()
     assert (written["then"], written["chance"]) == ([["E", "bury", "SELF", "?x"]], 1)
     assert written["later"] == {
         "then": [["E", "sprout", "?x"]],
-        "within": 13,
+        "after": 12.5,
+        "within": 12.5,
         "chance": rule.chance,
     }
     assert rule.chance > 0.97
@@ -136,7 +141,7 @@ def test_renaming_every_word_changes_nothing():
     log, rules = on_the_island()
 
     def backwards(text):
-        return text if text == "SELF" or text[0] == "?" else text[::-1]
+        return text if text in ("SELF", "way") or text[0] == "?" else text[::-1]
 
     renamed = [Header(1, backwards(log[0].player))]
     renamed += [
@@ -153,7 +158,7 @@ def test_renaming_every_word_changes_nothing():
 
 
 def test_a_sample_keeps_an_exit_taken_once_and_counts_on_everything(monkeypatch):
-    monkeypatch.setattr(history, "MAX_PAIRS", 1)
+    monkeypatch.setattr(experience, "MOST_EXAMPLES", 100)
     walk = "A go me out;- in a;+ in b", "A go me back;- in b;+ in a"
     log = log_of(
         "+ in a", *walk * 1700, "A go me back;- in a;+ in c;A go me out;- in c;+ in a", *walk * 1500
@@ -208,7 +213,7 @@ def test_a_rule_claims_no_pair_of_kinds_for_which_it_fails(skill):
 @pytest.mark.parametrize("skill", [0, 0.95])
 def test_failures_by_chance_split_no_rule(skill):
     assert said(quarry(skill, tools_matter=False), about="crack") == [
-        "hew ?x when is ?x ?y then crack ?x"
+        "hew ?x when is ?x ?y unless holds SELF ?x then crack ?x"  # it never hewed its tool
     ]
 
 
@@ -218,9 +223,10 @@ def test_things_that_are_made_and_then_kept_are_new_things():
         f"A smelt me a{n};- has me a{n};- is a{n} ore;+ has me b{n};+ is b{n} ingot"
         for n in range(60)
     )
-    (rule,) = review.rules(log_of(*making), about="ingot")
-    assert {("+", "has", "SELF", "?z"), ("+", "is", "?z", "ingot")} <= set(rule.then)
-    assert rule.record == "100% of 60"
+    brief, plain = review.rules(log_of(*making), about="ingot")
+    assert brief.then == (("-", "?x"), ("+", "has", "SELF", "?y"), ("+", "is", "?y", "ingot"))
+    assert plain.is_plain and ("-", "is", "?x", "ore") in plain.then
+    assert brief.record == plain.record == "100% of 60"
 
 
 def test_the_table_fits_a_terminal():
@@ -237,7 +243,7 @@ def test_the_command_prints_a_table_or_json_about_a_word(tmp_path):
     assert str(rules[0]) in table and "gull" not in table
     assert "across to cove9 (lit)" in table
     about = json.loads(run("review", "rules", path, "--about", "EEL", "--json").stdout)
-    assert about["rules"] == [rule.as_json() for rule in review.rules(path, about="eel")] != []
+    assert about["rules"] == [it.as_json() for it in review.rules(path, about="eel")] != []
     assert "has the word 'kraken'" in run("review", "rules", path, "--about", "kraken").stdout
 
 
@@ -256,7 +262,7 @@ def test_a_logs_text_stays_text():
 )
 def test_a_log_with_no_attempts_or_too_many_verbs_is_refused(entries, message):
     with pytest.raises(review.UserError, match=message):
-        learn_rules([Stream.of(entries)])
+        learn([Stream.of(entries)])
 
 
 def babble(random):

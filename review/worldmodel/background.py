@@ -1,0 +1,90 @@
+"""What goes on whatever is attempted, and which events only say that an attempt has failed."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from math import log2
+
+from mudserver.percepts.pattern import SELF
+from review.worldmodel.scene import Transition
+from review.worldmodel.steps import Effect
+
+Sign = tuple[str, str, int]  # an effect's kind, name and arity
+
+ENOUGH = 50  # attempts, before anything can be seen to go on regardless
+COINCIDENCE = 0.01  # the chance that what happens by itself does so just as an attempt is made
+
+
+def sign_of(effect: Effect) -> Sign:
+    return effect[0], effect[1][0], len(effect[1][1])
+
+
+@dataclass(slots=True)
+class _Record:
+    by_verb: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
+    tied: int = 0  # times that it named only the attempt's arguments
+    alone: int = 0  # times that nothing changed with it
+    naming: int = 0  # times that it named the verb
+
+
+class Background:
+    def __init__(self) -> None:
+        self._tries = Counter[str]()
+        self._records = defaultdict[Sign, _Record](_Record)
+        self._spontaneous: set[Sign] = set()
+
+    def note(self, change: Transition) -> None:
+        if not (attempt := change.step.attempt):
+            self._spontaneous.update(map(sign_of, change.effects * (not change.step.is_opening)))
+            return
+        verb, given = attempt[0], set(attempt[1])
+        if change.moved:  # which hides some of what goes on, as scenery
+            return
+        self._tries[verb] += 1
+        is_alone = not change.effects or change.effects[-1][0] == "E"
+        for kind, (name, args) in change.effects:
+            record = self._records[kind, name, len(args)]
+            record.by_verb[verb] += 1
+            if kind == "E":
+                record.alone += is_alone
+                record.naming += verb in args
+            if given.issuperset(args):
+                record.tied += len(args) > (SELF in args)
+
+    def noise(self) -> dict[Sign, float]:
+        """Return the signs that come no more with one verb than another, with their chances."""
+        total = self._tries.total()
+        if total < ENOUGH or len(self._tries) < 2:
+            return {}
+        noise, rare = dict[Sign, float](), dict[Sign, float]()
+        for sign, record in self._records.items():
+            times = sum(record.by_verb.values())
+            expected = {verb: times * self._tries[verb] / total for verb in record.by_verb}
+            dependence = sum(n * log2(n / expected[verb]) for verb, n in record.by_verb.items())
+            if (
+                5 * max(record.tied, record.naming) < 4 * times
+                and dependence < len(self._tries) + 6
+            ):
+                (noise if len(record.by_verb) > 1 else rare)[sign] = min(times / total, 0.99)
+            elif times < 3:
+                rare[sign] = times / total
+        # Where most is noise, what is too rare to judge is likely to be so too.
+        is_mostly_noise = 2 * len(noise) > len(self._records) - len(rare)
+        return noise | rare if is_mostly_noise else noise
+
+    def usual_events(self) -> set[tuple[str, str]]:
+        """Return the events that mostly come with no change, and so do not tell how things end."""
+        records = self._records.items()
+        return {sign[:2] for sign, it in records if 4 * it.alone > sum(it.by_verb.values())}
+
+    def coincidence(self, sign: Sign) -> float:
+        return COINCIDENCE * (sign in self._spontaneous)
+
+    def refusals(self) -> set[Sign]:
+        """Return the events that name their verb or follow several, and come with no change."""
+        noise = self.noise()
+        return {
+            sign
+            for sign, it in self._records.items()
+            if (times := sum(it.by_verb.values())) == it.naming
+            or (len(it.by_verb) > 1 and it.alone == times and sign not in noise)
+        }

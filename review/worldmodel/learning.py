@@ -1,0 +1,42 @@
+"""From logs to a counted rulebook, and `review.rules`."""
+
+import gc
+from collections.abc import Sequence
+
+from mudserver.common.errors import UserError
+from mudserver.rules.rule import Rule
+from review.core.options import Reading
+from review.core.stream import Stream
+from review.sources.data import Data, stream_of
+from review.worldmodel.model import WorldModel
+from review.worldmodel.rulebook import Rulebook
+from review.worldmodel.simulation import counted
+from review.worldmodel.steps import steps_of
+
+
+def rules(*data: Data, about: str | None = None) -> list[Rule]:
+    """Learn what attempts lead to, from logs' names, streams or lists of percepts.
+
+    Return the rules, the most useful first, or only those that have the word `about`.
+    """
+    learned = learn([stream_of(each, Reading()) for each in data]).of_attempts()
+    return [rule for rule in learned if about is None or rule.mentions(about)]
+
+
+def learn(streams: Sequence[Stream]) -> Rulebook:
+    if not streams:
+        raise UserError("give a log to learn from")
+    # Examples make no cycles, and searching them for some would take a fifth of the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        model, steps = WorldModel(), steps_of(streams)
+        for step in steps:
+            model.take(step)
+        if not model.attempts:
+            sources = ", ".join(stream.source for stream in streams)
+            raise UserError(f"no attempts in {sources}: rules say what percepts of kind A lead to")
+        return counted(model.rulebook(), steps, len(streams[0].steps))
+    finally:
+        if was_collecting:
+            gc.enable()

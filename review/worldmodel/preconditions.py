@@ -1,0 +1,206 @@
+"""What a verb needs, between two bounds: Mitchell's version space (1982).
+
+The cautious bound is what held at every success, less what plainly means nothing: it keeps all
+that was true of the arguments, and of the rest only what failures or untried attempts call for.
+The other bound is as much of that as the failures prove.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from mudserver.percepts.pattern import SELF
+from review.worldmodel.conditions import LUCK, Condition, Conditions, Conjunction
+from review.worldmodel.covering import MOST_CONDITIONS, Cover, cover
+from review.worldmodel.rows import Rows, evidence, share, union
+from review.worldmodel.table import Match
+
+RARE = 0.25
+BENEFIT_OF_DOUBT = 10  # bits, for conditions that leave no failure unexplained
+MOST_DENIALS = 2  # unproved, about an argument: more are a roundabout way to list its kinds
+
+
+class Bounds(NamedTuple):
+    cautious: Conjunction
+    proved: Conjunction
+    telling: Conjunction  # the cautious ones, less those that another has always implied
+    successes: Rows
+
+
+class Trials(NamedTuple):
+    successes: Rows
+    failures: Rows
+    untried: Rows
+
+
+class Preconditions:
+    """`central` are the terms that its effects need, beside the arguments and the place."""
+
+    def __init__(self, conditions: Conditions, trials: Trials, central: Collection[int]) -> None:
+        self.conditions, self.trials, self.table = conditions, trials, conditions.table
+        self._central = {*range(self.table.near), *central}
+
+    def core(self, successes: Rows) -> list[Condition]:
+        """Return all that always held of the arguments, unless it holds of anything anywhere."""
+        conditions, table = self.conditions, self.table
+        sources = {table.terms[term].source for term in self._central}
+        return [
+            it
+            for it in conditions.common_to(successes)
+            if it.form == "when"
+            and conditions.rows[it] != table.all
+            and (it.literal in sources or self._is_about_arguments(it))
+        ]
+
+    def bounds(self, successes: Rows, known: Conjunction = ()) -> Bounds:
+        conditions, (_, failures, untried) = self.conditions, self.trials
+        common, core = conditions.common_to(successes), self.core(successes)
+        cautious = [*dict.fromkeys([*core, *known])]
+        unseen = conditions.meeting(cautious, untried)
+        plausible = {
+            it: 1 - share(conditions.rows[it], unseen)
+            for it in common
+            if self._is_plausible(it, unseen)
+        }
+        cautious += self._called_for(
+            common, successes, conditions.meeting(cautious, failures), plausible
+        )
+        proved = self._irredundant(cautious, failures)
+        cautious = [it for it in cautious if it in core or it in proved or it in known]
+        guesses = self._excluding(
+            [*plausible], successes, conditions.meeting(cautious, untried), {}
+        )
+        cautious += (it for it, is_clear in guesses if is_clear)
+        telling = list(cautious)
+        for it in reversed(cautious):
+            if any(self._implies(other, it) for other in telling if other != it):
+                telling.remove(it)
+        return Bounds(tuple(cautious), tuple(proved), tuple(telling), successes)
+
+    def alternatives(self) -> list[Bounds]:
+        """Return one pair of bounds or, where a verb works in several ways, a pair for each."""
+        conditions, (successes, failures, _) = self.conditions, self.trials
+        core, whole = self.core(successes), self.bounds(successes)
+        unexplained = conditions.meeting(core, failures)
+        found = cover(conditions, successes | unexplained, successes)
+        met = conditions.meeting(whole.cautious, successes | unexplained)
+        extras = (it for it in whole.proved if it not in core)
+        profit = evidence(met, successes | unexplained, successes) - self._price(extras)
+        if found.profit > profit and (split := self._split(found)):
+            return split
+        denials = {it for it in whole.cautious if it.form == "unless" and it.literal.terms}
+        is_roundabout = len(denials.difference(whole.proved)) > MOST_DENIALS
+        return (self._split(self._kinds(successes)) if is_roundabout else []) or [whole]
+
+    def _kinds(self, successes: Rows) -> Cover:
+        """Return the few kinds of which an argument has always been one, if there are such."""
+        rows = self.conditions.rows
+        for family in self.conditions.families:
+            kinds = [it for it in family if rows[it] & successes]
+            is_of_argument = any(it < self.table.arity for it in family[0].literal.terms)
+            if (
+                is_of_argument
+                and len(kinds) <= MOST_CONDITIONS
+                and not successes & ~union(map(rows.__getitem__, kinds))
+            ):
+                return Cover([(it,) for it in kinds])
+        return Cover([])
+
+    def _split(self, found: Cover) -> list[Bounds]:
+        conditions, (successes, failures, _) = self.conditions, self.trials
+        parts = {conditions.meeting(rule, successes): rule for rule in found.rules if rule}
+        split = [self.bounds(rows, rule) for rows, rule in parts.items() if rows]
+        if split and (left := successes & ~union(parts)):
+            rest = self.bounds(left)
+            if share(successes, conditions.meeting(rest.cautious, successes | failures)) > 0.5:
+                split.append(rest)  # or else they were luck
+        return split
+
+    def _price(self, conjunction: Iterable[Condition]) -> float:
+        return sum(self.conditions.price[it] for it in conjunction)
+
+    def _is_about_arguments(self, condition: Condition) -> bool:
+        literal = condition.literal
+        is_whole = None not in literal.slots and not literal.constants
+        has_argument = not literal.terms or min(literal.terms) < self.table.arity
+        return is_whole and has_argument and self._central.issuperset(literal.terms)
+
+    def _is_plausible(self, condition: Condition, unseen: Rows) -> bool:
+        """A player's habit looks like a condition, so with no proof take only the nearest."""
+        (form, literal, _), table = condition, self.table
+        is_tied = SELF in literal.slots or any(it < table.arity for it in literal.terms)
+        if form == "unless":
+            return is_tied and not (table.depth(literal) or table.places & {*literal.constants})
+        is_rare = share(self.conditions.rows[condition], unseen) < RARE
+        is_near = form == "when" and table.depth(literal) < 2
+        return is_near and (is_tied or bool(literal.terms) or is_rare)
+
+    def _called_for(
+        self,
+        common: list[Condition],
+        successes: Rows,
+        failures: Rows,
+        caution: dict[Condition, float],
+    ) -> list[Condition]:
+        """Return what the failures prove, and what few successes vouch for if that settles it."""
+        guesses = dict(self._excluding(common, successes, failures, caution))
+        clear, doubtful = ([it for it in guesses if guesses[it] == sure] for sure in (True, False))
+        left = self.conditions.meeting(clear, failures)
+        if self.conditions.meeting(doubtful, left):
+            return clear
+        bits = evidence(successes, successes | left, successes) + LUCK * len(doubtful)
+        is_rare = share(successes, successes | left) < RARE / 2
+        return [*guesses] if is_rare or bits + BENEFIT_OF_DOUBT > self._price(doubtful) else clear
+
+    def _excluding(
+        self,
+        common: list[Condition],
+        successes: Rows,
+        others: Rows,
+        caution: dict[Condition, float],
+    ) -> Iterator[tuple[Condition, bool]]:
+        """Yield conditions that rule out the others, and whether each is beyond luck."""
+        rows, price = self.conditions.rows, self.conditions.price
+        for _ in range(MOST_CONDITIONS):
+            worth = {
+                it: count * (2 + caution.get(it, 0)) / price[it]
+                for it in common
+                if (count := (others & ~rows[it]).bit_count())
+            }
+            if not worth:
+                return
+            best = max(worth, key=worth.__getitem__)
+            yield best, evidence(rows[best], successes | others, successes) > price[best]
+            others, common = others & rows[best], [*worth]
+
+    def _irredundant(self, cautious: list[Condition], failures: Rows) -> list[Condition]:
+        """Leave out, the dearest first, each condition without which no more failures get in."""
+        conditions, kept = self.conditions, list(cautious)
+        admitted = conditions.meeting(kept, failures)
+        for condition in sorted(cautious, key=conditions.price.__getitem__, reverse=True):
+            if conditions.meeting((it for it in kept if it != condition), failures) == admitted:
+                kept.remove(condition)
+        return kept
+
+    def _implies(self, premise: Condition, conclusion: Condition) -> bool:
+        """Say whether one fact about things has held wherever another has, whatever its words."""
+        (name, slots), (other_name, other_slots) = premise.literal, conclusion.literal
+        if {premise.form, conclusion.form} != {"when"} or None in slots:
+            return False
+        if not other_slots or not {*other_slots} <= {*premise.literal.terms}:
+            return False
+        for args, rows in self._facts[name, len(slots)]:
+            words = dict(zip(slots, args, strict=True))
+            if args == tuple(words[it] if isinstance(it, int) else it for it in slots):
+                implied = other_name, tuple(words[it] for it in other_slots)
+                if rows & ~self.table.held.get(implied, 0):
+                    return False
+        return True
+
+    @cached_property
+    def _facts(self) -> dict[tuple[str, int], list[Match]]:
+        facts = defaultdict[tuple[str, int], list[Match]](list)
+        for (name, args), rows in self.table.held.items():
+            facts[name, len(args)].append((args, rows))
+        return facts

@@ -1,0 +1,223 @@
+"""What is in view, and what is remembered of what is not.
+
+When the player moves, most of what closes has not ended: it is scenery, which has gone out of
+sight. So it is no effect of the move, and it is kept under the place that was left.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Fact, Facts
+from mudserver.rules.numbers import number
+from review.worldmodel.atlas import Atlas
+from review.worldmodel.places import Place
+from review.worldmodel.steps import Effect, Shape, Step, shape_of, without_player
+
+GOAL = "goal"
+WIN: Effect = ("E", ("win", (SELF,)))
+USED_UP = "\0used up"  # `- USED_UP x` stands for `- x`: every fact that names x has ended
+RECENT_PLACES = 32  # whose facts a rule may draw on
+
+
+@dataclass(slots=True)
+class Visit:
+    """A place as the player last left it."""
+
+    t: float
+    believed: dict[Fact, None]  # all that was open then
+    hidden: dict[Fact, None]  # of that, what closed as scenery
+    ended: list[Fact]  # and what seemed to end, which is scenery after all if it comes back
+
+
+@dataclass(slots=True)
+class Transition:
+    """A step, with its effects told apart from the scenery."""
+
+    step: Step
+    before: tuple[Fact, ...]
+    origin: Place
+    effects: list[Effect]
+    fresh: tuple[str, ...] = ()  # words that this game had not shown before
+    moved: bool = False
+    hidden: list[Fact] = field(default_factory=list)
+    shown: list[Fact] = field(default_factory=list)
+    # On coming back to a place: when it was left, and how it has changed since.
+    left: float | None = None
+    news: list[Effect] = field(default_factory=list)
+    is_refused: bool = False  # an event has named the verb, as `fail SELF go locked` does
+
+
+class Scene:
+    def __init__(self, place_shapes: tuple[Shape, ...] = ()) -> None:
+        self.place_shapes = place_shapes
+        self._place_names = {name for name, *_ in place_shapes}
+        self.minds_scenery = True  # or else it only keeps up with what is open, which is quicker
+        self.names: dict[str, None] = {}  # of all sensations so far
+        self.atlas = Atlas(self.names)
+        # By shape: how often a fact that closed at a move was there on return, less how often not.
+        self.returns = Counter[Shape]()
+        self._arrivals = Counter[Place]()
+        self._found: dict[
+            Place, dict[Fact, int]
+        ] = {}  # what was there at first, and how often since
+        self._begin()
+
+    def _begin(self) -> None:
+        self.facts = Facts()
+        self.open: tuple[Fact, ...] = ()
+        self.goals: dict[Fact, None] = {}
+        self.place: Place = ()
+        self.visits: dict[Place, Visit] = {}  # of the other places, the latest last
+        self.remembered: tuple[dict[Fact, None], ...] = ()  # of those lately seen
+        self._words: set[str] = set()
+        self._had_goals = False
+        self._lapsing: dict[tuple[Place, Effect], float] = {}
+        self.atlas.begin()
+
+    def apply(self, step: Step) -> Transition:
+        if step.is_opening:
+            self._begin()
+        change = Transition(step, self.open, self.place, [])
+        ended, begun = list[Fact](), list[Fact]()
+        for effect in step.effects:
+            kind, fact = effect
+            if kind == "E":
+                if not (effect == WIN and self._had_goals):  # which the goals explain
+                    change.effects.append(effect)
+                if step.attempt and step.attempt[0] in fact[1]:
+                    change.is_refused = True
+            elif fact[0] == GOAL and fact[1]:
+                self._note_goal(kind, (fact[1][0], fact[1][1:]))
+            else:
+                (begun if kind == "+" else ended).append(fact)
+        if ended or begun:
+            self._change(change, ended, begun)
+        return change
+
+    def is_place(self, fact: Fact) -> bool:
+        return fact[0] in self._place_names and shape_of(fact) in self.place_shapes
+
+    def is_scenery(self, fact: Fact) -> bool:
+        """Say whether facts like this are known to come back with their place."""
+        return self.returns[shape := shape_of(fact)] > 0 and shape not in self.place_shapes
+
+    def fixtures(self) -> dict[Place, list[Fact]]:
+        """Return what each place, and no other, has held on most visits."""
+        usual = {
+            place: [fact for fact, times in found.items() if 2 * times > self._arrivals[place]]
+            for place, found in self._found.items()
+        }
+        homes = Counter(fact for facts in usual.values() for fact in facts)
+        exits = {without_player(it) for ways in self.atlas.chart().values() for it in ways}
+        return {
+            place: [it for it in facts if homes[it] == 1 and it[1] not in exits]
+            for place, facts in usual.items()
+        }
+
+    def assume(self, place: Place, effect: Effect, until: float) -> None:
+        """Believe that something has changed out of sight, until it changes back."""
+        visit = self.visits[place]
+        visit.believed, visit.hidden = _with(visit.believed, *effect), _with(visit.hidden, *effect)
+        self._lapsing[place, effect] = until
+        self._recall()
+
+    def advance(self, t: float) -> None:
+        """Let the beliefs lapse whose time has come."""
+        if not self._lapsing:
+            return
+        for place, (kind, fact) in [it for it, until in self._lapsing.items() if until < t]:
+            del self._lapsing[place, (kind, fact)]
+            if visit := self.visits.get(place):
+                visit.hidden = _with(visit.hidden, "+" if kind == "-" else "-", fact)
+                self._recall()
+
+    def _recall(self) -> None:
+        latest = islice(reversed(self.visits.values()), RECENT_PLACES)
+        self.remembered = tuple([visit.hidden for visit in latest])
+
+    def _note_goal(self, kind: str, goal: Fact) -> None:
+        self._had_goals = True
+        if kind == "+":
+            self.goals[goal] = None
+        else:
+            self.goals.pop(goal, None)
+
+    def _change(self, change: Transition, ended: list[Fact], begun: list[Fact]) -> None:
+        facts, words = self.facts, self._words
+        for fact in begun:
+            if fact[0] in self._place_names and shape_of(fact) == self.place_shapes[0]:
+                self.place = without_player(fact)
+        change.moved = self.place != change.origin and self.minds_scenery
+        if change.moved:
+            change.shown = [fact for fact in begun if self._is_out_of_view(fact)]
+        for kind, fact in change.step.effects:
+            if kind == "-" and fact in facts.held:
+                facts.remove(fact)
+            elif kind == "+" and (fact[0] != GOAL or not fact[1]):
+                facts.add(fact)
+                self.names[fact[0]] = None
+                if not words.issuperset(fact[1]):
+                    change.fresh += tuple(word for word in fact[1] if word not in words)
+                    words.update(fact[1])
+        self.open = tuple(facts.held)
+        if change.moved:
+            change.hidden = [fact for fact in ended if self._is_out_of_view(fact)]
+            ended = [fact for fact in ended if fact not in change.hidden]
+            begun = [fact for fact in begun if fact not in change.shown]
+            self._travel(change, ended)
+        elif len(ended) > 1:
+            change.effects += self._used_up(ended)
+        change.effects += [("-", fact) for fact in ended]
+        change.effects += [("+", fact) for fact in begun]
+
+    def _is_out_of_view(self, fact: Fact) -> bool:
+        """Say whether a fact that changes at a move is scenery, while it is not open."""
+        shape, args = shape_of(fact), fact[1]
+        if shape in self.place_shapes:
+            return False
+        if self.returns.get(shape, 0) > 0:
+            return True
+        return bool(
+            shape[2] < 0 and args and args[0] not in self.facts.mentions and number(args[0]) is None
+        )
+
+    def _travel(self, change: Transition, ended: list[Fact]) -> None:
+        step, held = change.step, self.facts.held
+        if change.origin:
+            believed, hidden = dict.fromkeys(change.before), dict.fromkeys(change.hidden)
+            ended = [fact for fact in ended if not self.is_place(fact)]
+            self.visits[change.origin] = Visit(step.t, believed, hidden, ended)
+            if step.is_command and step.attempt:
+                self.atlas.note(change.origin, step.attempt, self.place)
+            self._arrivals[self.place] += 1
+            if (found := self._found.get(self.place)) is None:
+                found = self._found[self.place] = dict.fromkeys(change.shown, 0)
+            for fact in found:
+                found[fact] += fact in held
+        if visit := self.visits.pop(self.place, None):
+            for fact in visit.ended:
+                self.returns[shape_of(fact)] += 1 if ("+", fact) in step.effects else -1
+            missing = [fact for fact in visit.hidden if fact not in held]
+            change.left = visit.t
+            if missing:
+                change.news = [*self._used_up(missing), *(("-", fact) for fact in missing)]
+            change.news += [("+", fact) for fact in change.shown if fact not in visit.believed]
+        self._recall()
+
+    def _used_up(self, ended: list[Fact]) -> list[Effect]:
+        """A thing has several facts, unlike a mere value, and is used up when all have ended."""
+        subjects = dict.fromkeys(args[0] for _, args in ended if args)
+        return [
+            ("-", (USED_UP, (word,)))
+            for word in subjects
+            if word not in self.facts.mentions
+            and word != SELF
+            and sum(word in args for _, args in ended) > 1
+        ]
+
+
+def _with(facts: dict[Fact, None], kind: str, fact: Fact) -> dict[Fact, None]:
+    """Return a changed copy, since examples keep the original."""
+    return facts | {fact: None} if kind == "+" else {it: None for it in facts if it != fact}

@@ -1,0 +1,229 @@
+"""Learns what one verb needs and does, from its examples."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.rule import Words
+from review.worldmodel.atlas import ways_out
+from review.worldmodel.change import Change, change_point
+from review.worldmodel.conditions import Conditions, Conjunction
+from review.worldmodel.effects import Effects
+from review.worldmodel.experience import Example
+from review.worldmodel.operators import Operator, Outcome
+from review.worldmodel.outcomes import Draft, drafts
+from review.worldmodel.preconditions import Bounds, Preconditions, Trials
+from review.worldmodel.rows import Rows, rows_where, union
+from review.worldmodel.scene import USED_UP
+from review.worldmodel.setting import Setting
+from review.worldmodel.steps import UNSPEAKABLE, Shape, shape_of, without_player
+from review.worldmodel.table import Table
+from review.worldmodel.universal import on_several
+from review.worldmodel.untried import untried
+from review.worldmodel.writing import Writer, tidied
+
+MOST_CHANGES = 12
+MOST_KEYWORDS = 2
+
+Actor = Literal["player", "game", "other"]
+Way = tuple[Bounds, list[Draft]]  # an operator, still in its table's terms
+
+
+def attempt_pattern(shape: Shape) -> Words:
+    name, arity, player = shape
+    args = [f"?a{at}" for at in range(arity - (player >= 0))]
+    return "A", name, *args[: max(player, 0)], *[SELF] * (player >= 0), *args[max(player, 0) :]
+
+
+def forms(
+    shape: Shape, examples: list[Example], setting: Setting
+) -> Iterator[tuple[Words, list[Example]]]:
+    """Set apart a keyword, as in `drop all`: it works, though it names nothing that is sensed."""
+    on = attempt_pattern(shape)
+    if len(examples[0].args) == 1:
+        named = {it.args for it in examples if any(it.args[0] in args for _, args in it.facts)}
+        others = (
+            it.args for it in examples if it.args not in named and setting.changed(it.effects)
+        )
+        keywords = [it for it in dict.fromkeys(others) if not it[0].startswith(UNSPEAKABLE)]
+        for args in keywords if len(keywords) <= MOST_KEYWORDS < len(named) else ():
+            its = [replace(it, args=()) for it in examples if it.args == args]
+            yield tuple(args[0] if word == "?a0" else word for word in on), its
+            examples = [it for it in examples if it.args != args]
+    yield on, examples
+
+
+class Verb:
+    """With `remembering`, its conditions may name what is out of sight."""
+
+    def __init__(
+        self,
+        on: Words,
+        examples: Sequence[Example],
+        setting: Setting,
+        actor: Actor,
+        remembering: bool = False,
+    ) -> None:
+        self.on, self.setting, self.actor, self.remembering = on, setting, actor, remembering
+        self.shape, self.is_command = shape_of((on[1], on[2:])), actor == "player"
+        examples = [*map(self._without_scenery, examples)]
+        self.changes_things = any(setting.changed(it.effects) for it in examples)
+        tried: list[tuple[Example, bool | None]] = [
+            (it, not self.is_command or setting.worked(it.effects, self.changes_things))
+            for it in examples
+        ]
+        if self.is_command and (successes := [it for it, worked in tried if worked]):
+            tried += ((it, None) for it in untried(successes, setting.situations))
+            tried.sort(key=lambda it: it[0].index)
+        self.trials = Trials(
+            *(rows_where(it is one for _, it in tried) for one in (True, False, None))
+        )
+        focus = self.trials.successes or self.trials.failures
+        self.table = Table([self._with_memory(it) for it, _ in tried], focus, setting.scene)
+        self.conditions, self.writer = Conditions(self.table), Writer(self.table)
+        self.changes: list[Change] = []
+        self._outdated: list[tuple[Rows, int]] = []  # rows from before a change, and its index
+        self.operators = self._learned()
+
+    def tried(self, conditions: Conjunction = ()) -> Rows:
+        return self.conditions.meeting(conditions, self.trials.successes | self.trials.failures)
+
+    @property
+    def successes(self) -> int:
+        return self.trials.successes.bit_count()
+
+    @property
+    def errors(self) -> int:
+        """How many failures met its conditions."""
+        met = union(self.tried(it.bounds.cautious) for it in self.operators)
+        return (met & self.trials.failures).bit_count()
+
+    def refusals(self) -> list[Outcome]:
+        """Return the events that come in place of any effect, each with its conditions."""
+        effects = Effects(self.table, self.trials.failures)
+        effects.rows = {it: rows for it, rows in effects.rows.items() if it.kind == "E"}
+        found = drafts(self.conditions, effects, self.tried(), self.setting.luck)
+        return [self._outcome(it, ()) for it in found]
+
+    def plainly(self, operator: Operator) -> list[Outcome]:
+        """Return outcomes that name each fact of a thing that is used up, in place of `- ?x`."""
+        known, (cautious, *_, rows) = [it.draft.then for it in operator.outcomes], operator.bounds
+        if not any(it.name == USED_UP for then in known for it in then):
+            return []
+        effects = Effects(self.table, rows, whole_things=False)
+        found = drafts(self.conditions, effects, rows, self.setting.luck, known)
+        outcomes = (self._outcome(it, cautious) for it in found)
+        return [it._replace(rule=replace(it.rule, restates=True)) for it in outcomes]
+
+    def _without_scenery(self, example: Example) -> Example:
+        """Leave out what is now known to be scenery, and where a move led when it went astray."""
+        if not example.moved:
+            return example
+        scene, way = self.setting.scene, None
+        if self.is_command and self.shape in self.setting.ways:
+            command = self.on[1], (SELF,) * (SELF in self.on) + example.args
+            way = scene.atlas.chart(example.chart).get(example.place, {}).get(command)
+        effects = [
+            (kind, fact)
+            for kind, fact in example.effects
+            if kind == "E" or not scene.is_scenery(fact)
+            if not (way and kind == "+" and scene.is_place(fact) and without_player(fact) != way.to)
+        ]
+        return (
+            example if len(effects) == len(example.effects) else replace(example, effects=effects)
+        )
+
+    def _with_memory(self, example: Example) -> Example:
+        facts, ways = example.facts, self.setting.ways
+        if self.shape in ways:
+            chart = self.setting.scene.atlas.chart(example.chart)
+            facts = (*facts, *ways_out(chart, example.place, ways))
+        if self.remembering:
+            facts = (*facts, *(fact for there in example.remembered for fact in there))
+        return example if facts is example.facts else replace(example, facts=facts)
+
+    def _learned(self) -> list[Operator]:
+        while True:
+            effects = Effects(self.table, self.trials.successes)
+            ways = [
+                (bounds, [*drafts(self.conditions, effects, bounds.successes, self.setting.luck)])
+                for bounds in self._alternatives(effects)
+            ]
+            if len(self.changes) == MOST_CHANGES or not self._forget_a_change(ways):
+                return [self._operator(effects, *way) for way in ways]
+
+    def _alternatives(self, effects: Effects) -> list[Bounds]:
+        successes, failures, unseen = self.trials
+        if not (successes and self.is_command):
+            return [Bounds((), (), (), successes)] * bool(successes)
+        central = {
+            term for it, rows in effects.rows.items() if rows == successes for term in it.terms
+        }
+        preconditions = Preconditions(self.conditions, self.trials, central)
+        noise = self.setting.noise
+        named = union(
+            rows
+            for it, rows in effects.rows.items()
+            if not 0 < noise.get((*it[:2], len(it.slots)), 0) < 0.5
+        )
+        if not self.setting.refusals and 2 * named.bit_count() < self.successes:
+            # It acts on each of several things, so to find none is no failure.
+            idle = self.conditions.meeting(core := tuple(preconditions.core(successes)), failures)
+            self.trials = Trials(successes | idle, failures & ~idle, unseen)
+            return [Bounds(core, core, core, successes | idle)]
+        if self.shape in self.setting.ways and self.setting.scene.atlas.lasts:
+            return [preconditions.bounds(successes)]  # and each exit may then need more
+        return preconditions.alternatives()
+
+    def _forget_a_change(self, ways: list[Way]) -> bool:
+        """Doubt all that was seen of such arguments before a rule changed, and nothing else."""
+        for bounds, outcomes in ways:
+            met = self.tried(bounds.cautious)
+            usual = next((it.then for it in outcomes if it.hits == bounds.successes), ())
+            for draft in Draft(bounds.telling, usual, met, met & self.trials.successes), *outcomes:
+                if not (found := change_point(draft.met, draft.hits)):
+                    continue
+                row, began = found
+                near = (
+                    it
+                    for it in draft.conditions
+                    if max(it.literal.terms, default=self.table.arity) < self.table.arity
+                )
+                old, example = (
+                    self.conditions.meeting(near, (1 << row) - 1),
+                    self.table.examples[row],
+                )
+                self.trials = Trials(*(rows & ~old for rows in self.trials))
+                self._outdated.append((old, example.index))
+                rule = replace(
+                    self.writer.rule(draft.conditions, draft.then, draft.given), on=self.on
+                )
+                self.changes.append(Change(example.index, example.t, tidied(rule), began))
+                return True
+        return False
+
+    def _operator(self, effects: Effects, bounds: Bounds, found: list[Draft]) -> Operator:
+        met = self.tried(bounds.cautious)
+        cautious, proved = (
+            replace(
+                self._outcome(
+                    Draft(it, (), met, met & self.trials.successes), bounds.cautious
+                ).rule,
+                on=self.on,
+            )
+            for it in (bounds.telling, bounds.proved)
+        )
+        outcomes = [self._outcome(it, bounds.cautious) for it in found]
+        for it in on_several(self.writer, effects, bounds.successes, self.setting):
+            outcomes.append(
+                it._replace(rule=replace(it.rule, remembers=self.remembering, since=cautious.since))
+            )
+        return Operator(cautious, proved, tuple(outcomes), bounds)
+
+    def _outcome(self, draft: Draft, precondition: Conjunction) -> Outcome:
+        rule = Outcome.of(self.writer, draft).rule
+        rows = self.conditions.meeting((*precondition, *draft.conditions), self.table.all)
+        since = max((index for old, index in self._outdated if old & rows), default=0)
+        uses_map = any(it[0] in self.setting.ways.values() for it in (*rule.when, *rule.unless))
+        return Outcome(replace(rule, since=since, remembers=self.remembering or uses_map), draft)
