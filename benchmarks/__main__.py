@@ -15,6 +15,7 @@ BENCHMARKS = {
     "cases": "Forecasts of open cases",
     "snapshots": "Forecasts of the cases that were open on one date",
     "rules": "Rules",
+    "domains": "Learned PDDL domains, on three seeds",
     "planner": "The planner",
     "onasi": "ONASI on 2,000 Wumpus games, with five seeds",
     "calgary": "The baselines on the Calgary corpus",

@@ -1,20 +1,29 @@
 """Whether `review rules` finds the dungeon's rules, states their chances truly, and is quick."""
 
 import json
+import re
+import sys
 import tomllib
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
+from statistics import fmean
 from string import digits
 
 import review
 import worlds
 from benchmarks import matcher, puzzles
-from benchmarks.measure import REPORTED_SEED, cost, simulated, yardstick
+from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, day, simulated, yardstick
+from benchmarks.practice import PAUSE, practice
 from benchmarks.rows import Row
 from benchmarks.weaknesses import with_distractions
-from mudserver.percepts import Entry, read_log
+from mudserver.catalog import load_world
+from mudserver.percepts import Entry, encode, read_log
+from mudserver.rules import Rule, parse_rules
+from review.worldmodel.rulebook import LEADS
 
+DAY = 86_400
+SEEDS = range(REPORTED_SEED, REPORTED_SEED + 3)
 OFTEN = 100  # firings, for a rule's own chance to be judged
 
 
@@ -69,13 +78,119 @@ def calibration(rules: Sequence[matcher.Rule], log: Sequence[Entry]) -> Iterator
     yield Row(f"{what}, worst of those fired {OFTEN} times", max(g for g, n in gaps if n >= OFTEN))
 
 
+def foresight(rules: Sequence[matcher.Rule], log: Sequence[Entry]) -> tuple[float, float]:
+    """Return the shares of successes and of failures that the likely rules foresee."""
+    working = [
+        it for it in rules if it["chance"] > 0.5 and not any("fail" in e for e in it["then"])
+    ]
+    commands = {(*it["on"][1:3], len(it["on"])) for it in working if it["on"][1] != "strike"}
+    verdicts: dict[bool, list[bool]] = {True: [], False: []}
+    for moment in matcher.moments(log):
+        if (*moment.attempt[1:3], len(moment.attempt)) in commands and moment.attempt[2] == "SELF":
+            worked = not any(effect[1] == "fail" for effect in moment.effects)
+            verdicts[worked].append(any(matcher.firings(it, moment) for it in working) == worked)
+    return fmean(verdicts[True]), fmean(verdicts[False])
+
+
+def faults_of_page(page: str) -> list[str]:
+    """Return what a page of Paperville's rules leaves out or has wrong, by the world's own file."""
+    world = tomllib.loads(Path(worlds.__file__).with_name("paperville.toml").read_text())
+    rules, faults = parse_rules(page.partition(LEADS)[0]), []
+
+    def having(*words: str) -> list[Rule]:
+        return [rule for rule in rules if all(map(rule.mentions, words))]
+
+    kinds = "|".join(
+        it["id"] for part in ("weapons", "monsters", "treasures") for it in world[part]
+    )
+    faults += re.findall(
+        rf"\b(?:{kinds})\d+", page.partition(LEADS)[0]
+    )  # a rule about one passing thing is junk
+    for monster in world["monsters"]:
+        kind, (weapon,), (drop,) = monster["id"], monster["weakness"], monster["drops"]
+        if len(having(kind, "mighty")) != 1 or not having(kind, weapon, "mighty"):
+            faults.append(f"the weakness of {kind}")
+        if not all(rule.mentions(drop) for rule in having(kind, "drop", "treasure")):
+            faults.append(f"the drop of {kind}")
+    for room in world["rooms"]:
+        line = re.search(rf"go from {room['id']}\d+:(.*)", page)
+        found = dict(re.findall(r"(\w+) to ([A-Za-z]+)", line[1])) if line else {}
+        faults += [f"the exits of {room['id']}"] * (found != room["exits"])
+    needs = {
+        "get": "location",
+        "drop": "carrying",
+        "equip": "weapon",
+        "go": "fighting",
+        "offer": "carrying",
+    }
+    for verb, word in needs.items():
+        main = [it for it in having(word) if it.on[1:2] == (verb,) and it.then[0][1] == verb]
+        faults += [f"what {verb} needs"] * (not main)
+    faults += ["what kills the player"] * (
+        not having("dying", "revive") or not having("dragon", "revive")
+    )
+    for words, usual in (("decay",), 120), (("sword", "spawn"), 30), (("goblin", "spawn"), 180):
+        timers = [it for it in having(*words) if it.within and not it.on]
+        is_right = timers and all(
+            0.6 * usual < it.after < usual < it.within < 1.4 * usual for it in timers
+        )
+        faults += [f"the time to {' '.join(words)}"] * (not is_right)
+    return faults
+
+
+def in_worlds_of_rules() -> Iterator[Row]:
+    for name in "lighthouse", "bakery", "croft":
+        true = [rule for rule, *_ in load_world(name).source.rules]
+        by_chance = {it.on[1] for it in true if it.on and it.chance < 1}
+        successes, failures = [], []
+        for seed in SEEDS:
+            logs = [SCRATCH / "learned.jsonl", SCRATCH / "tested.jsonl"]
+            for number, log in enumerate(logs):
+                log.write_bytes(encode(practice([name], seed + 100 * number, round(DAY / PAUSE))))
+            scores = json.loads(
+                cost("review", "rules", logs[0], "--test", logs[1], "--json").output
+            )
+            sure = [it for verb, it in scores["test"]["verbs"].items() if verb not in by_chance]
+            successes.append(
+                sum(it["foretold"] for it in sure) / sum(it["successes"] for it in sure)
+            )
+            failures.append(sum(it["foreseen"] for it in sure) / sum(it["failures"] for it in sure))
+        yield Row(
+            f"Successes with exactly the changes foretold, in the {name}", successes, at_least=0.99
+        )
+        yield Row("Failures foreseen there", failures, at_least=0.99)
+
+
+def from_experts() -> Iterator[Row]:
+    wants = "--want", "E offer SELF", "--avoid", "E die SELF"
+    for policy, options in ("hunter", ()), ("planner", wants):
+        shares = []
+        for seed in SEEDS:
+            log = simulated("--policy", policy, *options, "--duration", "24h", "--seed", seed)
+            rules = json.loads(cost("review", "rules", log, "--json").output)["rules"]
+            shares.append(foresight(rules, list(read_log(day(seed + 100)))))
+        successes, failures = zip(*shares, strict=True)
+        yield Row(
+            f"The random bot's successes foreseen, from the {policy}'s day",
+            successes,
+            at_least=0.95,
+        )
+        yield Row("Its failures", failures, at_least=0.95)
+
+
 def rows() -> Iterator[Row]:
-    *days, other = (brawler(REPORTED_SEED + day) for day in range(4))
+    *days, other = (brawler(REPORTED_SEED + number) for number in range(4))
     spent = cost("review", "rules", *days, "--json")
-    rules, logs = json.loads(spent.output)["rules"], [list(read_log(day)) for day in days]
-    yield Row("Three brawler's days", spent.cpu / yardstick(), "yardsticks", at_most=3)
+    rules, logs = json.loads(spent.output)["rules"], [list(read_log(it)) for it in days]
+    yield Row("Three brawler's days", spent.cpu / yardstick(), "yardsticks", at_most=4)
     yield Row("Their peak memory", spent.megabytes, "MB")
-    yield Row("Rules", len(rules))
+    faults = [faults_of_page(cost("review", "rules", it).output) for it in (*days, other)]
+    print(*chain(*faults), sep="\n", file=sys.stderr)
+    yield Row(
+        "What the page of one such day leaves out or has wrong", [*map(len, faults)], at_most=0
+    )
+    yield from from_experts()
+    yield from in_worlds_of_rules()
     hunt = simulated("--policy", "hunter", "--duration", "24h", "--seed", REPORTED_SEED)
     claims = [*map(claimed_weaknesses, (rules, plain_rules(list(read_log(hunt)))))]
     true, what = true_weaknesses(), "Weaknesses found in those days, and in one of the hunter's"

@@ -11,7 +11,7 @@ from review.worldmodel.delays import rounded_out
 from review.worldmodel.effects import Effects, Template
 from review.worldmodel.experience import Example
 from review.worldmodel.operators import Outcome
-from review.worldmodel.outcomes import Draft
+from review.worldmodel.outcomes import MOSTLY, Draft
 from review.worldmodel.rows import Rows, evidence, members, share
 from review.worldmodel.setting import Setting
 from review.worldmodel.steps import Shape
@@ -22,7 +22,6 @@ from review.worldmodel.writing import Writer, tidied
 LEAST_TIMES = 3
 LEAST_SHARE = 0.1  # of the endings, that is worth a rule
 LEAST_BITS = 12  # by which a tool must matter
-MOSTLY = 0.8
 
 
 def activity_rules(shape: Shape, examples: Sequence[Example], setting: Setting) -> Iterator[Rule]:

@@ -33,12 +33,12 @@ class Background:
         self._spontaneous: set[Sign] = set()
 
     def note(self, change: Transition) -> None:
+        if change.moved:  # which hides some of what goes on, as scenery
+            return
         if not (attempt := change.step.attempt):
             self._spontaneous.update(map(sign_of, change.effects * (not change.step.is_opening)))
             return
         verb, given = attempt[0], set(attempt[1])
-        if change.moved:  # which hides some of what goes on, as scenery
-            return
         self._tries[verb] += 1
         is_alone = not change.effects or change.effects[-1][0] == "E"
         for kind, (name, args) in change.effects:

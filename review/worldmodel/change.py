@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mudserver.percepts.pattern import SELF
 from mudserver.rules.rule import Rule
+from review.worldmodel.experience import Example
 from review.worldmodel.rows import Rows, bits, each_bits, members
 
 LEAST_BITS = 16  # of evidence, beyond what it takes to name the moment
@@ -19,6 +21,12 @@ class Change(NamedTuple):
     t: float
     rule: Rule
     began: bool
+
+    def outdates(self, example: Example) -> bool:
+        """Say whether an example is from before it, with an argument of the kind that it names."""
+        argument = tuple(word for word in self.rule.on[2:] if word != SELF)[:1]
+        kinds = [(name, example.args[:1]) for name, *args in self.rule.when if (*args,) == argument]
+        return example.index < self.step and all(it in example.facts for it in kinds)
 
     def as_json(self) -> dict[str, Any]:
         rule = self.rule.as_json()

@@ -36,6 +36,21 @@ def cover(conditions: Conditions, rows: Rows, positives: Rows) -> Cover:
     return max(options, key=lambda it: it.profit)
 
 
+def necessary(conditions: Conditions, rows: Rows, positives: Rows) -> Conjunction:
+    """Return the conditions without which the positives never come, as few as will do."""
+    common, rule = conditions.common_to(positives), list[Condition]()
+    while common and len(rule) < MOST_CONDITIONS:
+        gains = {
+            it: evidence(conditions.rows[it], rows, positives) - conditions.price[it]
+            for it in common
+        }
+        common = [it for it in common if gains[it] > 0]
+        if common:
+            rule.append(best := max(common, key=gains.__getitem__))
+            rows &= conditions.rows[best]
+    return tuple(rule)
+
+
 def _greedily(conditions: Conditions, rows: Rows, positives: Rows) -> Cover:
     rules, left, profit = list[Conjunction](), rows, 0.0
     independence = _independence(rows, positives)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 STRAYS = 0.05  # the share of waits that may end at any time
 TRIMS = (0, 0.02, 0.05, 0.1, 0.25)  # of the waits at either end, that a range may leave out
+ALIKE = 4  # bits, within which the wider of two ranges is the safer
 PRECISION = 0.03  # of a delay, within which two times are alike
 LEAST_PRECISION = 0.1  # seconds
 
@@ -42,7 +43,10 @@ def fit(least: Seconds, most: Seconds) -> Delay:
         return Delay(start, stop, float(bits))
 
     ranges = (sorted(map(float, pair)) for pair in product(starts, stops))
-    return max((delay(*it) for it in ranges), key=lambda it: it.bits)
+    delays = [delay(*it) for it in ranges]
+    best = max(delays, key=lambda it: it.bits)
+    alike = (it for it in delays if it.bits > best.bits - ALIKE)
+    return best if best.least == best.most else max(alike, key=lambda it: it.most - it.least)
 
 
 def rounded_out(least: float, most: float) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
-from mudserver.rules.numbers import number
+from mudserver.rules.numbers import number, worked_out
 from review.worldmodel.rows import Rows, members, share, union
 from review.worldmodel.scene import USED_UP
 from review.worldmodel.steps import Effect
@@ -45,8 +45,16 @@ class Template(NamedTuple):
         return [part for part in parts if isinstance(part, int)]
 
     @property
+    def new(self) -> list[New]:
+        return [*dict.fromkeys(slot for slot in self.slots if isinstance(slot, New))]
+
+    @property
     def makes(self) -> bool:
-        return any(isinstance(slot, New) for slot in self.slots)
+        return bool(self.new)
+
+    def renumbered(self, by: int) -> "Template":
+        slots = (New(it.ordinal + by) if isinstance(it, New) else it for it in self.slots)
+        return self._replace(slots=tuple(slots))
 
 
 class Effects:
@@ -128,7 +136,7 @@ class Effects:
                 union(self._slots["-", name, arity, at].values()), union(words.values())
             ) > 0.5
             is_kind = arity == 1 and not replaces
-            is_varied = 2 * sum(map(bool, fresh.values())) >= times >= SEVERAL
+            is_varied = 2 * self._distinct(fresh) >= times >= SEVERAL
             if kind == "+" and 3 * new >= 2 * times > 0 and (is_kind or is_varied):
                 found = fresh
             else:  # or always has one of many, such as the place that a flight leads to
@@ -138,18 +146,26 @@ class Effects:
                 made[word] |= rows
         numbered = defaultdict[str, dict[New, Rows]](lambda: defaultdict(int))
         for row in members(union(made.values())):
-            told = dict.fromkeys(w for _, it in self.table.examples[row].effects for w in it[1])
+            facts = (self.table.renamed(fact) for _, fact in self.table.examples[row].effects)
+            told = dict.fromkeys(word for _, args in facts for word in args)
             for ordinal, word in enumerate(it for it in told if made.get(it, 0) >> row & 1):
                 numbered[word][New(ordinal)] |= 1 << row
         return {word: [*its.items()] for word, its in numbered.items()}
 
+    def _distinct(self, words: dict[str, Rows]) -> int:
+        """Return about how many different words these rows had, before some shared a name."""
+        return sum(min(self.table.variety[it] or 1, rows.bit_count()) for it, rows in words.items())
+
     def _is_open(self, unnamed: dict[str, Rows]) -> bool:
         """Say whether a slot has too many words that no term names, for each to be a constant."""
         table = self.table
-        words = [word for word, rows in unnamed.items() if rows and number(word) is None]
-        seen = (it for it in words if it in table.subjects and unnamed[it] & table.in_view[it])
-        things = {*seen, *table.places.intersection(words)}
-        return len(words) > MOST_VALUES or len(things) >= SEVERAL
+        words = {word: rows for word, rows in unnamed.items() if number(word) is None}
+        things = {
+            it: rows if it in table.places else rows & table.in_view.get(it, 0)
+            for it, rows in words.items()
+            if it in table.subjects or it in table.places
+        }
+        return self._distinct(words) > MOST_VALUES or self._distinct(things) >= SEVERAL
 
     def _options_at(self, position: Position) -> dict[str, list[tuple[Slot, Rows]]]:
         table, words = self.table, self._slots[position]
@@ -195,14 +211,14 @@ class Effects:
         terms = {n: _numbers(it.values) for n, it in enumerate(table.terms) if it.is_single and old}
         for row, words in new.items():
             known = [(n, it[row][0]) for n, it in terms.items() if row in it]
-            for word in words:
+            for word in (it for it in words if it == worked_out(it)):  # as a sum would spell it
                 for term, value in (it for it in known if it[1] in old.get(row, ())):
                     rise = Decimal(word) - Decimal(value)
                     sign, size = "+" if rise >= 0 else "-", abs(rise)
                     others: list[int | str] = [
                         n for n, it in known if n != term and Decimal(it) == size
                     ]
-                    for other in (*others, f"{size:f}"):
+                    for other in (*others, f"{size.normalize():f}"):
                         found[Sum(term, sign, other)][word] |= 1 << row
         for total, words_of in found.items():
             times = union(words_of.values()).bit_count()

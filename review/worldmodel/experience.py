@@ -1,7 +1,7 @@
 """Examples to learn from, of which only so many are kept however long the log."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
@@ -60,7 +60,7 @@ class _Sample:
 
 def kinds_of(word: str, facts: Facts) -> tuple[str, ...]:
     """Return the one-word sensations of a word, such as `troll`."""
-    return tuple(name for name, args in facts.mentions.get(word, ()) if len(args) == 1)
+    return tuple([name for name, args in facts.mentions.get(word, ()) if len(args) == 1])
 
 
 class Experience:
@@ -74,26 +74,35 @@ class Experience:
         self.size = 0  # how many there have been
         self._by_kinds = defaultdict[Hashable, _Sample](_Sample)
         self._by_sign = defaultdict[Hashable, _Sample](_Sample)
+        self._common: set[Hashable] = set()  # signs of which the even sample has plenty
         self._sampled = 0
         self._latest = deque[Example](maxlen=LATEST_FEW)
 
-    def add(self, example: Example, kinds: Hashable, signs: Iterable[Hashable]) -> None:
+    def add(self, example: Example, kinds: Hashable, signs: Collection[Hashable]) -> None:
         """`signs` are what might make it remarkable, such as the names of its effects."""
         self.size += 1
         self._latest.append(example)
-        by_sign, by_kinds = self._by_sign, self._by_kinds
-        for sign in signs:
-            if sign in by_sign or len(by_sign) < MOST_SAMPLES:
-                sample = by_sign[sign]
-                if sample.offer(example) and len(sample.kept) > MOST_BY_SIGN:
-                    sample.halve()
-        if by_kinds[kinds if kinds in by_kinds or len(by_kinds) < MOST_SAMPLES else None].offer(
-            example
-        ):
+        if not self._common.issuperset(signs):
+            self._add_by_sign(example, signs)
+        by_kinds = self._by_kinds
+        key = kinds if kinds in by_kinds or len(by_kinds) < MOST_SAMPLES else None
+        if by_kinds[key].offer(example):
             self._sampled += 1
             if self._sampled > MOST_EXAMPLES:
                 max(by_kinds.values(), key=lambda it: len(it.kept)).halve()
                 self._sampled = sum(len(it.kept) for it in by_kinds.values())
+
+    def _add_by_sign(self, example: Example, signs: Collection[Hashable]) -> None:
+        for sign in signs:
+            if sign not in self._common and (
+                sign in self._by_sign or len(self._by_sign) < MOST_SAMPLES
+            ):
+                sample = self._by_sign[sign]
+                if sample.offer(example) and len(sample.kept) > MOST_BY_SIGN:
+                    sample.halve()
+                    if self.size > 4 * MOST_BY_SIGN and 8 * sample.seen > self.size:
+                        self._common.add(sign)
+                        del self._by_sign[sign]
 
     def examples(self) -> list[Example]:
         """Return them in order, each with its weight."""

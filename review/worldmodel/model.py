@@ -55,12 +55,17 @@ class WorldModel:
             for (shape, actor), experience in self.attempts.items()
             for on, examples in forms(shape, experience.examples(), setting)
         ]
-        waits = dict(self._waits.examples())
-        durative = {
-            shape: waits.pop((sort, shape)) for sort, shape in [*waits] if sort == "activity"
-        }
-        activities = [rule for it in durative.items() for rule in activity_rules(*it, setting)]
-        return Rulebook.of(setting, self.remote, verbs, timers(waits.items(), setting), activities)
+        # A fight goes otherwise once its blows do.
+        changes = [it for verb in verbs if verb.actor == "game" for it in verb.changes]
+        waits, activities = [], list[Rule]()
+        for (sort, shape), examples in self._waits.examples():
+            if sort != "activity":
+                waits.append(((sort, shape), examples))
+            elif current := [
+                it for it in examples if not any(each.outdates(it) for each in changes)
+            ]:
+                activities += activity_rules(shape, current, setting)
+        return Rulebook.of(setting, self.remote, verbs, timers(waits, setting), activities)
 
     def _verb(self, verb: Verb, examples: list[Example]) -> Verb:
         """Where what is in view leaves failures unexplained, try what is remembered too."""

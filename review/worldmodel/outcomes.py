@@ -1,18 +1,21 @@
 """Which effects come together, and the fewest conditions under which each such outcome does."""
 
-from collections.abc import Callable, Container, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 from math import inf
 
 from review.worldmodel.background import Sign
 from review.worldmodel.conditions import Condition, Conditions, Conjunction
-from review.worldmodel.covering import cover
+from review.worldmodel.covering import cover, necessary
 from review.worldmodel.effects import Effects, Template
-from review.worldmodel.rows import Rows, share, surprise, union
+from review.worldmodel.rows import Rows, evidence, share, surprise, union
 from review.worldmodel.table import Literal
 
 MOST_OUTCOMES = 100
 SURE = 0.95
+MOSTLY = 0.8
 FEW = 20  # examples, of which even one is worth a rule
 BEYOND_LUCK = 16  # bits
 
@@ -68,13 +71,34 @@ def partition(rows: Rows, sets: dict[Template, Rows]) -> dict[Rows, tuple[Templa
 def _groups(effects: Effects, rows: Rows) -> dict[Rows, tuple[Template, ...]]:
     """All that is said of a new thing must be in one rule. The rest group by when they come."""
     came = {it: its & rows for it, its in effects.rows.items() if its & rows}
-    groups = partition(rows, {it: its for it, its in came.items() if it.makes})
+    groups = defaultdict[Rows, tuple[Template, ...]](tuple)
+    for its, templates in _new_things(rows, {it: its for it, its in came.items() if it.makes}):
+        made = len({new for it in groups[its] for new in it.new})
+        groups[its] += tuple(it.renumbered(made) for it in templates)
     for template, its in came.items():
-        if not template.makes:
-            groups[its] = (*groups.get(its, ()), template)
-    order = {template: ("E-+".index(template.kind), at) for at, template in enumerate(came)}
-    commonest = sorted(groups, key=int.bit_count, reverse=True)[:MOST_OUTCOMES]
-    return {its: tuple(sorted(groups[its], key=order.__getitem__)) for its in commonest}
+        groups[its] += (template,) * (not template.makes)
+    commonest = sorted(filter(groups.get, groups), key=int.bit_count, reverse=True)[:MOST_OUTCOMES]
+    return {
+        its: tuple(sorted(groups[its], key=lambda it: "E-+".index(it.kind))) for its in commonest
+    }
+
+
+def _new_things(
+    rows: Rows, making: dict[Template, Rows]
+) -> Iterable[tuple[Rows, tuple[Template, ...]]]:
+    """Yield each description of a new thing, whatever else was made beside it."""
+    if any(len(it.new) > 1 for it in making):  # some fact ties them together
+        return partition(rows, making).items()
+    things: dict[tuple[frozenset[Template], int], tuple[Rows, tuple[Template, ...]]] = {}
+    for new in sorted({it.new[0] for it in making}):
+        its = {it.renumbered(-new.ordinal): came for it, came in making.items() if new in it.new}
+        for came, description in partition(rows, its).items():
+            for twin in count():  # the second of a kind in one row is another outcome
+                earlier, _ = things.get(key := (frozenset(description), twin), (0, ()))
+                things[key], came = (earlier | came, description), earlier & came
+                if not came:
+                    break
+    return things.values()
 
 
 def _explained(
@@ -89,6 +113,15 @@ def _explained(
             return [Draft((shows,), then, came, came, is_unconditional=is_unconditional)]
     rules, _, is_by_kinds = cover(conditions, rows, came)
     mets = [conditions.meeting(rule, rows) for rule in rules]
+    if (
+        len(rules) > 1
+        and not is_by_kinds
+        and min(share(came, union(mets)), share(union(mets), came)) < SURE
+    ):
+        # What is left to chance is better told in one rule, unless that would miss most of it.
+        met = conditions.meeting(rule := necessary(conditions, rows, came), rows)
+        if evidence(met, rows, came) > MOSTLY * evidence(union(mets), rows, came):
+            rules, mets = [rule], [met]
     record = is_by_kinds, len(rules) - 1, share(union(mets), came), is_unconditional
     return [
         Draft(it, then, met, met & came, (), *record) for it, met in zip(rules, mets, strict=True)

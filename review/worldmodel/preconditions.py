@@ -186,7 +186,11 @@ class Preconditions:
     def _implies(self, premise: Condition, conclusion: Condition) -> bool:
         """Say whether one fact about things has held wherever another has, whatever its words."""
         (name, slots), (other_name, other_slots) = premise.literal, conclusion.literal
-        if {premise.form, conclusion.form} != {"when"} or None in slots:
+        if (
+            {premise.form, conclusion.form} != {"when"}
+            or None in slots
+            or self.table.depth(premise.literal)
+        ):
             return False
         if not other_slots or not {*other_slots} <= {*premise.literal.terms}:
             return False

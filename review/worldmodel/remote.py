@@ -19,6 +19,7 @@ from review.worldmodel.steps import UNSPEAKABLE, Effect
 MOST_COMMANDS = 200  # that are remembered, the latest
 MOST_FACTS = 16  # that are watched in one place
 MOST_LAPSES = 50
+LEAST_TIMES = 5
 LEAST_BITS = 6  # of evidence, beyond what it takes to name the command and the fact
 
 
@@ -53,6 +54,8 @@ class _Case:
     ) -> None:
         if has_changed:
             self.changed, self.shortest = self.changed + 1, min(self.shortest, absence)
+        elif self.changed < 2:  # most changes never come again, and are not worth the watching
+            return
         elif absence >= self.shortest:
             self.unchanged += 1
         for command, suspect in [*self.suspects.items()]:
@@ -68,7 +71,7 @@ class _Case:
         if self.cause:
             tries = self.changed + self.suspects[self.cause].in_vain
             saved = bits(self.changed, self.changed + self.unchanged) - bits(self.changed, tries)
-            self.cause = self.cause if saved > self.price and self.changed > 2 else None
+            self.cause = self.cause if saved > self.price and self.changed >= LEAST_TIMES else None
 
 
 class Remote:

@@ -10,7 +10,7 @@ from mudserver.rules.rule import Entry, Rule, Words
 from review.worldmodel.change import Change
 from review.worldmodel.exits import exit_rules, unmapped
 from review.worldmodel.operators import Operator, Outcome
-from review.worldmodel.outcomes import SURE
+from review.worldmodel.outcomes import MOSTLY, SURE
 from review.worldmodel.remote import Remote
 from review.worldmodel.scene import Scene
 from review.worldmodel.setting import Setting
@@ -31,7 +31,6 @@ SECTIONS = (
 )
 SMALL_MAP = 20  # exits
 FEW_RULES = 4
-MOSTLY = 0.8
 
 
 @dataclass
@@ -55,7 +54,10 @@ class Rulebook:
         timers: list[Timer],
         activities: list[Rule],
     ) -> "Rulebook":
-        at_once = [rule for verb in verbs for rule in _rules_of(verb, setting)]
+        # A form that never works, of a verb that has others, is a slip of the tongue.
+        longest = {verb.on[1]: len(verb.on) for verb in sorted(verbs, key=lambda it: len(it.on))}
+        meant = [bool(it.operators) or len(it.on) == longest[it.on[1]] for it in verbs]
+        at_once = [rule for it in zip(verbs, meant, strict=True) for rule in _rules_of(*it)]
         timed = [*activities, *(rule for timer in timers for rule in timer.rules)]
         later = [replace(it, at_once=_at_once(it, verbs)) for it in timed if it.on]
         later = [replace(it, section=LATER) for it in (*later, *remote.rules())]
@@ -90,7 +92,8 @@ def _ordered(rules: Iterable[Rule]) -> list[Rule]:
     return sorted(rules, key=lambda it: (ranks[it.section], not it.section and it.chance <= 0.5))
 
 
-def _rules_of(verb: Verb, setting: Setting) -> Iterator[Rule]:
+def _rules_of(verb: Verb, is_meant: bool) -> Iterator[Rule]:
+    setting = verb.setting
     has_events = any(_tells(it.rule) for operator in verb.operators for it in operator.outcomes)
     for operator in verb.operators:
         always = operator.always
@@ -111,7 +114,7 @@ def _rules_of(verb: Verb, setting: Setting) -> Iterator[Rule]:
     for rule, draft, _ in verb.refusals():
         is_whole = draft.coverage >= SURE and not draft.rivals
         if is_whole or rule.chance >= SURE:
-            section = FAILS if is_whole and rule.chance >= SURE else None
+            section = FAILS if is_whole and rule.chance >= SURE and is_meant else None
             rule = tidied(replace(rule, on=verb.on, section=section, fails=True))
             yield from (rule, *_plainer(rule))
 

@@ -53,18 +53,18 @@ class Scene:
     def __init__(self, place_shapes: tuple[Shape, ...] = ()) -> None:
         self.place_shapes = place_shapes
         self._place_names = {name for name, *_ in place_shapes}
-        self.minds_scenery = True  # or else it only keeps up with what is open, which is quicker
         self.names: dict[str, None] = {}  # of all sensations so far
         self.atlas = Atlas(self.names)
         # By shape: how often a fact that closed at a move was there on return, less how often not.
         self.returns = Counter[Shape]()
+        self._games = 0
         self._arrivals = Counter[Place]()
         self._found: dict[
             Place, dict[Fact, int]
         ] = {}  # what was there at first, and how often since
-        self._begin()
+        self.begin()
 
-    def _begin(self) -> None:
+    def begin(self) -> None:
         self.facts = Facts()
         self.open: tuple[Fact, ...] = ()
         self.goals: dict[Fact, None] = {}
@@ -73,12 +73,14 @@ class Scene:
         self.remembered: tuple[dict[Fact, None], ...] = ()  # of those lately seen
         self._words: set[str] = set()
         self._had_goals = False
+        self._gone: set[Fact] = set()  # of what was found, the facts of things that are used up
         self._lapsing: dict[tuple[Place, Effect], float] = {}
         self.atlas.begin()
 
     def apply(self, step: Step) -> Transition:
         if step.is_opening:
-            self._begin()
+            self.begin()
+            self._games += 1
         change = Transition(step, self.open, self.place, [])
         ended, begun = list[Fact](), list[Fact]()
         for effect in step.effects:
@@ -96,17 +98,34 @@ class Scene:
             self._change(change, ended, begun)
         return change
 
+    def skim(self, step: Step) -> None:
+        """Apply a step to the open facts and the place, and remember nothing."""
+        facts = self.facts
+        for kind, fact in step.effects:
+            if kind == "-" and fact in facts.held:
+                facts.remove(fact)
+            elif kind == "+" and (fact[0] != GOAL or not fact[1]):
+                facts.add(fact)
+                if fact[0] in self._place_names and shape_of(fact) == self.place_shapes[0]:
+                    self.place = without_player(fact)
+
     def is_place(self, fact: Fact) -> bool:
         return fact[0] in self._place_names and shape_of(fact) in self.place_shapes
 
     def is_scenery(self, fact: Fact) -> bool:
         """Say whether facts like this are known to come back with their place."""
-        return self.returns[shape := shape_of(fact)] > 0 and shape not in self.place_shapes
+        return self.returns.get(shape_of(fact), 0) > 0
 
     def fixtures(self) -> dict[Place, list[Fact]]:
         """Return what each place, and no other, has held on most visits."""
+        # In a log of one game, what has been used up is not coming back.
+        gone = self._gone if self._games == 1 else set()
         usual = {
-            place: [fact for fact, times in found.items() if 2 * times > self._arrivals[place]]
+            place: [
+                it
+                for it, times in found.items()
+                if 2 * times > self._arrivals[place] and it not in gone
+            ]
             for place, found in self._found.items()
         }
         homes = Counter(fact for facts in usual.values() for fact in facts)
@@ -145,23 +164,21 @@ class Scene:
             self.goals.pop(goal, None)
 
     def _change(self, change: Transition, ended: list[Fact], begun: list[Fact]) -> None:
-        facts, words = self.facts, self._words
-        for fact in begun:
-            if fact[0] in self._place_names and shape_of(fact) == self.place_shapes[0]:
-                self.place = without_player(fact)
-        change.moved = self.place != change.origin and self.minds_scenery
-        if change.moved:
+        words, names, held = self._words, self._place_names, self.facts.held
+        # What begins and ends at one time, as in a count that falls twice, has never held.
+        fleeting = [fact for fact in ended if fact not in held and fact in begun]
+        if any(fact[0] in names for fact in begun):
             change.shown = [fact for fact in begun if self._is_out_of_view(fact)]
-        for kind, fact in change.step.effects:
-            if kind == "-" and fact in facts.held:
-                facts.remove(fact)
-            elif kind == "+" and (fact[0] != GOAL or not fact[1]):
-                facts.add(fact)
-                self.names[fact[0]] = None
-                if not words.issuperset(fact[1]):
-                    change.fresh += tuple(word for word in fact[1] if word not in words)
-                    words.update(fact[1])
-        self.open = tuple(facts.held)
+        for name, args in begun:
+            self.names[name] = None
+            if not words.issuperset(args):
+                change.fresh += tuple(word for word in args if word not in words)
+                words.update(args)
+        self.skim(change.step)
+        if fleeting:
+            ended = [fact for fact in ended if fact not in fleeting]
+            begun = [fact for fact in begun if fact not in fleeting or fact in held]
+        self.open, change.moved = tuple(self.facts.held), self.place != change.origin
         if change.moved:
             change.hidden = [fact for fact in ended if self._is_out_of_view(fact)]
             ended = [fact for fact in ended if fact not in change.hidden]
@@ -174,14 +191,12 @@ class Scene:
 
     def _is_out_of_view(self, fact: Fact) -> bool:
         """Say whether a fact that changes at a move is scenery, while it is not open."""
-        shape, args = shape_of(fact), fact[1]
-        if shape in self.place_shapes:
+        name, args = fact
+        if name in self._place_names and self.is_place(fact):
             return False
-        if self.returns.get(shape, 0) > 0:
-            return True
-        return bool(
-            shape[2] < 0 and args and args[0] not in self.facts.mentions and number(args[0]) is None
-        )
+        if args and args[0] not in self.facts.mentions and SELF not in args:
+            return number(args[0]) is None or self.is_scenery(fact)
+        return self.is_scenery(fact)
 
     def _travel(self, change: Transition, ended: list[Fact]) -> None:
         step, held = change.step, self.facts.held
@@ -209,13 +224,15 @@ class Scene:
     def _used_up(self, ended: list[Fact]) -> list[Effect]:
         """A thing has several facts, unlike a mere value, and is used up when all have ended."""
         subjects = dict.fromkeys(args[0] for _, args in ended if args)
-        return [
-            ("-", (USED_UP, (word,)))
+        gone = [
+            word
             for word in subjects
             if word not in self.facts.mentions
             and word != SELF
             and sum(word in args for _, args in ended) > 1
         ]
+        self._gone.update(it for it in self._found.get(self.place, ()) if it[1][:1] in zip(gone))
+        return [("-", (USED_UP, (word,))) for word in gone]
 
 
 def _with(facts: dict[Fact, None], kind: str, fact: Fact) -> dict[Fact, None]:

@@ -83,7 +83,7 @@ def _foretold(replay: Replay, attempt: Fact) -> tuple[bool, list[Effect]]:
     rules = [it.rule for it in dict(fired)]
     is_sure = any(it.chance >= SURE and not it.entry for it in rules)
     works = is_sure or sum(it.chance for it in filter(counts, rules)) > 0.5
-    effects = likely(replay.fire(attempt, [fact for kind, fact in likely(fired) if kind == "E"]))
+    effects = likely(replay.fire(attempt, likely(fired)))
     gone = [args[0] for _, (name, args) in effects if name == USED_UP]
     effects += (("-", fact) for word in gone for fact in facts.mentions.get(word, ()))
     return works, _net([*filter(replay.book.setting.shows, effects)], facts.held)

@@ -1,39 +1,46 @@
 """Applies rules to logs, to count how often each came true and to score what they foretell."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 
 from mudserver.common.errors import UserError
 from mudserver.percepts.pattern import SELF
-from mudserver.rules.facts import Arguments, Fact
+from mudserver.rules.facts import Fact, Facts
 from mudserver.rules.matching import Binding, bound_by, filler, query, variables_in
 from mudserver.rules.rule import Rule, is_whole_thing
 from review.worldmodel.atlas import ways_out
 from review.worldmodel.experience import kinds_of
-from review.worldmodel.rulebook import Rulebook
+from review.worldmodel.outcomes import MOSTLY, SURE
+from review.worldmodel.places import Place
+from review.worldmodel.rulebook import DIFFERENCE, Rulebook
 from review.worldmodel.scene import USED_UP, Transition
 from review.worldmodel.steps import Effect, Step, shape_of, without_player
-from review.worldmodel.table import EVENT
 
 
 class Compiled:
     """A rule that is ready to fire. A new thing stays a variable in the effects that it gives."""
 
     def __init__(self, rule: Rule) -> None:
-        self.rule, self.supposes = rule, {it[1] for it in rule.given}
+        self.rule = rule
         self.fired = self.right = 0
         self.first: int | None = None
         self.exception: int | None = None
-        events = tuple((EVENT + name, *words) for _, name, *words in rule.given)
-        conditions = replace(rule, when=rule.when + events, given=())
+        conditions = replace(rule, given=())
         bound = [*dict.fromkeys([SELF, *bound_by(conditions)])]
-        named = variables_in(word for effect in rule.then for word in effect[1:])
-        self._new = tuple(it for it in named if it not in bound)
+        named = variables_in(word for effect in (*rule.given, *rule.then) for word in effect[1:])
+        new = [it for it in named if it not in bound]
+        self._new = tuple(f"{it} {id(self)}" for it in new)  # apart from those of other rules
         facts = [(USED_UP, it[1]) if is_whole_thing(it) else it[1:] for it in rule.then]
-        self._fill, self._kinds = filler(facts, [*bound, *self._new]), [it[0] for it in rule.then]
+        self._fill, self._kinds = filler(facts, [*bound, *new]), [it[0] for it in rule.then]
+        self._fill_given = filler([it[1:] for it in rule.given], [*bound, *new])
+        self.is_literal = not (self._new or rule.is_lenient or any(map(is_whole_thing, rule.then)))
         self.match = query(conditions, (SELF, *rule.on[2:]), bound)
+
+    def is_given(self, binding: Binding, events: Collection[Effect]) -> bool:
+        return came([("E", it) for it in self._fill_given(binding + self._new)], events)
 
     def note(self, index: int, came_true: bool) -> None:
         self.fired += 1
@@ -45,15 +52,23 @@ class Compiled:
 
     def record(self) -> Rule:
         chance = self.right / self.fired if self.fired else 0.0
+        # What only seemed sure or likely in the sample is not shown.
+        expected = 0.5 if self.rule.section == DIFFERENCE else MOSTLY * (self.rule.chance >= SURE)
+        section = self.rule.section if chance >= expected or self.rule.entry else None
         return replace(
-            self.rule, chance=chance, support=self.fired, first=self.first, exception=self.exception
+            self.rule,
+            section=section,
+            chance=chance,
+            support=self.fired,
+            first=self.first,
+            exception=self.exception,
         )
 
     def effects(self, binding: Binding) -> list[Effect]:
         try:
             return [*zip(self._kinds, self._fill(binding + self._new), strict=False)]
         except UserError:  # it sums what is no number
-            return []
+            return [("E", (USED_UP, ()))]  # which never comes
 
 
 Firing = tuple[Compiled, Binding]
@@ -82,56 +97,50 @@ class Replay:
     def __init__(self, book: Rulebook, rules: Iterable[Rule]) -> None:
         self.book, self.scene = book, deepcopy(book.setting.scene)
         self.compiled = [*map(Compiled, rules)]
+        self.remembering = {it.shape for it in book.verbs if it.remembering}
+        self.has_map = False  # among its facts, so that the map need not be added for each rule
+        self._charted: set[Place] = set()
         self._subjects = defaultdict[object, dict[int, None]](dict)  # arguments whose kinds matter
-        # By verb, and by exit or kind: those that need only what is open, memory, or events.
-        self._index = defaultdict[object, tuple[list[Compiled], ...]](lambda: ([], [], []))
+        self._index = defaultdict[object, list[Compiled]](list)  # by verb, and by exit or kind
+        self._verbs_remembering = {it.rule.on[1] for it in self.compiled if it.rule.remembers}
         for it in self.compiled:
             verb, entry = (it.rule.on[1], len(it.rule.on) - 2), it.rule.entry
-            needs = 2 if it.supposes else it.rule.remembers
             gate: object = entry and entry[:2]
             for name, *args in () if entry or it.rule.remembers else it.rule.when:
                 if len(args) == 1 and args[0] != SELF and args[0] in it.rule.on[2:]:
                     self._subjects[verb][at := it.rule.on[2:].index(args[0])] = None
                     gate = at, name
-            self._index[verb, gate][needs].append(it)
-        self.remembering = {it.shape for it in book.verbs if it.remembering}
+            self._index[verb, gate].append(it)
 
-    def fire(self, attempt: Fact, events: Iterable[Fact]) -> list[Firing]:
+    def fire(self, attempt: Fact, events: Collection[Effect]) -> list[Firing]:
         """Return the firings of the rules of its verb and its exit, given these events."""
-        verb, given = (attempt[0], len(attempt[1])), (SELF, *attempt[1])
-        fired = []
-        gates: list[object] = [None, (self.scene.place, without_player(attempt))]
+        verb, facts, index = (attempt[0], len(attempt[1])), self.scene.facts, self._index
+        rules = [
+            *index.get((verb, None), ()),
+            *index.get((verb, (self.scene.place, without_player(attempt))), ()),
+        ]
         for at in self._subjects.get(verb, ()):
-            gates += [(at, kind) for kind in kinds_of(attempt[1][at], self.scene.facts)]
-        for gate in gates:
-            if (verb, gate) not in self._index:
-                continue
-            plain, remembering, supposing = self._index[verb, gate]
-            fired += self._matched(plain, given, [])
-            if remembering:
-                fired += self._matched(remembering, given, self._remembered(attempt))
-            told = {name: None for name, _ in events} if supposing else {}
-            if supposing := [it for it in supposing if it.supposes <= told.keys()]:
-                extra = [(EVENT + name, args) for name, args in events]
-                extra += (
-                    self._remembered(attempt) if any(it.rule.remembers for it in supposing) else ()
-                )
-                fired += self._matched(supposing, given, extra)
-        return fired
-
-    def _matched(self, rules: list[Compiled], given: Arguments, extra: list[Fact]) -> list[Firing]:
-        facts = self.scene.facts
-        extra = extra and [fact for fact in dict.fromkeys(extra) if fact not in facts.held]
-        for fact in extra:
-            facts.add(fact)
-        fired = [(it, binding) for it in rules for binding in it.match(facts, given)]
-        for fact in extra:
-            facts.remove(fact)
-        return fired
+            for kind in kinds_of(attempt[1][at], facts):
+                rules += index.get((verb, (at, kind)), ())
+        given = SELF, *attempt[1]
+        if self.has_map or attempt[0] not in self._verbs_remembering:
+            fired = [(it, binding) for it in rules for binding in it.match(facts, given)]
+        else:
+            fired = [
+                (it, b) for it in rules if not it.rule.remembers for b in it.match(facts, given)
+            ]
+            with self._remembering(attempt):
+                fired += [
+                    (it, b) for it in rules if it.rule.remembers for b in it.match(facts, given)
+                ]
+        return [
+            (it, words) for it, words in fired if not it.rule.given or it.is_given(words, events)
+        ]
 
     def begin(self, step: Step) -> None:
         if step.is_opening:
-            self.scene.apply(Step(step.index, step.t, None, [], is_opening=True))
+            self.scene.begin()
+            self._charted.clear()
         self.scene.advance(step.t)
 
     def apply(self, step: Step) -> Transition:
@@ -140,32 +149,46 @@ class Replay:
             self.book.remote.apply(self.scene, step.attempt, step.t)
         return change
 
-    def _remembered(self, attempt: Fact) -> list[Fact]:
+    def skim(self, step: Step) -> None:
+        """Keep up only with what is open and the ways out, which is all that most rules need."""
         scene = self.scene
-        facts = ways_out(scene.atlas.chart(), scene.place, self.book.setting.ways)
+        scene.skim(step)
+        if scene.place not in self._charted:
+            self._charted.add(scene.place)
+            for fact in ways_out(scene.atlas.chart(), scene.place, self.book.setting.ways):
+                scene.facts.add(fact)
+
+    @contextmanager
+    def _remembering(self, attempt: Fact) -> Iterator[None]:
+        scene = self.scene
+        known = ways_out(scene.atlas.chart(), scene.place, self.book.setting.ways)
         if shape_of(attempt) in self.remembering:
-            facts += (fact for there in scene.remembered for fact in there)
-        return facts
+            known += (fact for there in scene.remembered for fact in there)
+        extra = [fact for fact in dict.fromkeys(known) if fact not in scene.facts.held]
+        for fact in extra:
+            scene.facts.add(fact)
+        yield
+        for fact in extra:
+            scene.facts.remove(fact)
 
 
 def counted(book: Rulebook, steps: Iterable[Step], first_log: int) -> Rulebook:
     """Give each rule of what comes at once its exact record in the logs that it is from."""
     replay = Replay(book, [*book.at_once, *(it.at_once for it in book.later if it.at_once)])
-    replay.scene.minds_scenery = bool(replay.remembering) or not replay.scene.atlas.lasts
+    replay.has_map = not replay.remembering and replay.scene.atlas.lasts
+    apply = replay.skim if replay.has_map else replay.apply
     for step in steps:
-        if not step.attempt:
-            replay.apply(step)
-            continue
         replay.begin(step)
-        fired = replay.fire(step.attempt, [it for kind, it in step.effects if kind == "E"])
-        actual = {*step.effects, *replay.apply(step).effects}
+        actual = set(step.effects)
+        fired = replay.fire(step.attempt, actual) if step.attempt else ()
+        apply(step)
         for it, binding in fired:
             if step.index >= it.rule.since:
                 effects = it.effects(binding)
-                if it.rule.is_lenient:
-                    held = replay.scene.facts.held
-                    effects = [each for each in effects if not _is_so(each, effects, held)]
-                it.note(step.index, actual.issuperset(effects) or came(effects, actual))
+                is_right = actual.issuperset(effects) or (
+                    not it.is_literal and _holds(it.rule, effects, actual, replay.scene.facts)
+                )
+                it.note(step.index, is_right)
 
     def placed(rule: Rule) -> Rule:
         steps = (
@@ -183,9 +206,14 @@ def counted(book: Rulebook, steps: Iterable[Step], first_log: int) -> Rulebook:
     )
 
 
-def _is_so(effect: Effect, effects: Sequence[Effect], held: Collection[Fact]) -> bool:
-    """Say whether a change is in force among the facts, whether or not it showed."""
-    kind, fact = effect
-    return (
-        fact in held if kind == "+" or ("+", fact) in effects else kind == "-" and fact not in held
-    )
+def _holds(rule: Rule, effects: list[Effect], actual: set[Effect], facts: Facts) -> bool:
+    """Say whether effects came, by what was perceived and by the facts that were left."""
+
+    def is_so(kind: str, fact: Fact) -> bool:
+        if fact[0] == USED_UP:
+            return kind == "-" and fact[1][0] not in facts.mentions
+        if kind == "E" or not rule.is_lenient:
+            return False
+        return (fact in facts.held) == (kind == "+" or ("+", fact) in effects)
+
+    return came([it for it in effects if not is_so(*it)], actual)

@@ -1,4 +1,4 @@
-"""Examples as columns, and the terms by which a rule can speak of all of them at once.
+"""The terms by which a rule can speak of all its examples at once.
 
 A term is an argument, or a deictic reference (Agre and Chapman, 1987): the word that some fact ties
 to other terms, such as the weapon that the player wields or the cell beyond a box.
@@ -8,16 +8,16 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
-from mudserver.rules.facts import Arguments, Fact
+from mudserver.rules.facts import Arguments
 from mudserver.rules.numbers import number
+from review.worldmodel.columns import Columns
 from review.worldmodel.experience import Example
-from review.worldmodel.rows import Rows, rows_where, union
+from review.worldmodel.rows import Rows, union
 from review.worldmodel.scene import Scene
-from review.worldmodel.steps import UNSPEAKABLE, Effect, shape_of
+from review.worldmodel.steps import shape_of
 
 MOST_DEPTH = 4  # facts that link a term to the attempt
 MOST_TERMS = 16  # at each depth
@@ -58,27 +58,15 @@ class Term:
         return all(number(word) is not None for word in self.values)
 
 
-class Table:
+class Table(Columns):
     """`focus` are the rows that a rule must be able to speak of, such as the successes."""
 
     def __init__(
         self, examples: Sequence[Example], focus: Rows, scene: Scene, depth: int = MOST_DEPTH
     ) -> None:
-        self.examples, self.focus = examples, focus
-        self.all: Rows = (1 << len(examples)) - 1
-        self.held: dict[Fact, Rows] = defaultdict(int)
-        self.came: dict[Effect, Rows] = defaultdict(int)
-        self.fresh: dict[str, Rows] = defaultdict(int)
-        self.terms = [Term(defaultdict(int)) for _ in examples[0].args]
-        self.arity = len(self.terms)
-        self._fill()
-        self.in_view: dict[str, Rows] = defaultdict(int)
-        for (_, args), rows in self.held.items():
-            for word in args:
-                self.in_view[word] |= rows
-        self.subjects = {args[0] for _, args in self.held if args}
-        self.places = {word for place in scene.atlas.places for word in place}
-        self.constants = {SELF, *self._lasting(), *self.places}
+        super().__init__(examples, {word for place in scene.atlas.places for word in place})
+        self.focus, self.arity = focus, len(self.arguments)
+        self.terms = [*map(Term, self.arguments)]
         self.terms += self._place_terms(scene)
         self.near = len(self.terms)  # the arguments and the place come before this
         self._find_terms(depth)
@@ -93,10 +81,6 @@ class Table:
     def depth(self, literal: Literal) -> int:
         return max((self.terms[term].depth for term in literal.terms), default=0)
 
-    def weight(self, rows: Rows) -> int:
-        """Return how many examples these stand for."""
-        return sum(weight * (rows & its).bit_count() for weight, its in self._by_weight.items())
-
     def roles(self, terms: Iterable[int]) -> dict[str, list[tuple[int, Rows]]]:
         roles: dict[str, list[tuple[int, Rows]]] = {}
         for term in terms:
@@ -107,47 +91,6 @@ class Table:
     def holding(self, literal: Literal) -> Rows:
         """Return the rows in which some fact matches."""
         return union(rows for _, rows in self.matches.get(literal, ()))
-
-    @cached_property
-    def _by_weight(self) -> dict[int, Rows]:
-        weights = {it.weight for it in self.examples}
-        return {w: rows_where(it.weight == w for it in self.examples) for w in weights}
-
-    def _fill(self) -> None:
-        held, bit = self.held, 1
-        # Attempts that change nothing leave one situation, which is then read once.
-        for _, alike in groupby(self.examples, lambda it: id(it.facts)):
-            rows = 0
-            for example in alike:
-                for term, word in zip(self.terms, example.args, strict=True):
-                    term.values[word] |= bit
-                for effect in example.effects:
-                    self.came[effect] |= bit
-                for word in example.fresh:
-                    self.fresh[word] |= bit
-                rows, bit = rows | bit, bit << 1
-            for fact in example.facts:
-                held[fact] |= rows
-
-    def _lasting(self) -> set[str]:
-        """A thing is no constant if it is soon gone, or if most things just like it are."""
-        told = (word for _, (_, args) in self.came for word in args)
-        given = (word for term in self.terms for word in term.values)
-        lasting = {*self.in_view, *told, *given} - self.subjects
-        size, kinds = len(self.examples), defaultdict[str, set[str]](set)
-        quarters = [(1 << size * (n + 1) // 4) - (1 << size * n // 4) for n in range(4)]
-        for name, args in self.held:
-            if len(args) == 1:
-                kinds[args[0]].add(name)
-        alike = defaultdict[object, list[str]](list)
-        for word in self.subjects:
-            alike[frozenset(kinds[word]) or word].append(word)
-        for words in alike.values():
-            met = [
-                w for w in words if sum(bool(self.in_view[w] & q) or not q for q in quarters) > 2
-            ]
-            lasting.update(met if 2 * len(met) >= len(words) else ())
-        return {word for word in lasting if not word.startswith(UNSPEAKABLE)}
 
     def _place_terms(self, scene: Scene) -> Iterable[Term]:
         for shape in scene.place_shapes[:1]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mudserver.rules.numbers import number
 from mudserver.rules.rule import Rule
 from review.worldmodel.change import Change, change_point
 from review.worldmodel.conditions import Condition, Conditions, Conjunction
@@ -88,10 +89,23 @@ class _Cue:
         sorts = partition(self.ended, {it: rows for it, rows in told.items() if it.kind != "E"})
         sorts |= partition(self.ended & ~union(sorts), told)
         for came in sorted(sorts, key=int.bit_count, reverse=True)[:MOST_SORTS]:
-            if came.bit_count() >= LEAST_TIMES:
-                yield from self._timers_of(came, sorts[came])
+            found = [*self._timers_of(came, sorts[came])]
+            # Like facts may have timers of their own, as two doors do.
+            yield from found or (
+                it for rows in self._facts() for it in self._timers_of(came & rows, sorts[came])
+            )
+
+    def _facts(self) -> list[Rows]:
+        """Return the rows of each of the cue's facts, if it has a few that last."""
+        rows = defaultdict[tuple[str, ...], Rows](int)
+        for row, example in enumerate(self.table.examples):
+            if self.table.constants.issuperset(example.args):
+                rows[example.args] |= 1 << row
+        return [*rows.values()] if 1 < len(rows) <= MOST_SORTS else []
 
     def _timers_of(self, came: Rows, then: tuple[Template, ...]) -> Iterator[Timer]:
+        if came.bit_count() < LEAST_TIMES:
+            return
         table, (current, changed) = self.table, self._since_any_change(came)
         current &= table.defined(term for it in then for term in it.terms)
         came &= current
@@ -111,16 +125,31 @@ class _Cue:
 
     def _cases(self, came: Rows, rows: Rows, then: tuple[Template, ...]) -> Iterator[Conjunction]:
         """Yield the conditions under which the cue does set it going."""
-        hits, judged = self._record(came, rows, self._fit(came))
+        hits, judged = self._record(came, rows, self._fit(came)) if came else (0, 0)
         if hits.bit_count() < LEAST_TIMES:
             return
         always = self._always(hits, self.sort == "lacking" and any(it.makes for it in then))
         judged = self.conditions.meeting(always, judged)
-        rules = cover(self.conditions, judged, hits).rules
+        rules = [()] if self.sort == "clock" else cover(self.conditions, judged, hits).rules
         is_partial = share(self.conditions.meeting(rules[0], judged), hits) < SURE
         # Better one rule that mostly holds, than one for each part that has no exception.
         for rule in [()] if is_partial and self._is_usual(hits & judged, judged) else rules:
-            yield from self._by_kind((*always, *rule), came)
+            for case in self._by_kind((*always, *rule), came):
+                yield from self._by_value(case, came)
+
+    def _by_value(self, case: Conjunction, came: Rows) -> list[Conjunction]:
+        """Each value of a state, such as each degree of health, has a delay of its own."""
+        table, last = self.table, self.table.arity - 1
+        met = self.conditions.meeting(case, came)
+        values = (
+            [it for it, rows in table.terms[last].values.items() if rows & met] if last > 0 else []
+        )
+        if not values or any(
+            it in table.subjects or it in table.places or number(it) is not None for it in values
+        ):
+            return [case]
+        equalities = (Condition("compare", Literal("=", (last, it))) for it in values)
+        return [(*case, it) for it in equalities if it in self.conditions.rows] or [case]
 
     def _always(self, hits: Rows, needs_event: bool) -> Conjunction:
         """Be cautious: keep the words that it has always had, and an event that always began it."""
@@ -181,7 +210,7 @@ class _Cue:
         """Return the waits that bear out a delay, and all that were long enough to tell."""
         least, most = rounded_out(delay.least, delay.most)
         outside = rows_where((self.least > most + 1e-3) | (self.most < least - 1e-3))
-        return came & rows & ~outside, rows & (self.ended | outside)
+        return came & rows & ~outside, rows & (came | self.seen | outside)
 
     def _rules(self, draft: Draft, delay: Delay) -> Iterator[Rule]:
         least, most = rounded_out(delay.least, delay.most)
@@ -229,7 +258,7 @@ class _Cue:
 
     def _only_word(self, argument: int, rows: Rows) -> str | None:
         word = self.table.examples[next(members(rows))].args[argument]
-        is_only = not rows & ~self.table.terms[argument].values[word]
+        is_only = not rows & ~self.table.terms[argument].values.get(word, 0)
         return word if is_only and word in self.table.constants else None
 
     def _grounded(self, rule: Rule, hits: Rows) -> Rule:

@@ -12,7 +12,7 @@ from review.worldmodel.operators import Outcome
 from review.worldmodel.outcomes import drafts
 from review.worldmodel.rows import Rows, members, union
 from review.worldmodel.setting import Setting
-from review.worldmodel.steps import Effect
+from review.worldmodel.steps import Effect, without_player
 from review.worldmodel.table import Table, Term
 from review.worldmodel.writing import Writer
 
@@ -47,7 +47,8 @@ def on_several(writer: Writer, effects: Effects, rows: Rows, setting: Setting) -
 def _named(term: Term, came: dict[Effect, Rows]) -> dict[Effect, Rows]:
     """Return the occurrences that name one of a term's words."""
     found = (
-        (it, its & union(term.values.get(word, 0) for word in it[1][1])) for it, its in came.items()
+        (it, its & union(term.values.get(word, 0) for word in without_player(it[1])))
+        for it, its in came.items()
     )
     return {effect: rows for effect, rows in found if rows}
 
@@ -64,11 +65,18 @@ def _table_of_each(
     for row, word in sorted(pairs, key=lambda it: it[0]):
         example = table.examples[row]
         own = [
-            it
-            for it in example.effects
-            if (word in it[1][1] if came.get(it, 0) >> row & 1 else it[0] == "E")
+            (kind, fact)
+            for kind, fact in example.effects
+            if (
+                word in named[1]
+                if came.get((kind, named := table.renamed(fact)), 0) >> row & 1
+                else kind == "E"
+            )
         ]
-        examples.append(replace(example, args=(*example.args, word), effects=own))
+        thing = next(
+            it for _, args in example.facts for it in args if table.aliases.get(it, it) == word
+        )
+        examples.append(replace(example, args=(*example.args, thing), effects=own))
     return Table(examples, (1 << len(examples)) - 1, setting.scene, depth=1)
 
 

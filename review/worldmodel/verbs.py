@@ -12,9 +12,9 @@ from review.worldmodel.conditions import Conditions, Conjunction
 from review.worldmodel.effects import Effects
 from review.worldmodel.experience import Example
 from review.worldmodel.operators import Operator, Outcome
-from review.worldmodel.outcomes import Draft, drafts
+from review.worldmodel.outcomes import SURE, Draft, drafts
 from review.worldmodel.preconditions import Bounds, Preconditions, Trials
-from review.worldmodel.rows import Rows, rows_where, union
+from review.worldmodel.rows import Rows, members, rows_where, share, union
 from review.worldmodel.scene import USED_UP
 from review.worldmodel.setting import Setting
 from review.worldmodel.steps import UNSPEAKABLE, Shape, shape_of, without_player
@@ -23,7 +23,8 @@ from review.worldmodel.universal import on_several
 from review.worldmodel.untried import untried
 from review.worldmodel.writing import Writer, tidied
 
-MOST_CHANGES = 12
+MOST_CHANGES = 24
+LEAST_EARLY = 25  # examples, that are worth learning from by themselves
 MOST_KEYWORDS = 2
 
 Actor = Literal["player", "game", "other"]
@@ -146,62 +147,76 @@ class Verb:
     def _learned(self) -> list[Operator]:
         while True:
             effects = Effects(self.table, self.trials.successes)
-            ways = [
-                (bounds, [*drafts(self.conditions, effects, bounds.successes, self.setting.luck)])
-                for bounds in self._alternatives(effects)
-            ]
-            if len(self.changes) == MOST_CHANGES or not self._forget_a_change(ways):
-                return [self._operator(effects, *way) for way in ways]
+            self._excuse_idleness(effects)
+            ways = self._ways(effects, self.trials)
+            # Rules from all the examples may explain a change away, but not those of the first few.
+            tried = [*members(self.tried())]
+            is_long = len(tried) > 4 * LEAST_EARLY
+            early = (
+                Trials(*(rows & (1 << tried[len(tried) // 4]) - 1 for rows in self.trials))
+                if is_long
+                else None
+            )
+            claims = [*self._claims(effects, (self._ways(effects, early) if early else []) + ways)]
+            if len(self.changes) == MOST_CHANGES or not any(map(self._forget_a_change, claims)):
+                return [self._operator(effects, it, [*_own(it, found, ways)]) for it, found in ways]
 
-    def _alternatives(self, effects: Effects) -> list[Bounds]:
-        successes, failures, unseen = self.trials
-        if not (successes and self.is_command):
-            return [Bounds((), (), (), successes)] * bool(successes)
-        central = {
-            term for it, rows in effects.rows.items() if rows == successes for term in it.terms
-        }
-        preconditions = Preconditions(self.conditions, self.trials, central)
-        noise = self.setting.noise
-        named = union(
-            rows
-            for it, rows in effects.rows.items()
-            if not 0 < noise.get((*it[:2], len(it.slots)), 0) < 0.5
-        )
-        if not self.setting.refusals and 2 * named.bit_count() < self.successes:
-            # It acts on each of several things, so to find none is no failure.
-            idle = self.conditions.meeting(core := tuple(preconditions.core(successes)), failures)
-            self.trials = Trials(successes | idle, failures & ~idle, unseen)
-            return [Bounds(core, core, core, successes | idle)]
-        if self.shape in self.setting.ways and self.setting.scene.atlas.lasts:
-            return [preconditions.bounds(successes)]  # and each exit may then need more
-        return preconditions.alternatives()
+    def _excuse_idleness(self, effects: Effects) -> None:
+        """If it acts on each of several things, then to find none is no failure."""
+        (successes, failures, _), noise = self.trials, self.setting.noise
+        signs = ((rows, (*it[:2], len(it.slots))) for it, rows in effects.rows.items())
+        named = union(rows for rows, sign in signs if not 0 < noise.get(sign, 0) < 0.5)
+        if self.is_command and not self.setting.refusals and 2 * named.bit_count() < self.successes:
+            idle = self.conditions.meeting(
+                Preconditions(self.conditions, self.trials, ()).core(successes), failures
+            )
+            self.trials = Trials(successes | idle, failures & ~idle, 0)
 
-    def _forget_a_change(self, ways: list[Way]) -> bool:
-        """Doubt all that was seen of such arguments before a rule changed, and nothing else."""
+    def _ways(self, effects: Effects, trials: Trials) -> list[Way]:
+        successes = trials.successes
+        alternatives = [Bounds((), (), (), successes)] * bool(successes)
+        if successes and self.is_command:
+            usual = (it for it, rows in effects.rows.items() if not successes & ~rows)
+            found = Preconditions(
+                self.conditions, trials, {term for it in usual for term in it.terms}
+            )
+            # On a map that lasts, each exit may then need more.
+            is_charted = self.shape in self.setting.ways and self.setting.scene.atlas.lasts
+            alternatives = [found.bounds(successes)] if is_charted else found.alternatives()
+        luck = self.setting.luck
+        return [
+            (it, [*drafts(self.conditions, effects, it.successes, luck)]) for it in alternatives
+        ]
+
+    def _claims(self, effects: Effects, ways: list[Way]) -> Iterator[Draft]:
+        """Yield each precondition and outcome, with its record in all the examples."""
         for bounds, outcomes in ways:
             met = self.tried(bounds.cautious)
+            worked = met & self.trials.successes
             usual = next((it.then for it in outcomes if it.hits == bounds.successes), ())
-            for draft in Draft(bounds.telling, usual, met, met & self.trials.successes), *outcomes:
-                if not (found := change_point(draft.met, draft.hits)):
-                    continue
-                row, began = found
-                near = (
-                    it
-                    for it in draft.conditions
-                    if max(it.literal.terms, default=self.table.arity) < self.table.arity
-                )
-                old, example = (
-                    self.conditions.meeting(near, (1 << row) - 1),
-                    self.table.examples[row],
-                )
-                self.trials = Trials(*(rows & ~old for rows in self.trials))
-                self._outdated.append((old, example.index))
-                rule = replace(
-                    self.writer.rule(draft.conditions, draft.then, draft.given), on=self.on
-                )
-                self.changes.append(Change(example.index, example.t, tidied(rule), began))
-                return True
-        return False
+            yield Draft(bounds.telling, usual, met, worked)
+            for it in outcomes:
+                if not it.given and not any(template.makes for template in it.then):
+                    terms = (term for template in it.then for term in template.terms)
+                    rows = self.conditions.meeting(
+                        it.conditions, worked & self.table.defined(terms)
+                    )
+                    yield replace(it, met=rows, hits=rows & effects.rows[it.then[0]])
+                elif bounds.successes == worked:
+                    yield it
+
+    def _forget_a_change(self, claim: Draft) -> bool:
+        """Doubt all that was seen of such arguments before a rule changed, and nothing else."""
+        if not (found := change_point(claim.met, claim.hits)):
+            return False
+        (row, began), arity = found, self.table.arity
+        near = (it for it in claim.conditions if max(it.literal.terms, default=arity) < arity)
+        old, example = self.conditions.meeting(near, (1 << row) - 1), self.table.examples[row]
+        self.trials = Trials(*(rows & ~old for rows in self.trials))
+        self._outdated.append((old, example.index))
+        rule = replace(self.writer.rule(claim.conditions, claim.then, claim.given), on=self.on)
+        self.changes.append(Change(example.index, example.t, tidied(rule), began))
+        return True
 
     def _operator(self, effects: Effects, bounds: Bounds, found: list[Draft]) -> Operator:
         met = self.tried(bounds.cautious)
@@ -227,3 +242,16 @@ class Verb:
         since = max((index for old, index in self._outdated if old & rows), default=0)
         uses_map = any(it[0] in self.setting.ways.values() for it in (*rule.when, *rule.unless))
         return Outcome(replace(rule, since=since, remembers=self.remembering or uses_map), draft)
+
+
+def _own(bounds: Bounds, found: list[Draft], ways: list[Way]) -> Iterator[Draft]:
+    """Where two ways of working overlap, leave to each the outcome that it nearly always has."""
+    for draft in found:
+        rivals = ((its, it) for its, others in ways for it in others if {*it.then} == {*draft.then})
+        usual = (
+            it.hits
+            for its, it in rivals
+            if share(it.hits, its.successes) >= SURE and its is not bounds
+        )
+        if share(draft.hits, bounds.successes) >= SURE or draft.hits & ~union(usual):
+            yield draft

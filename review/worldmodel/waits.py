@@ -200,7 +200,7 @@ class Waits:
             if _is_home(fact, change) and not (held and held.start.step.is_command):
                 wait = _Wait("lacking", fact, change, change.before, change.origin)
                 self._start(self._lacking, _vacancy(fact, kinds), wait)
-        elif not _is_replaced(fact, change):
+        elif not (_is_replaced(fact, change) or (change.moved and SELF in args)):
             wait = _Wait("lacking", fact, change, scene.open, change.origin)
             self._start(self._lacking, fact, wait)
 
