@@ -11,6 +11,8 @@ from review.worldmodel.steps import Shape, shape_of, without_player
 
 Chart = dict[Place, dict[Fact, Way]]  # from each place, by each command
 
+STRAYS = 0.02  # the share of ways that may differ between games, on a map that lasts
+
 
 @dataclass
 class _Mover:
@@ -64,12 +66,18 @@ class Atlas:
 
     @property
     def lasts(self) -> bool:
-        """Whether ways have held from game to game about as well as moves can be expected to."""
-        return self._confirmed >= REGULAR * self._retaken
+        """Whether ways have held from game to game about as well as they do within one."""
+        repeats = sum(it.repeats for it in self._movers.values())
+        slips = 1 - sum(it.agreements for it in self._movers.values()) / repeats if repeats else 0
+        return self._retaken - self._confirmed <= 1 + (2 * slips + STRAYS) * self._retaken
 
     def chart(self, game: Chart | None = None) -> Chart:
         """Return what is known of a game's map, by default of this one's."""
         return self._all_games if self.lasts else self.this_game if game is None else game
+
+    def labels(self) -> set[Place]:
+        """Return the words that name exits, which mean another way in each place."""
+        return {without_player(it) for ways in self._all_games.values() for it in ways} - {()}
 
     def relations(self) -> dict[Shape, str]:
         """Name the facts of each verb that moves regularly. Verbs that agree share them."""

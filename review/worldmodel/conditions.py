@@ -187,4 +187,5 @@ def _cost(table: Table, condition: Condition) -> float:
     cost += (form == "compare" and literal.name != "=") + 1.5 * (
         bool(count) or literal.name.startswith(EVENT)
     )
-    return cost + 0.75 * (form == "unless" or literal.name == "!=")
+    # To deny something of a far term is also to say that there is one.
+    return cost + (0.75 + table.depth(literal)) * (form == "unless" or literal.name == "!=")

@@ -29,9 +29,10 @@ class _Suspect:
     lapses: list[float] = field(default_factory=list)  # how soon after it, the soonest few
     lasted: float = 0.0  # the longest that the change has been seen to outlast it
 
-    @property
-    def lasts(self) -> float:
-        return (self.lasted + next((it for it in self.lapses if it > self.lasted), inf)) / 2
+    def lasts(self, times: int) -> float:
+        """Estimate how long the change lasts, from the longest of so many sightings."""
+        later = next((it for it in self.lapses if it > self.lasted), None)
+        return inf if later is None else min(self.lasted * (1 + 1 / times), later)
 
 
 @dataclass(slots=True)
@@ -100,12 +101,16 @@ class Remote:
 
     def apply(self, scene: Scene, command: Fact, t: float) -> list[tuple[Place, Effect]]:
         """Have a scene believe what a command does out of sight, and return that."""
-        made = []
-        for (place, effect), case in self._causes.get(command, {}).items():
-            visit = scene.visits.get(place)
-            if visit and (effect[1] in visit.hidden) == (effect[0] == "-"):
-                scene.assume(place, effect, t + case.suspects[command].lasts)
+        made, causes = [], self._causes.get(command, {})
+        for place, effect in causes:
+            # A command that has both effects is a switch, and then memory says which is due.
+            visit, opposite = scene.visits.get(place), ("+" if effect[0] == "-" else "-", effect[1])
+            is_switch = (place, opposite) in causes
+            if visit and not (is_switch and (effect[1] in visit.hidden) == (effect[0] == "+")):
                 made.append((place, effect))
+        for place, effect in made:
+            case = causes[place, effect]
+            scene.assume(place, effect, t + case.suspects[command].lasts(case.changed))
         return made
 
     def rules(self) -> Iterator[Rule]:

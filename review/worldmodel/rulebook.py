@@ -1,5 +1,6 @@
 """A model as rules: all of them for programs, and under headings those that a person would want."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -30,6 +31,7 @@ SECTIONS = (
     HOLDS := "What is found in each place",
 )
 SMALL_MAP = 20  # exits
+MOST_SHOWN = 120  # under one heading
 FEW_RULES = 4
 
 
@@ -89,7 +91,11 @@ def _at_once(later: Rule, verbs: list[Verb]) -> Rule:
 
 def _ordered(rules: Iterable[Rule]) -> list[Rule]:
     ranks = {section: rank for rank, section in enumerate((*SECTIONS, None))}
-    return sorted(rules, key=lambda it: (ranks[it.section], not it.section and it.chance <= 0.5))
+    sizes, kept = Counter[str | None](), []
+    for rule in rules:
+        sizes[rule.section] += 1
+        kept.append(replace(rule, section=None) if sizes[rule.section] > MOST_SHOWN else rule)
+    return sorted(kept, key=lambda it: (ranks[it.section], not it.section and it.chance <= 0.5))
 
 
 def _rules_of(verb: Verb, is_meant: bool) -> Iterator[Rule]:
@@ -101,7 +107,8 @@ def _rules_of(verb: Verb, is_meant: bool) -> Iterator[Rule]:
         if merges := is_lenient and verb.is_command and verb.shape not in setting.ways:
             yield replace(tidied(operator.merged(always)), section=DOES, is_lenient=True)
         elif verb.is_command and setting.refusals and not operator.is_told:
-            yield replace(tidied(operator.cautious), section=DOES)
+            is_shown = not any(it.is_on_several for it in operator.outcomes)
+            yield replace(tidied(operator.cautious), section=DOES if is_shown else None)
         for outcome in (*operator.outcomes, *verb.plainly(operator)):
             if merges and outcome in always:
                 outcome = outcome._replace(rule=replace(outcome.rule, restates=True))
@@ -153,6 +160,7 @@ def _section(outcome: Outcome, has_events: bool) -> str | None:
     is_told, makes = _tells(rule) or not has_events, any(it.makes for it in draft.then)
     if draft.is_by_kinds and is_told:
         return APPEARS if makes else DIFFERENCE
+    is_told &= _tells(rule) or rule.chance >= 1 - MOSTLY
     is_sure = rule.chance >= SURE and draft.rivals < FEW_RULES
     if draft.coverage < MOSTLY or not (is_sure or (is_told and not draft.rivals)):
         return None

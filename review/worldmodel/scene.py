@@ -129,7 +129,7 @@ class Scene:
             for place, found in self._found.items()
         }
         homes = Counter(fact for facts in usual.values() for fact in facts)
-        exits = {without_player(it) for ways in self.atlas.chart().values() for it in ways}
+        exits = self.atlas.labels()
         return {
             place: [it for it in facts if homes[it] == 1 and it[1] not in exits]
             for place, facts in usual.items()
@@ -231,7 +231,10 @@ class Scene:
             and word != SELF
             and sum(word in args for _, args in ended) > 1
         ]
-        self._gone.update(it for it in self._found.get(self.place, ()) if it[1][:1] in zip(gone))
+        if gone:
+            self._gone.update(
+                it for it in self._found.get(self.place, ()) if it[1] and it[1][0] in gone
+            )
         return [("-", (USED_UP, (word,))) for word in gone]
 
 

@@ -1,14 +1,16 @@
 """Scores rules on logs that they were not learned from."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import count
 from typing import Any
 
+from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import Rule
 from review.worldmodel.outcomes import SURE
 from review.worldmodel.rulebook import Rulebook
-from review.worldmodel.scene import USED_UP
+from review.worldmodel.scene import USED_UP, Scene
 from review.worldmodel.simulation import Firing, Replay, came
 from review.worldmodel.steps import Effect, Step, shape_of
 
@@ -84,9 +86,21 @@ def _foretold(replay: Replay, attempt: Fact) -> tuple[bool, list[Effect]]:
     is_sure = any(it.chance >= SURE and not it.entry for it in rules)
     works = is_sure or sum(it.chance for it in filter(counts, rules)) > 0.5
     effects = likely(replay.fire(attempt, likely(fired)))
+    if works and not effects and shape_of(attempt) in replay.book.setting.ways:
+        effects = [
+            it for each, words in fired if each.rule.chance >= SURE for it in each.effects(words)
+        ]
+        effects += (("+", it) for it in _somewhere(replay.scene))
     gone = [args[0] for _, (name, args) in effects if name == USED_UP]
     effects += (("-", fact) for word in gone for fact in facts.mentions.get(word, ()))
     return works, _net([*filter(replay.book.setting.shows, effects)], facts.held)
+
+
+def _somewhere(scene: Scene) -> Iterator[Fact]:
+    """An exit that was never taken leads to a place that, like a new thing, may have any name."""
+    for name, arity, player in scene.place_shapes:
+        words = (f"?place{at}" for at in count())
+        yield name, tuple(SELF if at == player else next(words) for at in range(arity))
 
 
 def _net(effects: Sequence[Effect], held: Collection[Fact]) -> list[Effect]:

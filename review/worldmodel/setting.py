@@ -1,7 +1,8 @@
 """What is known of a world as a whole, by which each of its verbs is learned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from mudserver.rules.facts import Fact
 from review.worldmodel.background import Background, Sign, sign_of
 from review.worldmodel.experience import Example
 from review.worldmodel.scene import Scene
@@ -13,7 +14,11 @@ class Setting:
         self.scene, self.situations, self._background = scene, situations, background
         self.refusals, self.usual_events = background.refusals(), background.usual_events()
         self.noise = background.noise()
-        self.ways = scene.atlas.relations()
+        self.ways, self.exits = scene.atlas.relations(), scene.atlas.labels()
+
+    def recalled(self, places: Iterable[Iterable[Fact]]) -> list[Fact]:
+        """Return what is remembered of other places, but for their exits."""
+        return [fact for facts in places for fact in facts if fact[1] not in self.exits]
 
     def luck(self, sign: Sign) -> float:
         """Return the chance that such an effect comes whatever is attempted: 1 if it is noise."""

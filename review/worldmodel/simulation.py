@@ -163,7 +163,7 @@ class Replay:
         scene = self.scene
         known = ways_out(scene.atlas.chart(), scene.place, self.book.setting.ways)
         if shape_of(attempt) in self.remembering:
-            known += (fact for there in scene.remembered for fact in there)
+            known += self.book.setting.recalled(scene.remembered)
         extra = [fact for fact in dict.fromkeys(known) if fact not in scene.facts.held]
         for fact in extra:
             scene.facts.add(fact)

@@ -130,7 +130,10 @@ class _Cue:
             return
         always = self._always(hits, self.sort == "lacking" and any(it.makes for it in then))
         judged = self.conditions.meeting(always, judged)
-        rules = [()] if self.sort == "clock" else cover(self.conditions, judged, hits).rules
+        is_plain = self.sort == "clock" or self.table.weight(
+            hits & judged
+        ) >= SURE * self.table.weight(judged)
+        rules = [()] if is_plain else cover(self.conditions, judged, hits).rules
         is_partial = share(self.conditions.meeting(rules[0], judged), hits) < SURE
         # Better one rule that mostly holds, than one for each part that has no exception.
         for rule in [()] if is_partial and self._is_usual(hits & judged, judged) else rules:

@@ -141,7 +141,7 @@ class Verb:
             chart = self.setting.scene.atlas.chart(example.chart)
             facts = (*facts, *ways_out(chart, example.place, ways))
         if self.remembering:
-            facts = (*facts, *(fact for there in example.remembered for fact in there))
+            facts = (*facts, *self.setting.recalled(example.remembered))
         return example if facts is example.facts else replace(example, facts=facts)
 
     def _learned(self) -> list[Operator]:

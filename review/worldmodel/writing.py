@@ -91,6 +91,10 @@ class Writer:
         else:
             words = self._words(literal, when)
         when.append(words)
+        matches = self.table.matches.get(literal, ())
+        if len(matches) == 1 and not (literal.terms or SELF in literal.slots):
+            only = matches[0][0]  # a fact that nothing else is like is best named outright
+            when += [(literal.name, *only)] * self.table.constants.issuperset(only)
         return words
 
     def _words(self, literal: Literal, when: list[Words], prefix: str = ANY) -> Words:
@@ -156,10 +160,33 @@ def tidied(rule: Rule) -> Rule:
     """Put in what the conditions settle, and name the variables ?x, ?y and so on."""
     while settled := _settled(rule):
         rule = substituted(rule, settled)
+    rule = _without_repeats(rule)
     patterns = rule.on, *rule.when, *(it.of for it in rule.counts), *rule.comparisons, *rule.unless
     variables = variables_in(chain(*patterns, *rule.given, *rule.then))
     names = (f"?{'xyzuvw'[at]}" if at < 6 else f"?x{at + 1}" for at in count())
     return substituted(rule, dict(zip((it for it in variables if it != SELF), names, strict=False)))
+
+
+def _without_repeats(rule: Rule) -> Rule:
+    """Drop a condition such as `on ?any ?x`, where another says which word that is."""
+    others = (
+        rule.on,
+        *rule.unless,
+        *rule.then,
+        *rule.given,
+        *rule.comparisons,
+        *(it.of for it in rule.counts),
+    )
+    when = list(rule.when)
+    for fact in rule.when:
+        rest = [it for it in when if it != fact]
+        free = {*variables_in(fact[1:])} - {SELF, *variables_in(chain(*others, *rest))}
+        alike = (zip(fact, it, strict=True) for it in rest if len(it) == len(fact))
+        if sum(map(fact.count, free)) == len(free) and any(
+            all(a == b or a in free for a, b in it) for it in alike
+        ):
+            when = rest
+    return replace(rule, when=tuple(when))
 
 
 def _settled(rule: Rule) -> dict[str, str]:
