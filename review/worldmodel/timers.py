@@ -190,7 +190,8 @@ class _Cue:
         arity = self.table.arity
         if not (arity or self.sort in ("holding", "lacking")) and 2 * delay.least < delay.most:
             return False
-        if (hits & self.seen if delay.least == delay.most else hits).bit_count() < LEAST_TIMES:
+        is_steady = delay.least == delay.most  # or else it takes more to show the range
+        if (hits & self.seen if is_steady else hits).bit_count() < LEAST_TIMES * (2 - is_steady):
             return False
         far = (it for it in case if min(it.literal.terms, default=arity) >= arity)
         return delay.bits > LEAST_BITS + sum(map(self.conditions.price.__getitem__, far))
@@ -223,7 +224,7 @@ class _Cue:
         then = [it for it, rows in events.rows.items() if share(rows, seen) >= SURE]
         changes = Effects(self.table, hits).rows.items()
         then += (it for it, rows in changes if it.kind != "E" and share(rows, hits) >= SURE)
-        draft = replace(draft, then=tuple(then))
+        draft = replace(draft, then=tuple(sorted(then, key=lambda it: "E-+".index(it.kind))))
         rule = joined(self._cue(draft), Outcome.of(self.writer, draft).rule)
         yield self._grounded(replace(rule, after=least, within=most), hits)
         events.rows = {it: rows for it, rows in events.rows.items() if it not in then}
