@@ -140,7 +140,7 @@ def faults_of_page(page: str) -> list[str]:
 
 def in_worlds_of_rules() -> Iterator[Row]:
     for name in "lighthouse", "bakery", "croft":
-        true = [rule for rule, *_ in load_world(name).source.rules]
+        true = [rule for rule, *_ in load_world(name).plan.source.rules]
         by_chance = {it.on[1] for it in true if it.on and it.chance < 1}
         successes, failures = [], []
         for seed in SEEDS:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.matching import bound_by, variables_in
 from mudserver.rules.numbers import is_sum
-from mudserver.rules.rule import Rule, Words, spelled
+from mudserver.rules.rule import Rule, Words, is_whole_thing, spelled
 
 ANY_TYPE = "object"
 KEYWORDS = (
@@ -162,7 +162,7 @@ class _Domain:
 
     def _effects(self, rule: Rule, bound: list[str]) -> Iterator[str]:
         for kind, *fact in rule.then:
-            words = fact[1:] if fact[0][0] != "?" else [""]
+            words = fact[1:] if not is_whole_thing((kind, *fact)) else [""]
             is_strips = all(it and not is_sum(it) for it in words) and {*variables_in(words)} <= {
                 SELF,
                 *bound,

@@ -23,6 +23,10 @@ def exit_rules(verb: Verb, operator: Operator, outcome: Outcome) -> list[Rule]:
     way = next((it for it in outcome.rule.when if it[0] == relation), None)
     if not (way and atlas.lasts and verb.is_command):
         return []
+    arguments = tuple(it for it in verb.on[2:] if it != SELF)
+    size = (len(way) - 1 - len(arguments)) // 2  # of a place
+    if way[1 + size : -size] != arguments:
+        return []
     general = replace(joined(operator.cautious, outcome.rule), remembers=verb.remembering)
     rows = defaultdict[tuple[Place, Place], Rows](int)
     for row, example in enumerate(verb.table.examples):

@@ -183,7 +183,7 @@ def _fixtures(scene: Scene, rules: Iterable[Rule]) -> Iterator[Rule]:
         for it in rule.then
         if it[0] == "+"
         and len(it) == 3
-        and it[2][0] == "?"
+        and it[2].startswith("?")
         and it[2] not in chain(rule.on, *rule.when)
     }
     for place, facts in scene.fixtures().items():

@@ -91,7 +91,7 @@ def _foretold(replay: Replay, attempt: Fact) -> tuple[bool, list[Effect]]:
             it for each, words in fired if each.rule.chance >= SURE for it in each.effects(words)
         ]
         effects += (("+", it) for it in _somewhere(replay.scene))
-    gone = [args[0] for _, (name, args) in effects if name == USED_UP]
+    gone = [args[0] for _, (name, args) in effects if name == USED_UP and args]
     effects += (("-", fact) for word in gone for fact in facts.mentions.get(word, ()))
     return works, _net([*filter(replay.book.setting.shows, effects)], facts.held)
 

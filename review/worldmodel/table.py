@@ -21,6 +21,8 @@ from review.worldmodel.steps import shape_of
 
 MOST_DEPTH = 4  # facts that link a term to the attempt
 MOST_TERMS = 16  # at each depth
+MOST_FAR = 2  # deictic terms and constants, in one literal
+MOST_LITERALS = 600  # at one depth, for the search to go deeper
 MOST_READINGS = 256  # of one fact, in terms
 EVENT = "E "  # before the name of an event that stands among the facts
 
@@ -104,7 +106,9 @@ class Table(Columns):
         newest: Iterable[int] | None = None
         for depth in range(1, most_depth + 1):
             single = [n for n, term in enumerate(self.terms) if term.is_single]
-            terms = self._best_terms(self._read(single, (SELF,), newest), depth)
+            if len(found := self._read(single, (SELF,), newest)) > MOST_LITERALS and depth > 1:
+                break  # the facts are so tangled that anything could be said
+            terms = self._best_terms(found, depth)
             newest = [n for n, term in enumerate(terms, len(self.terms)) if term.is_single]
             self.terms += terms
             if not newest:
@@ -117,23 +121,24 @@ class Table(Columns):
         roles, wanted = self.roles(terms), None if needing is None else set(needing)
         words = None if wanted is None else {w for n in wanted for w in self.terms[n].values}
         several = {n for n, term in enumerate(self.terms) if not term.is_single}
-        options: dict[str, list[tuple[Slot, Rows]]] = {}
+        options: dict[str, list[tuple[Slot, Rows, bool]]] = {}  # each with whether it is far
         found = defaultdict[tuple[Slot, ...], list[Match]](list)
         for (name, args), rows in self.held.items():
             if words is not None and words.isdisjoint(args):
                 continue
-            readings: list[tuple[tuple[Slot, ...], Rows]] = [((name,), rows)]
+            readings: list[tuple[tuple[Slot, ...], Rows, int]] = [((name,), rows, MOST_FAR)]
             for word in args:
                 if word not in options:
-                    options[word] = [*roles.get(word, ()), (None, self.all)]
-                    options[word] += [(word, self.all)] * (word in constants)
+                    options[word] = [(n, it, n >= self.near) for n, it in roles.get(word, ())]
+                    options[word].append((None, self.all, False))
+                    options[word] += [(word, self.all, word != SELF)] * (word in constants)
                 readings = [
-                    ((*slots, slot), both)
-                    for slots, these in readings[:MOST_READINGS]
-                    for slot, those in options[word]
-                    if (both := these & those)
+                    ((*slots, slot), both, spare - is_far)
+                    for slots, these, spare in readings[:MOST_READINGS]
+                    for slot, those, is_far in options[word]
+                    if spare >= is_far and (both := these & those)
                 ]
-            for reading, these in readings:
+            for reading, these, _ in readings:
                 found[reading].append((args, these))
         return {
             Literal(str(name), tuple(slots)): matches
