@@ -6,7 +6,7 @@ from math import log2
 
 from mudserver.percepts.pattern import SELF
 from review.worldmodel.scene import Transition
-from review.worldmodel.steps import Effect
+from review.worldmodel.steps import Effect, names_verb
 
 Sign = tuple[str, str, int]  # an effect's kind, name and arity
 
@@ -46,7 +46,7 @@ class Background:
             record.by_verb[verb] += 1
             if kind == "E":
                 record.alone += is_alone
-                record.naming += verb in args
+                record.naming += names_verb((name, args), attempt)
             if given.issuperset(args):
                 record.tied += len(args) > (SELF in args)
 
@@ -81,10 +81,11 @@ class Background:
 
     def refusals(self) -> set[Sign]:
         """Return the events that name their verb or follow several, and come with no change."""
-        noise = self.noise()
-        return {
-            sign
-            for sign, it in self._records.items()
-            if (times := sum(it.by_verb.values())) == it.naming
-            or (len(it.by_verb) > 1 and it.alone == times and sign not in noise)
-        }
+        noise, refusals = self.noise(), set()
+        for sign, it in self._records.items():
+            times, is_shared = sum(it.by_verb.values()), len(it.by_verb) > 1
+            # Beside noise, an event that names several verbs may seem to come with changes.
+            is_named = it.naming > 0.9 * times and (is_shared or 2 * it.alone > times)
+            if is_named or (is_shared and it.alone == times and sign not in noise):
+                refusals.add(sign)
+        return refusals

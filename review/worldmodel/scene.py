@@ -13,7 +13,7 @@ from mudserver.rules.facts import Fact, Facts
 from mudserver.rules.numbers import number
 from review.worldmodel.atlas import Atlas
 from review.worldmodel.places import Place
-from review.worldmodel.steps import Effect, Shape, Step, shape_of, without_player
+from review.worldmodel.steps import Effect, Shape, Step, names_verb, shape_of, without_player
 
 GOAL = "goal"
 WIN: Effect = ("E", ("win", (SELF,)))
@@ -46,7 +46,7 @@ class Transition:
     # On coming back to a place: when it was left, and how it has changed since.
     left: float | None = None
     news: list[Effect] = field(default_factory=list)
-    is_refused: bool = False  # an event has named the verb, as `fail SELF go locked` does
+    is_refused: bool = False  # an event has named the verb, and nothing has changed
 
 
 class Scene:
@@ -59,9 +59,8 @@ class Scene:
         self.returns = Counter[Shape]()
         self._games = 0
         self._arrivals = Counter[Place]()
-        self._found: dict[
-            Place, dict[Fact, int]
-        ] = {}  # what was there at first, and how often since
+        # What was in each place at first, and on how many visits.
+        self._found: dict[Place, dict[Fact, int]] = {}
         self.begin()
 
     def begin(self) -> None:
@@ -88,13 +87,13 @@ class Scene:
             if kind == "E":
                 if not (effect == WIN and self._had_goals):  # which the goals explain
                     change.effects.append(effect)
-                if step.attempt and step.attempt[0] in fact[1]:
-                    change.is_refused = True
+                change.is_refused |= bool(step.attempt and names_verb(fact, step.attempt))
             elif fact[0] == GOAL and fact[1]:
                 self._note_goal(kind, (fact[1][0], fact[1][1:]))
             else:
                 (begun if kind == "+" else ended).append(fact)
         if ended or begun:
+            change.is_refused = False
             self._change(change, ended, begun)
         return change
 

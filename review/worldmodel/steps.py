@@ -40,6 +40,12 @@ def without_player(fact: Fact) -> Arguments:
     return args[:at] + args[at + 1 :]
 
 
+def names_verb(event: Fact, attempt: Fact) -> bool:
+    """Say whether an event speaks of the attempt itself, as `fail SELF go locked` does."""
+    verb, args = attempt
+    return verb in event[1] and verb != event[0] and verb not in args
+
+
 def effect_of(words: tuple[str, ...], player: str | None) -> Effect:
     """Write a percept as a rule would, so that nothing depends on what the player is called."""
     kind, name, *args = words

@@ -258,3 +258,16 @@ def test_the_test_is_failed_in_a_world_with_other_rules(world, tmp_path):
     assert table.split()[:5] == ["successes", "expected", "foretold", "failures", "foreseen"]
     idle = write_log(tmp_path / "idle.jsonl", [percept("E rain")])
     assert "no commands" in run("review", "rules", logs[0], "--test", idle, check=False).stderr
+
+
+def test_an_event_that_has_its_verbs_word_need_be_no_failure(world):
+    path = world(
+        """water unless wet bed then pour SELF water, + wet bed
+        oil ?x when item ?x then oil SELF ?x
+        when wet bed then, after 9 s: - wet bed""",
+        "location bed R0, item oil, location oil R0",
+        rooms="",
+    )
+    lines = shown(at_random(path, 1))
+    assert any(it.endswith("then pour SELF water, + wet bed") for it in lines)
+    assert any(it.startswith("oil ") and "then oil SELF" in it for it in lines)
