@@ -10,7 +10,7 @@ from review.worldmodel.atlas import Chart
 from review.worldmodel.places import Place
 from review.worldmodel.steps import Effect
 
-MOST_EXAMPLES = 2000  # in the even sample
+MOST_EXAMPLES = 1500  # in the even sample
 MOST_BY_SIGN = 60  # for each effect, however rare it is
 MOST_SAMPLES = 64
 LATEST_FEW = 60  # which show soonest that something has changed

@@ -30,13 +30,17 @@ def learn(streams: Sequence[Stream]) -> Rulebook:
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        model, steps = WorldModel(), steps_of(streams)
-        for step in steps:
-            model.take(step)
-        if not model.attempts:
-            sources = ", ".join(stream.source for stream in streams)
-            raise UserError(f"no attempts in {sources}: rules say what percepts of kind A lead to")
-        return counted(model.rulebook(), steps, len(streams[0].steps))
+        return _learned(streams)
     finally:
         if was_collecting:
             gc.enable()
+
+
+def _learned(streams: Sequence[Stream]) -> Rulebook:
+    model, steps = WorldModel(), steps_of(streams)
+    for step in steps:
+        model.take(step)
+    if not model.attempts:
+        sources = ", ".join(stream.source for stream in streams)
+        raise UserError(f"no attempts in {sources}: rules say what percepts of kind A lead to")
+    return counted(model.rulebook(), steps, len(streams[0].steps))

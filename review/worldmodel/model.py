@@ -21,7 +21,7 @@ from review.worldmodel.waits import Waits
 MAX_VERBS = 500
 SETTLED = 2000  # commands that change something, after which the place is not looked for again
 MOST_EARLY = 50_000  # steps, likewise
-PUZZLING = 0.02  # the share of a verb's examples that may go unexplained by what is in view
+PUZZLING = 0.005  # failures for each success, that may go unexplained by what is in view
 
 
 class WorldModel:

@@ -7,6 +7,7 @@ sight. So it is no effect of the move, and it is kept under the place that was l
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact, Facts
@@ -153,7 +154,7 @@ class Scene:
 
     def _recall(self) -> None:
         latest = islice(reversed(self.visits.values()), RECENT_PLACES)
-        self.remembered = tuple([visit.hidden for visit in latest])
+        self.remembered = tuple(map(attrgetter("hidden"), latest))
 
     def _note_goal(self, kind: str, goal: Fact) -> None:
         self._had_goals = True
@@ -163,59 +164,64 @@ class Scene:
             self.goals.pop(goal, None)
 
     def _change(self, change: Transition, ended: list[Fact], begun: list[Fact]) -> None:
-        words, names, held = self._words, self._place_names, self.facts.held
+        words, held = self._words, self.facts.held
         # What begins and ends at one time, as in a count that falls twice, has never held.
         fleeting = [fact for fact in ended if fact not in held and fact in begun]
-        if any(fact[0] in names for fact in begun):
-            change.shown = [fact for fact in begun if self._is_out_of_view(fact)]
+        moves = any(map(self.is_place, begun))
+        before, (shown, appeared) = (
+            (held.copy(), self._parted(begun)) if moves else (held, ([], begun))
+        )
         for name, args in begun:
             self.names[name] = None
             if not words.issuperset(args):
                 change.fresh += tuple(word for word in args if word not in words)
                 words.update(args)
         self.skim(change.step)
+        self.open, change.moved = tuple(held), self.place != change.origin
+        if change.moved:
+            change.shown, begun, (change.hidden, ended) = shown, appeared, self._parted(ended)
+            self._travel(change, before, ended)
         if fleeting:
             ended = [fact for fact in ended if fact not in fleeting]
             begun = [fact for fact in begun if fact not in fleeting or fact in held]
-        self.open, change.moved = tuple(self.facts.held), self.place != change.origin
-        if change.moved:
-            change.hidden = [fact for fact in ended if self._is_out_of_view(fact)]
-            ended = [fact for fact in ended if fact not in change.hidden]
-            begun = [fact for fact in begun if fact not in change.shown]
-            self._travel(change, ended)
-        elif len(ended) > 1:
+        if len(ended) > 1 and not change.moved:
             change.effects += self._used_up(ended)
         change.effects += [("-", fact) for fact in ended]
         change.effects += [("+", fact) for fact in begun]
 
-    def _is_out_of_view(self, fact: Fact) -> bool:
-        """Say whether a fact that changes at a move is scenery, while it is not open."""
-        name, args = fact
-        if name in self._place_names and self.is_place(fact):
-            return False
-        if args and args[0] not in self.facts.mentions and SELF not in args:
-            return number(args[0]) is None or self.is_scenery(fact)
-        return self.is_scenery(fact)
+    def _parted(self, facts: list[Fact]) -> tuple[list[Fact], list[Fact]]:
+        """Part what changes at a move into scenery and the rest, while it is not open."""
+        scenery, rest, in_view, names = [], [], self.facts.mentions, self._place_names
+        for fact in facts:
+            name, args = fact
+            is_gone = (
+                args and args[0] not in in_view and SELF not in args and number(args[0]) is None
+            )
+            if (is_gone or self.is_scenery(fact)) and not (name in names and self.is_place(fact)):
+                scenery.append(fact)
+            else:
+                rest.append(fact)
+        return scenery, rest
 
-    def _travel(self, change: Transition, ended: list[Fact]) -> None:
+    def _travel(self, change: Transition, before: dict[Fact, None], ended: list[Fact]) -> None:
         step, held = change.step, self.facts.held
         if change.origin:
-            believed, hidden = dict.fromkeys(change.before), dict.fromkeys(change.hidden)
-            ended = [fact for fact in ended if not self.is_place(fact)]
-            self.visits[change.origin] = Visit(step.t, believed, hidden, ended)
+            doubtful = [fact for fact in ended if not self.is_place(fact)]
+            self.visits[change.origin] = Visit(
+                step.t, before, dict.fromkeys(change.hidden), doubtful
+            )
             if step.is_command and step.attempt:
                 self.atlas.note(change.origin, step.attempt, self.place)
             self._arrivals[self.place] += 1
             if (found := self._found.get(self.place)) is None:
                 found = self._found[self.place] = dict.fromkeys(change.shown, 0)
-            for fact in found:
-                found[fact] += fact in held
+            for fact in found.keys() & held.keys():
+                found[fact] += 1
         if visit := self.visits.pop(self.place, None):
             for fact in visit.ended:
                 self.returns[shape_of(fact)] += 1 if ("+", fact) in step.effects else -1
-            missing = [fact for fact in visit.hidden if fact not in held]
             change.left = visit.t
-            if missing:
+            if missing := [fact for fact in visit.hidden if fact not in held]:
                 change.news = [*self._used_up(missing), *(("-", fact) for fact in missing)]
             change.news += [("+", fact) for fact in change.shown if fact not in visit.believed]
         self._recall()

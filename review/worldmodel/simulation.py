@@ -24,7 +24,7 @@ class Compiled:
     """A rule that is ready to fire. A new thing stays a variable in the effects that it gives."""
 
     def __init__(self, rule: Rule) -> None:
-        self.rule = rule
+        self.rule, self.supposes = rule, {name for _, name, *_ in rule.given}
         self.fired = self.right = 0
         self.first: int | None = None
         self.exception: int | None = None
@@ -36,7 +36,8 @@ class Compiled:
         facts = [(USED_UP, it[1]) if is_whole_thing(it) else it[1:] for it in rule.then]
         self._fill, self._kinds = filler(facts, [*bound, *new]), [it[0] for it in rule.then]
         self._fill_given = filler([it[1:] for it in rule.given], [*bound, *new])
-        self.is_literal = not (self._new or rule.is_lenient or any(map(is_whole_thing, rule.then)))
+        # Of the percepts that must come, for it to have come true.
+        self.names = {name for name, *_ in facts if name != USED_UP and not rule.is_lenient}
         self.match = query(conditions, (SELF, *rule.on[2:]), bound)
 
     def is_given(self, binding: Binding, events: Collection[Effect]) -> bool:
@@ -115,27 +116,20 @@ class Replay:
     def fire(self, attempt: Fact, events: Collection[Effect]) -> list[Firing]:
         """Return the firings of the rules of its verb and its exit, given these events."""
         verb, facts, index = (attempt[0], len(attempt[1])), self.scene.facts, self._index
-        rules = [
-            *index.get((verb, None), ()),
-            *index.get((verb, (self.scene.place, without_player(attempt))), ()),
-        ]
+        of_exit = index.get((verb, (self.scene.place, without_player(attempt))), ())
+        rules = [*index.get((verb, None), ()), *of_exit]
         for at in self._subjects.get(verb, ()):
             for kind in kinds_of(attempt[1][at], facts):
                 rules += index.get((verb, (at, kind)), ())
-        given = SELF, *attempt[1]
+        names = {name for _, (name, _) in events}
+        rules = [it for it in rules if it.supposes <= names]
         if self.has_map or attempt[0] not in self._verbs_remembering:
-            fired = [(it, binding) for it in rules for binding in it.match(facts, given)]
-        else:
-            fired = [
-                (it, b) for it in rules if not it.rule.remembers for b in it.match(facts, given)
-            ]
-            with self._remembering(attempt):
-                fired += [
-                    (it, b) for it in rules if it.rule.remembers for b in it.match(facts, given)
-                ]
-        return [
-            (it, words) for it, words in fired if not it.rule.given or it.is_given(words, events)
-        ]
+            return _firings(rules, facts, attempt, events)
+        fired = _firings([it for it in rules if not it.rule.remembers], facts, attempt, events)
+        with self._remembering(attempt):
+            return fired + _firings(
+                [it for it in rules if it.rule.remembers], facts, attempt, events
+            )
 
     def begin(self, step: Step) -> None:
         if step.is_opening:
@@ -172,6 +166,18 @@ class Replay:
             scene.facts.remove(fact)
 
 
+def _firings(
+    rules: list[Compiled], facts: Facts, attempt: Fact, events: Collection[Effect]
+) -> list[Firing]:
+    given = SELF, *attempt[1]
+    return [
+        (it, binding)
+        for it in rules
+        for binding in it.match(facts, given)
+        if not it.supposes or it.is_given(binding, events)
+    ]
+
+
 def counted(book: Rulebook, steps: Iterable[Step], first_log: int) -> Rulebook:
     """Give each rule of what comes at once its exact record in the logs that it is from."""
     replay = Replay(book, [*book.at_once, *(it.at_once for it in book.later if it.at_once)])
@@ -179,14 +185,13 @@ def counted(book: Rulebook, steps: Iterable[Step], first_log: int) -> Rulebook:
     apply = replay.skim if replay.has_map else replay.apply
     for step in steps:
         replay.begin(step)
-        actual = set(step.effects)
-        fired = replay.fire(step.attempt, actual) if step.attempt else ()
+        fired = replay.fire(step.attempt, step.effects) if step.attempt else ()
         apply(step)
+        names = {name for _, (name, _) in step.effects}
         for it, binding in fired:
             if step.index >= it.rule.since:
-                effects = it.effects(binding)
-                is_right = actual.issuperset(effects) or (
-                    not it.is_literal and _holds(it.rule, effects, actual, replay.scene.facts)
+                is_right = it.names <= names and _holds(
+                    it, binding, step.effects, replay.scene.facts
                 )
                 it.note(step.index, is_right)
 
@@ -206,14 +211,17 @@ def counted(book: Rulebook, steps: Iterable[Step], first_log: int) -> Rulebook:
     )
 
 
-def _holds(rule: Rule, effects: list[Effect], actual: set[Effect], facts: Facts) -> bool:
-    """Say whether effects came, by what was perceived and by the facts that were left."""
+def _holds(rule: Compiled, binding: Binding, actual: list[Effect], facts: Facts) -> bool:
+    """Say whether its effects came, by what was perceived and by the facts that were left."""
+    effects = rule.effects(binding)
+    if not (missing := [it for it in effects if it not in actual]):
+        return True
 
     def is_so(kind: str, fact: Fact) -> bool:
         if fact[0] == USED_UP:
             return kind == "-" and fact[1][0] not in facts.mentions
-        if kind == "E" or not rule.is_lenient:
+        if kind == "E" or not rule.rule.is_lenient:
             return False
         return (fact in facts.held) == (kind == "+" or ("+", fact) in effects)
 
-    return came([it for it in effects if not is_so(*it)], actual)
+    return came([it for it in missing if not is_so(*it)], actual)

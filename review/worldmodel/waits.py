@@ -22,6 +22,7 @@ from review.worldmodel.table import EVENT
 
 MOST_OPEN = 1000  # waits of each sort: past that, the oldest is cut short
 MOST_CUES = 500
+PATIENCE, NOW_AND_THEN = 1000, 7
 EACH_CUT = 30  # like waits that are cut short, after which every second is kept, and so on
 
 # `activity` is a command with all that it sets going, such as a fight, and `clock` is an event.
@@ -51,7 +52,8 @@ class Waits:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._ended = defaultdict[Cue, Experience](Experience)
-        self._cuts = Counter[Hashable]()
+        self._cuts, self._tries = Counter[Hashable](), Counter[Hashable]()
+        self._fruitful: set[tuple[Sort, str]] = set()
         self._holding: dict[Hashable, _Wait] = {}
         self._lacking: dict[Hashable, _Wait] = {}
         self._touched: dict[Hashable, _Wait] = {}  # by the word that a happening must name
@@ -115,7 +117,7 @@ class Waits:
             if wait := self._holding.get(fact):
                 wait.unseen_from = inf
             if len(fact[1]) == 1:
-                self._meet(change, fact[1])
+                self._meet(change, fact)
 
     def _happen(self, change: Transition, effects: Sequence[Effect], earliest: float) -> None:
         parts = happenings(effects, self._scene.place)
@@ -158,6 +160,7 @@ class Waits:
                 example.effects = [it for it in change.effects if it[0] == "E"] or change.effects
                 example.fresh, example.ending = change.fresh, change.step.index
                 self._keep(wait, example)
+                self._fruitful.add(("holding", fact[0]))
                 return
 
     def _begin(self, change: Transition) -> None:
@@ -168,18 +171,28 @@ class Waits:
             if kind == "-":
                 self._begin_lack(change, fact)
                 continue
-            self._cut_short(self._lacking.pop(fact, None))
-            self._start(
-                self._holding, fact, _Wait("holding", fact, change, scene.open, scene.place)
-            )
+            if fact in self._lacking:
+                self._cut_short(self._lacking.pop(fact))
+            if SELF not in fact[1] or self._is_due("holding", fact[0]):
+                wait = _Wait("holding", fact, change, scene.open, scene.place)
+                self._start(self._holding, fact, wait)
             if len(fact[1]) == 1 and fact[1][0] in change.fresh:
-                self._meet(change, fact[1])
+                self._meet(change, fact)
         if step.is_command and step.attempt and not (change.moved or change.is_refused):
-            wait = _Wait("command", step.attempt, change, change.before, scene.place)
             args = without_player(step.attempt)
-            self._start(
-                self._touched if args else self._untied, args[0] if args else step.attempt, wait
-            )
+            waits, key = (self._touched, args[0]) if args else (self._untied, step.attempt)
+            self._cut_short(waits.pop(key, None))
+            if self._is_due("command", step.attempt[0]):
+                self._start(
+                    waits, key, _Wait("command", step.attempt, change, change.before, scene.place)
+                )
+
+    def _is_due(self, sort: Sort, name: str) -> bool:
+        """A cue that has long led to nothing is only tried now and then."""
+        if (key := (sort, name)) in self._fruitful:
+            return True
+        tries = self._tries[key] = self._tries[key] + 1
+        return tries < PATIENCE or tries % NOW_AND_THEN == 0
 
     def _begin_lack(self, change: Transition, fact: Fact) -> None:
         """Wait for the fact to hold again or, where a thing has gone, for another of its kind."""
@@ -200,12 +213,16 @@ class Waits:
             if _is_home(fact, change) and not (held and held.start.step.is_command):
                 wait = _Wait("lacking", fact, change, change.before, change.origin)
                 self._start(self._lacking, _vacancy(fact, kinds), wait)
-        elif not (_is_replaced(fact, change) or (change.moved and SELF in args)):
+        elif SELF in args and (change.moved or not self._is_due("lacking", fact[0])):
+            return
+        elif not _is_replaced(fact, change):
             wait = _Wait("lacking", fact, change, scene.open, change.origin)
             self._start(self._lacking, fact, wait)
 
-    def _meet(self, change: Transition, thing: Arguments) -> None:
-        if thing[0] not in self._touched or self._touched[thing[0]].sort != "presence":
+    def _meet(self, change: Transition, fact: Fact) -> None:
+        kind, thing = fact
+        is_met = thing[0] in self._touched and self._touched[thing[0]].sort == "presence"
+        if not is_met and self._is_due("presence", kind):
             wait = _Wait("presence", ("", thing), change, self._scene.open, self._scene.place)
             self._start(self._touched, thing[0], wait)
 
@@ -239,6 +256,8 @@ class Waits:
         cue = wait.sort, shape_of(wait.about)
         if cue in self._ended or len(self._ended) < MOST_CUES:
             kinds = _kinds_in(example.args[:1], example.facts)
+            if example.ending:
+                self._fruitful.update((wait.sort, it) for it in (wait.about[0], *kinds))
             self._ended[cue].add(example, kinds, [name for _, (name, _) in example.effects])
 
 
