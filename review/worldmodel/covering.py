@@ -51,6 +51,14 @@ def necessary(conditions: Conditions, rows: Rows, positives: Rows) -> Conjunctio
     return tuple(rule)
 
 
+def most_saved(conditions: Conditions, rows: Rows, positives: Rows) -> float:
+    """Return the most bits that any one condition saves, whichever way it points."""
+    all_hits, all_size = (rows & positives).bit_count(), rows.bit_count()
+    hits, size = conditions.count(rows & positives), conditions.count(rows)
+    lengths = each_bits(hits, size) + each_bits(all_hits - hits, all_size - size)
+    return bits(all_hits, all_size) - float(lengths.min(initial=all_size))
+
+
 def _greedily(conditions: Conditions, rows: Rows, positives: Rows) -> Cover:
     rules, left, profit = list[Conjunction](), rows, 0.0
     independence = _independence(rows, positives)

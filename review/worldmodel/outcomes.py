@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from math import inf
 
 from review.worldmodel.background import Sign
@@ -14,6 +14,7 @@ from review.worldmodel.rows import Rows, evidence, share, surprise, union
 from review.worldmodel.table import Literal
 
 MOST_OUTCOMES = 100
+MOST_SUPPOSITIONS = 3  # events that are tried, as what an outcome is given
 SURE = 0.95
 MOSTLY = 0.8
 FEW = 20  # examples, of which even one is worth a rule
@@ -52,7 +53,7 @@ def drafts(
         found = _explained(conditions, effects, among, came, then)
         if _complexity(found):
             options = _given_an_event(conditions, effects, among, came, groups)
-            found = min(found, next(options, found), key=_complexity)
+            found = min([found, *islice(options, MOST_SUPPOSITIONS)], key=_complexity)
         chance = min(luck((it.kind, it.name, len(it.slots))) for it in then)
         yield from (it for it in found if _is_borne_out(it, chance))
 

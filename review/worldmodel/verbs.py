@@ -9,12 +9,13 @@ from mudserver.rules.rule import Words
 from review.worldmodel.atlas import ways_out
 from review.worldmodel.change import Change, change_point
 from review.worldmodel.conditions import Conditions, Conjunction
+from review.worldmodel.covering import most_saved
 from review.worldmodel.effects import Effects
 from review.worldmodel.experience import Example
 from review.worldmodel.operators import Operator, Outcome
-from review.worldmodel.outcomes import SURE, Draft, drafts
+from review.worldmodel.outcomes import MOSTLY, SURE, Draft, drafts
 from review.worldmodel.preconditions import Bounds, Preconditions, Trials
-from review.worldmodel.rows import Rows, members, rows_where, share, union
+from review.worldmodel.rows import Rows, evidence, members, rows_where, share, union
 from review.worldmodel.scene import USED_UP
 from review.worldmodel.setting import Setting
 from review.worldmodel.steps import UNSPEAKABLE, Shape, shape_of, without_player
@@ -28,7 +29,7 @@ LEAST_EARLY = 25  # examples, that are worth learning from by themselves
 MOST_KEYWORDS = 2
 
 Actor = Literal["player", "game", "other"]
-Way = tuple[Bounds, list[Draft]]  # an operator, still in its table's terms
+Sketch = tuple[Bounds, list[Draft]]  # an operator, still in its table's terms
 
 
 def attempt_pattern(shape: Shape) -> Words:
@@ -148,18 +149,26 @@ class Verb:
         while True:
             effects = Effects(self.table, self.trials.successes)
             self._excuse_idleness(effects)
-            ways = self._ways(effects, self.trials)
-            # Rules from all the examples may explain a change away, but not those of the first few.
-            tried = [*members(self.tried())]
-            is_long = len(tried) > 4 * LEAST_EARLY
-            early = (
-                Trials(*(rows & (1 << tried[len(tried) // 4]) - 1 for rows in self.trials))
-                if is_long
-                else None
-            )
-            claims = [*self._claims(effects, (self._ways(effects, early) if early else []) + ways)]
+            sketches = self._sketches(effects, self.trials)
+            claims = [*self._claims(effects, self._early_sketches(effects) + sketches)]
             if len(self.changes) == MOST_CHANGES or not any(map(self._forget_a_change, claims)):
-                return [self._operator(effects, it, [*_own(it, found, ways)]) for it, found in ways]
+                return [
+                    self._operator(effects, it, [*_own(it, found, sketches)])
+                    for it, found in sketches
+                ]
+
+    def _early_sketches(self, effects: Effects) -> list[Sketch]:
+        """Rules from all the examples may explain a change away, but not those of the first few."""
+        tried = [*members(self.tried())]
+        if len(tried) < 4 * LEAST_EARLY:
+            return []
+        first_quarter = (1 << tried[len(tried) // 4]) - 1
+        early = self._sketches(effects, Trials(*(rows & first_quarter for rows in self.trials)))
+        # A beginner's other outcomes may be of its own mistakes.
+        return [
+            (bounds, [it for it in found if it.is_by_kinds or share(it.hits, it.met) >= SURE])
+            for bounds, found in early
+        ]
 
     def _excuse_idleness(self, effects: Effects) -> None:
         """If it acts on each of several things, then to find none is no failure."""
@@ -172,7 +181,7 @@ class Verb:
             )
             self.trials = Trials(successes | idle, failures & ~idle, 0)
 
-    def _ways(self, effects: Effects, trials: Trials) -> list[Way]:
+    def _sketches(self, effects: Effects, trials: Trials) -> list[Sketch]:
         successes = trials.successes
         alternatives = [Bounds((), (), (), successes)] * bool(successes)
         if successes and self.is_command:
@@ -188,9 +197,9 @@ class Verb:
             (it, [*drafts(self.conditions, effects, it.successes, luck)]) for it in alternatives
         ]
 
-    def _claims(self, effects: Effects, ways: list[Way]) -> Iterator[Draft]:
+    def _claims(self, effects: Effects, sketches: list[Sketch]) -> Iterator[Draft]:
         """Yield each precondition and outcome, with its record in all the examples."""
-        for bounds, outcomes in ways:
+        for bounds, outcomes in sketches:
             met = self.tried(bounds.cautious)
             worked = met & self.trials.successes
             usual = next((it.then for it in outcomes if it.hits == bounds.successes), ())
@@ -210,6 +219,10 @@ class Verb:
         if not (found := change_point(claim.met, claim.hits)):
             return False
         (row, began), arity = found, self.table.arity
+        # Only the play has changed, if a condition parts the hits about as well as time does.
+        by_time = evidence(-1 << row if began else (1 << row) - 1, claim.met, claim.hits)
+        if most_saved(self.conditions, claim.met, claim.hits) > MOSTLY * by_time:
+            return False
         near = (it for it in claim.conditions if max(it.literal.terms, default=arity) < arity)
         old, example = self.conditions.meeting(near, (1 << row) - 1), self.table.examples[row]
         self.trials = Trials(*(rows & ~old for rows in self.trials))
@@ -220,14 +233,10 @@ class Verb:
 
     def _operator(self, effects: Effects, bounds: Bounds, found: list[Draft]) -> Operator:
         met = self.tried(bounds.cautious)
+        works = Draft(bounds.telling, (), met, met & self.trials.successes)
         cautious, proved = (
-            replace(
-                self._outcome(
-                    Draft(it, (), met, met & self.trials.successes), bounds.cautious
-                ).rule,
-                on=self.on,
-            )
-            for it in (bounds.telling, bounds.proved)
+            replace(self._outcome(it, bounds.cautious).rule, on=self.on)
+            for it in (works, replace(works, conditions=bounds.proved))
         )
         outcomes = [self._outcome(it, bounds.cautious) for it in found]
         for it in on_several(self.writer, effects, bounds.successes, self.setting):
@@ -244,10 +253,12 @@ class Verb:
         return Outcome(replace(rule, since=since, remembers=self.remembering or uses_map), draft)
 
 
-def _own(bounds: Bounds, found: list[Draft], ways: list[Way]) -> Iterator[Draft]:
+def _own(bounds: Bounds, found: list[Draft], sketches: list[Sketch]) -> Iterator[Draft]:
     """Where two ways of working overlap, leave to each the outcome that it nearly always has."""
     for draft in found:
-        rivals = ((its, it) for its, others in ways for it in others if {*it.then} == {*draft.then})
+        rivals = (
+            (its, it) for its, others in sketches for it in others if {*it.then} == {*draft.then}
+        )
         usual = (
             it.hits
             for its, it in rivals

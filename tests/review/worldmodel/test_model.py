@@ -271,3 +271,17 @@ def test_an_event_that_has_its_verbs_word_need_be_no_failure(world):
     lines = shown(at_random(path, 1))
     assert any(it.endswith("then pour SELF water, + wet bed") for it in lines)
     assert any(it.startswith("oil ") and "then oil SELF" in it for it in lines)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_player_who_learns_is_no_change_in_the_world(seed):
+    random, log = Random(seed), [Header(1, "me")]
+    for t in range(1, 800):
+        is_sharp = random.random() < (0.1 if t < 300 else 0.99)
+        outcome = (
+            "cut" if is_sharp and random.random() < 0.9 else "dent" if not is_sharp else "slip"
+        )
+        log += [percept("+ sharp me", t - 0.5)] * is_sharp
+        log += [percept("A chop me", t), percept(f"E {outcome} me", t)]
+        log += [percept("- sharp me", t + 0.2)] * is_sharp
+    assert not [it for it in book_of(log).changes if it.rule.on]
