@@ -19,6 +19,7 @@ from review.worldmodel.experience import Example
 from review.worldmodel.operators import Outcome
 from review.worldmodel.outcomes import SURE, Draft, drafts, partition
 from review.worldmodel.rows import Rows, members, rows_where, share, union
+from review.worldmodel.scene import USED_UP
 from review.worldmodel.setting import Setting
 from review.worldmodel.table import EVENT, Literal, Table
 from review.worldmodel.verbs import attempt_pattern
@@ -109,6 +110,8 @@ class _Cue:
         table, (current, changed) = self.table, self._since_any_change(came)
         current &= table.defined(term for it in then for term in it.terms)
         came &= current
+        if not came & self.seen and not any(it.makes or it.name == USED_UP for it in then):
+            return  # a state that was never seen to change may have passed through others
         for case in self._cases(came, current, then):
             met = self.conditions.meeting(case, current)
             if (met & came).bit_count() < LEAST_TIMES:
