@@ -21,6 +21,8 @@ class _Mover:
     moves: int = 0
     repeats: int = 0
     agreements: int = 0
+    retaken: int = 0  # ways of an earlier game
+    contradicted: int = 0
     ways: int = 0
     shared: int = 0  # of those, how many a command with other words takes too
     # For each other verb, how often it led to the same place by the same words, less how often not.
@@ -33,7 +35,6 @@ class Atlas:
         self.places: dict[Place, None] = {}
         self._all_games: Chart = {}
         self._sensed = sensed  # the names of sensations, which the map's facts must not take
-        self._retaken = self._confirmed = 0  # ways of an earlier game
         self._movers = defaultdict[Shape, _Mover](_Mover)
 
     def begin(self) -> None:
@@ -59,17 +60,17 @@ class Atlas:
             here[command] = Way(to)
         if earlier := always.get(command):
             agrees = earlier.take(to)
-            self._retaken += not way
-            self._confirmed += agrees and not way
+            mover.retaken += not way
+            mover.contradicted += not (way or agrees)
         else:
             always[command] = Way(to)
 
     @property
     def lasts(self) -> bool:
-        """Whether ways have held from game to game about as well as they do within one."""
-        repeats = sum(it.repeats for it in self._movers.values())
-        slips = 1 - sum(it.agreements for it in self._movers.values()) / repeats if repeats else 0
-        return self._retaken - self._confirmed <= 1 + (2 * slips + STRAYS) * self._retaken
+        """Whether the usual verb's ways have held between games about as well as within one."""
+        mover = max(self._movers.values(), key=lambda it: it.moves, default=_Mover())
+        slips = 1 - mover.agreements / mover.repeats if mover.repeats else 0
+        return mover.contradicted <= 1 + (2 * slips + STRAYS) * mover.retaken
 
     def chart(self, game: Chart | None = None) -> Chart:
         """Return what is known of a game's map, by default of this one's."""

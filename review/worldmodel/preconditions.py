@@ -68,8 +68,10 @@ class Preconditions:
         )
         proved = self._irredundant(cautious, failures)
         cautious = [it for it in cautious if it in core or it in proved or it in known]
+        # To say what an argument is claims less than to say what it is not.
+        affirming = {it: float(it.form == "when") for it in plausible}
         guesses = self._excluding(
-            [*plausible], successes, conditions.meeting(cautious, untried), {}
+            [*plausible], successes, conditions.meeting(cautious, untried), affirming
         )
         cautious += (it for it, is_clear in guesses if is_clear)
         telling = list(cautious)

@@ -285,3 +285,9 @@ def test_a_player_who_learns_is_no_change_in_the_world(seed):
         log += [percept("A chop me", t), percept(f"E {outcome} me", t)]
         log += [percept("- sharp me", t + 0.2)] * is_sharp
     assert not [it for it in book_of(log).changes if it.rule.on]
+
+
+def test_flights_by_any_exit_do_not_discredit_the_map():
+    book = book_of(*(played("brawler", seed, 0.7) for seed in range(8)))
+    assert book.setting.scene.atlas.lasts
+    assert len([it for it in book.at_once if it.entry and it.on[1] == "go"]) > 30
