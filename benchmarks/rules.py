@@ -179,7 +179,7 @@ def from_experts() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    *days, other = (brawler(REPORTED_SEED + number) for number in range(10, 14))
+    *days, other = (brawler(REPORTED_SEED + number) for number in range(20, 24))
     spent = cost("review", "rules", *days, "--json")
     rules, logs = json.loads(spent.output)["rules"], [list(read_log(it)) for it in days]
     yield Row("Three brawler's days", spent.cpu / yardstick(), "yardsticks", at_most=4)
