@@ -17,6 +17,7 @@ BENCHMARKS = {
     "rules": "Rules",
     "domains": "Learned PDDL domains, on three seeds",
     "planner": "The planner",
+    "mechanics": "The planner in worlds of one mechanic, in hours 5 and 6, on five seeds",
     "taxi": "The planner in Gymnasium's Taxi, on five seeds",
     "onasi": "ONASI on 2,000 Wumpus games, with five seeds",
     "calgary": "The baselines on the Calgary corpus",
