@@ -86,6 +86,10 @@ class Connection:
         self._unread = skipped[found.start(1) :]
         return header
 
+    @property
+    def keeps_turns(self) -> bool:
+        return self._header.turns
+
     def send(self, command: str | None, pause: float) -> None:
         """Send a command, if any, and begin a pause of so many game seconds."""
         self.has_turn = False

@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
-from mudserver.common.errors import printable
 from wanderer.simulate import Batches, Run
 
 REFRESH_SECONDS = 0.1
@@ -40,7 +39,7 @@ def with_progress(run: Run, batches: Iterator[Batches]) -> Iterator[Batches]:
                 status = f"{sum(bot.percepts for bot in run.bots):,} percepts"
                 if (game := min(bot.episodes for bot in run.bots)) > 1:
                     status += f", game {game:,}"
-                doing = printable("; ".join(filter(None, (b.player.intention for b in run.bots))))
+                doing = "; ".join(filter(None, (bot.player.intention for bot in run.bots)))
                 bar.update(task, completed=run.share_done, description=status, doing=doing)
                 bar.refresh()
                 shown = monotonic()

@@ -12,11 +12,12 @@ from pathlib import Path
 from msgspec.structs import replace
 from rich.console import Console
 
-from mudserver.common.errors import UserError, printable
+from mudserver.common.errors import UserError
 from mudserver.game.base import player_id
 from mudserver.net.stopping import stop_requests
 from mudserver.percepts import MICROS, Entry, Header, LogWriter
 from wanderer.connection import Connection, Lost, Refused
+from wanderer.intentions import Intentions
 from wanderer.policies import Options, Player, Policy, players
 from wanderer.policies.base import next_command, next_pause, policy_random
 from wanderer.progress import progress_bar
@@ -43,6 +44,7 @@ class Bot:
         self._seed = seed
         self._random = policy_random(seed)
         self._policy: Policy
+        self._intentions: Intentions
         self._due: int | None = None  # the server's time at the turn asked for, once that is known
 
     async def play(self, connection: Connection) -> None:
@@ -55,7 +57,9 @@ class Bot:
             while self.played < (end := min(due, self.duration)):
                 await self._turn(connection, None, min(end - self.played, LONGEST_PAUSE))
             if due < self.duration and policy is self._policy:
-                await self._turn(connection, next_command(policy), 0)
+                command = next_command(policy)
+                self._intentions.waiting.append(self.player.intention)
+                await self._turn(connection, command, 0)
 
     async def _turn(self, connection: Connection, command: str | None, pause: int) -> None:
         if self._due is not None:
@@ -63,6 +67,8 @@ class Bot:
         connection.send(command, pause / MICROS)
         while not connection.has_turn:
             self._perceive(await connection.receive())
+        if connection.keeps_turns:
+            self._intentions.waiting.clear()  # every answer has come
         self.played += pause
         self._log.flush()  # the policy comes next, and may think for long
 
@@ -71,7 +77,7 @@ class Bot:
             if isinstance(entry, Header):
                 self._begin_episode(entry)
                 continue
-            self._log.write([entry])
+            self._log.write([self._intentions.marked(entry)])
             self.percepts += 1
             self._policy.perceive(entry)
             now = round(entry.t * MICROS)
@@ -81,6 +87,7 @@ class Bot:
 
     def _begin_episode(self, header: Header) -> None:
         self._policy = self.player.begin(header, self._random)
+        self._intentions = Intentions(header)
         self._log.write([self.player.signed(replace(header, turns=False), self._seed)])
         self.episodes += 1
 
@@ -178,7 +185,7 @@ async def _tend(bot: Bot, log: LogWriter, console: Console) -> None:
             if bot.late >= MICROS and not warned:
                 warned = True
                 console.print(LATE)
-            doing = printable(bot.player.intention)
+            doing = bot.player.intention
             bar.update(task, completed=bot.played, description=_status(bot), doing=doing)
             bar.refresh()
             if bar.disable and (twentieths := 20 * bot.played // bot.duration) > reported:

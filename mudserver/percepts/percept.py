@@ -1,6 +1,6 @@
 """The two things that a log holds: percepts, and the headers that begin episodes."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
 import msgspec
 
@@ -42,6 +42,21 @@ class Percept(msgspec.Struct, frozen=True, eq=False, gc=False):
 
     def __str__(self) -> str:
         return " ".join((self.kind, self.name, *self.args))
+
+
+class Intended(Percept, frozen=True, eq=False, gc=False):
+    """A player's own command, with what its policy meant by it. It equals the bare percept.
+
+    >>> go = Percept(4.0, "A", "go", ("ann1", "west"))
+    >>> Intended.of(go, "to get home") in {go}
+    True
+    """
+
+    intention: str
+
+    @classmethod
+    def of(cls, percept: Percept, intention: str) -> Self:
+        return cls(percept.t, percept.kind, percept.name, percept.args, intention)
 
 
 class Source(msgspec.Struct, frozen=True):

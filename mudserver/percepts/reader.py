@@ -7,6 +7,7 @@ import zlib
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedIOBase
 from os import PathLike
 from pathlib import Path
@@ -15,12 +16,14 @@ import msgspec
 
 from mudserver.common.errors import UserError
 from mudserver.percepts.members import LOG_START, Members
-from mudserver.percepts.percept import FORMAT_VERSION, MICROS, Entry, Header, Percept
+from mudserver.percepts.percept import FORMAT_VERSION, MICROS, Entry, Header, Intended, Percept
 
 MAX_LINE_BYTES = 1 << 20
 CHUNK_BYTES = 1 << 18
+INTENTION_KEY = b'"intention"'
 
 _decode_percept = msgspec.json.Decoder(Percept).decode
+_decode_intended = msgspec.json.Decoder(Intended).decode
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -189,9 +192,22 @@ class LogFileParser(LogParser):
         return self.members is not None and self.members.unfinished
 
 
-def read_log(path: str | PathLike[str]) -> Iterator[Entry]:
-    """Yield a log's headers and percepts. A cut log is read up to the cut, with a warning."""
-    parser = LogFileParser(Path(path), str(path))
+class _IntentionParser(LogFileParser):
+    def _parse(self, line: bytes) -> Entry | None:
+        entry = super()._parse(line)
+        if isinstance(entry, Percept) and entry.kind == "A" and INTENTION_KEY in line:
+            with suppress(*_UNDECODABLE):  # what is not text is an unknown key, as it always was
+                return _decode_intended(line.removeprefix(BOM_UTF8))
+        return entry
+
+
+def read_log(path: str | PathLike[str], *, intentions: bool = False) -> Iterator[Entry]:
+    """Yield a log's headers and percepts. A cut log is read up to the cut, with a warning.
+
+    Intentions are left out, so that nothing learns from them. With `intentions`, a command that
+    has one comes as an `Intended`.
+    """
+    parser = (_IntentionParser if intentions else LogFileParser)(Path(path), str(path))
     for text in parser.texts_of(Path(path)):
         yield from parser.feed(text)
     if parser.gzip_is_cut or parser.tail_is_cut():

@@ -50,6 +50,7 @@ def replay(
     """
     from review.commands.first_run import compile_side_by_side
     from review.predictors.specs import parse_specs
+    from review.replay.intentions import read_intentions
     from review.replay.origin import Origin
     from review.replay.page import replay_page
 
@@ -67,9 +68,10 @@ def replay(
     if out.exists() and not replace:
         _check_same_log(out, file, stream)
     origin, notices = Origin.of(file, stream), [str(doubt.message) for doubt in doubts]
+    intentions = read_intentions(file, stream)
     compile_side_by_side(specs, forecasting=True)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
-        page = replay_page(stream, specs, notices, advance, origin)
+        page = replay_page(stream, specs, notices, advance, origin, intentions)
     write_whole(out, page.encode())
     print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
 

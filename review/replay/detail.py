@@ -133,11 +133,13 @@ def _packed(
         columns[f"ties{index}"] = _column(by_step(np.minimum(outcomes["ties"], 2)))
         columns[f"favourite{index}"] = _column(numbers[favourites_by_step])
         columns[f"confidence{index}"] = _column(by_step(confidence, account.missed))
-    texts = {
+    texts: dict[str, object] = {
         "percepts": [_tabbed(words[each]) for each in needed.tolist()],
         "players": {it: shown(log.player_of[it] or "") for it in present},
         "cases": {it: shown(stream.cases[it]) for it in present} if stream.cases else None,
     }
+    if log.intentions:
+        texts["intentions"], columns["intention"] = _intentions(log, steps)
     return {
         "total": len(log),
         "clock": log.clock,
@@ -145,6 +147,15 @@ def _packed(
         "columns": columns,
         "texts": _deflated(msgspec.json.encode(texts)),
     }
+
+
+def _intentions(log: Log, steps: Indices) -> tuple[list[str], dict[str, Any]]:
+    """Return the distinct intentions, and for each step that of its episode's latest command."""
+    stream, ids = log.stream, {"": 0}
+    starts = np.flatnonzero(stream.own | (stream.steps["role"] == BEGIN))
+    latest = starts[starts.searchsorted(steps, "right") - 1].tolist()
+    numbers = [ids.setdefault(log.intentions.get(step, ""), len(ids)) for step in latest]
+    return [*map(shown, ids)], _column(numbers)
 
 
 def _tabbed(words: Words) -> str:

@@ -3,7 +3,7 @@
 A `row` counts the percepts that are predicted, from 0. A `step` counts all of `stream.steps`.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
@@ -24,8 +24,9 @@ Words = tuple[str, ...]
 
 
 class Log:
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Stream, intentions: Mapping[int, str] | None = None) -> None:
         self.stream = stream
+        self.intentions = intentions or {}  # by step
         self.words: list[Words] = [*map(words_of, stream.alphabet)]
         self.micros = stream.steps["micros"][stream.positions]
         self.episodes = stream.episode_at(stream.positions)

@@ -1,7 +1,7 @@
 """Puts a log's page together: the story, the steps, and links from one into the other."""
 
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -35,9 +35,10 @@ def replay_page(
     notices: Sequence[str],
     advance: Callable[[int], object],
     origin: Origin | None = None,
+    intentions: Mapping[int, str] | None = None,
 ) -> str:
     """Return the page. `advance` hears of each step once for each model."""
-    log, lead = Log(stream), choose_guide(specs)
+    log, lead = Log(stream, intentions), choose_guide(specs)
     # A user's model could only imagine by being copied for each future.
     surprises = SurpriseFinder(log, forecasting=specs[lead].name in MODELS)
     accounts = [

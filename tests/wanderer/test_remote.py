@@ -16,7 +16,7 @@ import pytest
 from benchmarks.server_process import ServerProcess
 from mudserver.catalog import load_world
 from mudserver.common.errors import UserError
-from mudserver.percepts import MICROS, Header, Percept, read_log
+from mudserver.percepts import MICROS, Header, Intended, Percept, read_log
 from tests.mudserver.net.harness import PATIENCE, LocalServer
 from tests.support import installed, run
 from wanderer import connection, remote
@@ -250,6 +250,24 @@ def test_the_bot_keeps_its_own_time_on_a_server_that_offers_no_turns(tmp_path):
     assert len(percepts) > 10
     assert [percept.name for percept in percepts] == heard[: len(percepts)]
     assert "pause" not in heard
+
+
+class Telling(RandomPolicy):
+    def act(self):
+        self.intention = super().act()
+        return self.intention
+
+
+@pytest.mark.parametrize("turns", [True, False])
+def test_each_command_keeps_its_intention(tmp_path, turns):
+    with serving(speed=5000) if turns else serving_without_turns(answers=True) as server:
+        port, duration = (server.port, 1800) if turns else (server[0], 100)
+        record(port, tmp_path / "log.jsonl", duration, policy=Telling)
+    header, *percepts = read_log(tmp_path / "log.jsonl", intentions=True)
+    attempts = [it for it in percepts if it.kind == "A" and it.args[0] == header.player]
+    own = [it for it in attempts if it.name not in header.automatic]
+    assert len(own) == sum(isinstance(it, Intended) for it in percepts) > 10
+    assert all(it.intention.split()[0] == it.name for it in own)
 
 
 def test_without_turns_a_line_that_leaves_commands_unanswered_is_given_up(tmp_path, monkeypatch):

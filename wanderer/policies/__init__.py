@@ -13,7 +13,7 @@ from mudserver.common.errors import UserError
 from mudserver.common.plugins import import_named
 from mudserver.game.commands import either
 from mudserver.percepts import Header
-from wanderer.policies.base import Policy, PolicyFactory
+from wanderer.policies.base import Policy, PolicyFactory, intention_of
 from wanderer.policies.usage import UsagePolicy
 from wanderer.provenance import header_keys
 
@@ -82,7 +82,7 @@ class Player:
     @property
     def intention(self) -> str:
         """What the policy says that it is trying to do, if anything."""
-        return str(getattr(self.policy, "intention", ""))
+        return intention_of(self.policy)
 
 
 def players(policies: Sequence[Choice], options: Options) -> list[Player]:

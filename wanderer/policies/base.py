@@ -4,10 +4,11 @@ from collections.abc import Callable
 from random import Random
 from typing import Protocol
 
-from mudserver.common.errors import UserError
+from mudserver.common.errors import UserError, printable
 from mudserver.percepts import Percept
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 1e9  # so that time always passes, and stays countable
+MAX_INTENTION = 400  # characters
 
 
 class Policy(Protocol):
@@ -45,3 +46,11 @@ def next_command(policy: Policy) -> str:
     if not (isinstance(command, str) and command.strip() and command.isprintable()):
         raise UserError(f"a policy's act() must return one line to type, not {command!r}")
     return command
+
+
+def intention_of(policy: Policy | None) -> str:
+    """Return what a policy says that it is trying to do, as one short and printable line."""
+    if not (intention := getattr(policy, "intention", None)):
+        return ""
+    text = printable(str(intention)[: MAX_INTENTION + 1])
+    return text if len(text) <= MAX_INTENTION else f"{text[: MAX_INTENTION - 1]}…"

@@ -84,6 +84,12 @@ function showOpen(index) {
   );
 }
 
+function showIntention(index) {
+  const text = texts.intentions[steps.intention[index]];
+  byId("intention").lastChild.replaceChildren(...isolated((text || "none given").split(" ")));
+  byId("intention").className = text ? "" : "none";
+}
+
 function showMoment(index) {
   const count = `${noun} ${grouped(steps.number[index])} of ${grouped(data.total)}`;
   byId("where").replaceChildren(
@@ -95,5 +101,6 @@ function showMoment(index) {
   const after = rowsBeside(index, 1, ROWS - before.length - 1);
   byId("around").replaceChildren(...before, rowFor(index, index), ...after);
   showExpectations(index);
+  if (byId("intention")) showIntention(index);
   if (byId("open")) showOpen(index);
 }

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from playwright.sync_api import expect
 
-from mudserver.percepts import Percept, read_log
+from mudserver.percepts import Intended, Percept, read_log
 from mudserver.percepts.pattern import Pattern
 from review.commands.replay import replay
 from review.core.options import Reading
@@ -245,3 +245,22 @@ def test_text_stays_text(visit, tmp_path):
     assert not page.locator("img, u, h1 b, code i").count()
     assert not re.search("[\x00\x1b\u202e\u2028]", page.content())
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_step_shows_the_intention_of_its_episodes_latest_command(visit, tmp_path):
+    markup, go = "</script><img src=x onerror=alert(1)>\x1b", Percept(1, "A", "go", ("spock86",))
+    bump, long = Percept(1, "E", "bump", ()), Intended.of(go, "x" * 100_000)
+    first = [bump, Intended.of(go, markup), bump, go, long]
+    log = write_log(tmp_path / "log.jsonl", first, [bump])
+    replay(log, out=(path := tmp_path / "page.html"), model=["vomm"])
+
+    page, none, spelled = visit(path, width=390), "none given", markup[:-1] + r"\x1b"
+    for at, shown in enumerate([none, spelled, spelled, none, "x" * 400 + "…", none], 1):
+        page.evaluate(MOMENT, at)
+        assert page.text_content("#intention span") == shown
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert not page.locator("img").count()
+
+
+def test_a_log_with_no_intentions_has_no_place_for_them(visit, reviewed):
+    assert not visit(reviewed[0]).locator("#intention").count()
