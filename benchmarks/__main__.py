@@ -16,6 +16,7 @@ BENCHMARKS = {
     "snapshots": "Forecasts of the cases that were open on one date",
     "rules": "Rules",
     "domains": "Learned PDDL domains, on three seeds",
+    "olam": "Learning from one PDDL problem, beside OLAM, on five seeds",
     "planner": "The planner",
     "mechanics": "The planner in worlds of one mechanic, in hours 5 and 6, on five seeds",
     "taxi": "The planner in Gymnasium's Taxi, on five seeds",
