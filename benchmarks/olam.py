@@ -29,9 +29,8 @@ from mudserver.percepts import Percept, encode
 from review.commands.rules import rules
 from wanderer import simulate
 
-MOVES = 100
 # OLAM stops by itself within this many, except in tpp, where it is still trying after 780.
-OLAM_MOVES = 300
+MOVES = 300
 SEEDS = range(REPORTED_SEED, REPORTED_SEED + 5)
 
 
@@ -57,7 +56,7 @@ def theirs(python: str, problems: Sequence[Path]) -> list[Learned]:
     driver, out = Path(__file__).with_name("olam_driver.py"), SCRATCH / "olam.json"
     env = os.environ | {"PYTHONHASHSEED": str(REPORTED_SEED)}  # it chooses in the order of sets
     # Without -P, the driver's `import olam` would find this file.
-    cost(python, "-P", driver, out, OLAM_MOVES, *problems, cwd=SCRATCH, env=env)
+    cost(python, "-P", driver, out, MOVES, *problems, cwd=SCRATCH, env=env)
     return msgspec.json.decode(out.read_bytes(), type=list[Learned])
 
 

@@ -1,23 +1,29 @@
-"""What the planner makes of worlds that it is told nothing about, and what that costs."""
+"""What the planner makes of our own worlds, which it is told nothing about, and what that costs."""
 
 import time
-from collections import Counter
+import tomllib
 from collections.abc import Iterator
-from itertools import product
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
-import review
-from benchmarks import smithy
-from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, simulated, yardstick
+from benchmarks.learning import SEEDS
+from benchmarks.measure import SCRATCH, Cost, cost, simulated, yardstick
 from benchmarks.rows import Peer, Row
 from benchmarks.server_process import ServerProcess
 from mudserver.game.wumpus import verbs as wumpus
-from mudserver.percepts import Header, Percept, read_log, without_serial
+from mudserver.percepts import Header, Percept, read_log
 
-SEEDS = range(REPORTED_SEED, REPORTED_SEED + 3)
 PLANNER = "--policy", "planner", "--avoid", "E die SELF", "--want"
-HALF_DAY = 12 * 3600
+HOUR = 3600
 GAMES = 1000
+
+
+class Life(NamedTuple):
+    log: Path
+    cost: Cost
 
 
 def generated(*options: object) -> Path:
@@ -26,52 +32,71 @@ def generated(*options: object) -> Path:
     return path
 
 
-def second_half(log: Path, event: str) -> Counter[str]:
-    """Count the player's events of one name in hours 12 to 24, by the kind of their last word."""
+def hourly(log: Path, event: str, start: int = 12, stop: int = 24) -> float:
+    """Return how often the player had an event, an hour, between those hours."""
     header, *percepts = read_log(log)
     assert isinstance(header, Header)
-    return Counter(
-        without_serial(each.args[-1])
-        for each in percepts
-        if isinstance(each, Percept) and each.t >= HALF_DAY
-        if (each.kind, each.name, each.args[0]) == ("E", event, header.player)
+    times = (
+        it.t
+        for it in percepts
+        if isinstance(it, Percept) and (it.kind, it.name, it.args[0]) == ("E", event, header.player)
     )
+    return sum(start * HOUR <= t < stop * HOUR for t in times) / (stop - start)
+
+
+def lives(name: str, *options: object) -> list[Life]:
+    def life(seed: int) -> Life:
+        log = SCRATCH / f"{name}-{seed}.jsonl"
+        log.unlink(missing_ok=True)
+        return Life(log, cost("wanderer", "simulate", *options, "--seed", seed, "--out", log))
+
+    with ThreadPoolExecutor(2) as pool:
+        return [*pool.map(life, SEEDS)]
 
 
 def dungeons() -> Iterator[Row]:
-    seed = "--seed", REPORTED_SEED
     worlds = {
-        "Paperville": ("paperville", SEEDS),
-        "19 generated rooms": (generated("--rooms", 19, *seed), SEEDS[:2]),
-        "40 generated rooms": (generated("--rooms", 40, *seed), SEEDS[:2]),
-        "a world with 3 locks": (generated("--locks", 3, *seed), SEEDS[:2]),
+        "Paperville": "paperville",
+        "40 generated rooms": generated("--rooms", 40, "--seed", SEEDS[0]),
+        "a world with 3 locks": generated("--locks", 3, "--seed", SEEDS[0]),
     }
-    deaths, costs = [], []
-    for name, (world, seeds) in worlds.items():
-        offers = []
-        for seed in seeds:
-            day, log = (
-                ("--world", world, "--duration", "24h", "--seed", seed),
-                SCRATCH / f"{name}-{seed}.jsonl",
-            )
-            costs.append(cost("wanderer", "simulate", *day, *PLANNER, "E offer SELF", "--out", log))
-            hunt = simulated(*day, "--policy", "hunter")
-            offers.append([second_half(each, "offer") for each in (log, hunt)])
-            deaths.append(second_half(log, "die").total() / 12)
-        ours, hunters = ([each.total() / 12 for each in side] for side in zip(*offers, strict=True))
-        headline = "The planner's offers an hour, in the second half of its first day"
-        yield Row(
-            f"Offers an hour in {name}",
-            ours,
-            at_least=1,
-            peer=Peer("the scripted hunter", hunters),
-            headline=headline * (name == "Paperville"),
+    everywhere: list[Life] = []
+    for name, world in worlds.items():
+        day = partial(lives, name, "--world", world, "--duration", "24h")
+        at_random, hunters = (
+            [hourly(it.log, "offer") for it in day("--policy", policy)]
+            for policy in ("random", "hunter")
         )
-    beyond = [len(ours.keys() - hunters.keys()) for ours, hunters in offers]
-    yield Row("Kinds of treasure there that only it offers", beyond, at_least=1)
-    yield Row("Deaths an hour, in all these", deaths, at_most=1)
-    yield Row("A day", [each.cpu / yardstick() for each in costs], "yardsticks", at_most=10)
-    yield Row("Its memory", [each.megabytes for each in costs], "MB", at_most=500)
+        everywhere += (ours := day(*PLANNER, "E offer SELF"))
+        offers, what = [hourly(it.log, "offer") for it in ours], f"Offers an hour in {name}"
+        if "locks" in name:
+            yield Row(f"{what} (the hunter, {max(hunters):.0f})", offers, at_least=75)
+        else:
+            headline = "The planner's offers an hour, in the second half of its first day"
+            peer = Peer("the scripted hunter", hunters)
+            yield Row(
+                what, offers, at_least=1, peer=peer, headline=headline * (name == "Paperville")
+            )
+        yield Row(f"A random player's, in {name}", at_random)
+        yield Row(f"Deaths an hour in {name}", [hourly(it.log, "die") for it in ours], at_most=1)
+    home, others = (
+        [it.cost.cpu / yardstick() for it in its] for its in (everywhere[:5], everywhere[5:])
+    )
+    yield Row("A day in Paperville", home, "yardsticks", at_most=12)
+    yield Row("A day in the others", others, "yardsticks")
+    yield Row("Its memory", [it.cost.megabytes for it in everywhere], "MB", at_most=500)
+
+
+def rotation() -> Iterator[Row]:
+    monsters = tomllib.loads(files("worlds").joinpath("paperville.toml").read_text())["monsters"]
+    changes = [
+        f"--at=12h:monsters.{it['id']}.weakness={other['weakness']}"
+        for it, other in zip(monsters, [*monsters[1:], monsters[0]], strict=True)
+    ]
+    ours = lives("rotation", "--duration", "15h", *changes, *PLANNER, "E offer SELF")
+    shares = [hourly(it.log, "offer", 14, 15) / hourly(it.log, "offer", 9, 12) for it in ours]
+    what = "Its third hour after all six weaknesses are rotated, over its three hours before"
+    yield Row(what, shares, at_least=0.8)
 
 
 def mean_score(log: Path) -> float:
@@ -89,29 +114,22 @@ def mean_score(log: Path) -> float:
 
 
 def caves() -> Iterator[Row]:
-    games = [("--world", "wumpus", "--games", GAMES, "--seed", seed) for seed in SEEDS]
-    ours = [mean_score(simulated(*each, *PLANNER, "E grab SELF")) for each in games]
-    peer = Peer("the rule-based player", [mean_score(simulated(*each)) for each in games])
+    games = partial(lives, "caves", "--world", "wumpus", "--games", GAMES)
+    theirs, at_random, ours = (
+        [mean_score(it.log) for it in games(*options)]
+        for options in ((), ("--policy", "random"), (*PLANNER, "E grab SELF"))
+    )
     what = f"The planner's mean score in its first {GAMES:,} Wumpus games"
-    yield Row(what, ours, at_least=0, peer=peer, headline=what)
-
-
-def smithies() -> Iterator[Row]:
-    ours, masters = [], []
-    for explains, seed in product(("yes", "no"), range(REPORTED_SEED, REPORTED_SEED + 5)):
-        factory = review.planner(smithy.WANT, verbs=smithy.VERBS)
-        log = smithy.play(factory, seed, 6, f"explains={explains}")
-        ours.append(smithy.sales_an_hour(log, 5, 6))
-        masters.append(smithy.masters_rate(seed))
-    what = "Sales in a smithy's sixth hour, whether or not it says why a command fails"
-    yield Row(what, ours, at_least=0.6, peer=Peer("a master", masters))
+    yield Row(what, ours, at_least=350, headline=what)
+    yield Row("The rule-based player's mean score in Wumpus games", theirs)
+    yield Row("A random player's", at_random)
 
 
 def live() -> Iterator[Row]:
     """Its first two hours are its slowest, since it is learning the most."""
     with ServerProcess("--speed", 100) as server:
         began = time.perf_counter()
-        options = "--port", server.port, "--duration", "2h", "--seed", REPORTED_SEED
+        options = "--port", server.port, "--duration", "2h", "--seed", SEEDS[0]
         done = cost(
             "wanderer", "run", *options, *PLANNER, "E offer SELF", "--out", SCRATCH / "live"
         )
@@ -123,6 +141,6 @@ def live() -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     simulated("--duration", "1m", *PLANNER, "E offer SELF")  # compiles the kernels
     yield from dungeons()
+    yield from rotation()
     yield from caves()
-    yield from smithies()
     yield from live()

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from random import Random
 
+import review
+from benchmarks.learning import SEEDS, in_parallel
 from benchmarks.play import HOUR, WORLDS, played
+from benchmarks.rows import Peer, Row
 from mudserver.percepts import Entry, Percept
 from wanderer import PolicyFactory
 
@@ -91,3 +94,15 @@ def sales_an_hour(log: list[Entry], start: float, stop: float) -> float:
 
 def masters_rate(seed: int) -> float:
     return sales_an_hour(play(Master, seed, 2, *ALL_IN_VIEW), 0, 2)
+
+
+def planners_rate(seed: int) -> float:
+    return sales_an_hour(play(review.planner(WANT, verbs=VERBS), seed, 6), 5, 6)
+
+
+def rows() -> Iterator[Row]:
+    ours, master = (
+        in_parallel(planners_rate, SEEDS),
+        Peer("the master", [*map(masters_rate, SEEDS)]),
+    )
+    yield Row("Sales in the planner's sixth hour", ours, at_least=0.6, peer=master)

@@ -29,14 +29,14 @@ if TYPE_CHECKING:
         score_episodes,
         score_percepts,
     )
-    from review.foresight.planner import planner
+    from review.planner.policy import planner
     from review.worldmodel import Rule, WorldModel, rules
 else:
     # Apart from `review.api`, which loads numba and every predictor.
     _HOMES = {
         "Rule": "review.worldmodel",
         "WorldModel": "review.worldmodel",
-        "planner": "review.foresight.planner",
+        "planner": "review.planner.policy",
         "rules": "review.worldmodel",
     }
 

@@ -123,6 +123,7 @@ def record(
         if not existed and not bot.episodes:
             Path(out).unlink(missing_ok=True)
     if bot.episodes:
+        player.end()
         ending = "Recorded" if bot.played >= bot.duration else "Stopped early, with"
         console.print(f"{ending} {_status(bot)} in {out}")
     if bot.late >= MICROS:

@@ -121,6 +121,8 @@ class Run:
                 break
         else:
             yield {bot.name: bot.hand_over() for bot in self.bots}
+        for bot in self.bots:
+            bot.player.end()
         if (last := max(self._series.times, default=0)) > self._now:
             ended, due = spelled(self._now / MICROS), spelled(last / MICROS)
             warnings.warn(f"the run ended at {ended}, before the change at {due}", stacklevel=2)

@@ -36,15 +36,26 @@ class Atlas:
         self._all_games: Chart = {}
         self._sensed = sensed  # the names of sensations, which the map's facts must not take
         self._movers = defaultdict[Shape, _Mover](_Mover)
+        self.version = 0  # of the chart
+        self._guessed: tuple[int, dict[Place, dict[Fact, Place]]] = -1, {}
+        self._labels: set[Place] = set()
+        self._undoes = defaultdict[Fact, Counter[Fact]](Counter)
 
     def begin(self) -> None:
         self.this_game = {}
+        self.version += 1
+
+    def forget(self) -> None:
+        self._all_games, self.places = {}, {}
 
     def note(self, origin: Place, command: Fact, to: Place) -> None:
         self.places[origin] = self.places[to] = None
         here, always = (it.setdefault(origin, {}) for it in (self.this_game, self._all_games))
         mover = self._movers[shape := shape_of(command)]
         mover.moves += 1
+        self._labels.update(filter(None, [without_player(command)]))
+        known = self.chart().get(origin, {}).get(command)
+        self.version += not known or known.to != to or command not in here
         if way := here.get(command):
             mover.repeats += 1
             mover.agreements += way.take(to)
@@ -58,12 +69,43 @@ class Atlas:
                     mover.likeness[shape_of(other)] += 1 if its.to == to else -1
                     self._movers[shape_of(other)].likeness[shape] += 1 if its.to == to else -1
             here[command] = Way(to)
+            self._note_ways_back(origin, command, to)
         if earlier := always.get(command):
             agrees = earlier.take(to)
             mover.retaken += not way
             mover.contradicted += not (way or agrees)
         else:
             always[command] = Way(to)
+
+    def _note_ways_back(self, origin: Place, command: Fact, to: Place) -> None:
+        for other, way in self.this_game.get(to, {}).items():
+            vote = 1 if way.to == origin else -2 * (other in self._undoes[command])
+            if vote:
+                self._undoes[command][other] += vote
+                self._undoes[other][command] += vote
+
+    def with_ways_back(self) -> dict[Place, dict[Fact, Place]]:
+        """Return where each command leads, or should since it has undone another elsewhere."""
+        if self._guessed[0] != self.version:
+            known = self.chart()
+            chart = {place: {by: it.to for by, it in ways.items()} for place, ways in known.items()}
+            backs = {it: (+votes).most_common(1) for it, votes in self._undoes.items()}
+            for place, ways in known.items():
+                for command, way in ways.items():
+                    for back, _ in backs.get(command, ()):
+                        chart.setdefault(way.to, {}).setdefault(back, place)
+            self._guessed = self.version, chart
+        return self._guessed[1]
+
+    def nearest(self, start: Place) -> dict[Place, Place]:
+        """Return the places that can be reached, the nearest first, each with the one before."""
+        chart, queue, before = self.with_ways_back(), [start], {start: start}
+        for place in queue:
+            for to in chart.get(place, {}).values():
+                if to not in before:
+                    before[to] = place
+                    queue.append(to)
+        return before
 
     @property
     def lasts(self) -> bool:
@@ -78,7 +120,7 @@ class Atlas:
 
     def labels(self) -> set[Place]:
         """Return the words that name exits, which mean another way in each place."""
-        return {without_player(it) for ways in self._all_games.values() for it in ways} - {()}
+        return self._labels
 
     def relations(self) -> dict[Shape, str]:
         """Name the facts of each verb that moves regularly. Verbs that agree share them."""

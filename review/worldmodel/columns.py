@@ -9,8 +9,10 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.numbers import number
 from review.worldmodel.experience import Example
-from review.worldmodel.rows import Rows, rows_where
+from review.worldmodel.rows import Rows, rows_where, union
 from review.worldmodel.steps import UNSPEAKABLE, Effect
+
+MOST_STATES = 6
 
 
 class Columns:
@@ -76,16 +78,15 @@ class Columns:
         alike = defaultdict[frozenset[str], list[str]](list)
         for word, its in kinds.items():
             alike[frozenset(its)].append(word)
-        told = (word for _, (_, args) in self.came for word in args)
+        told = _by_word((fact, rows) for (_, fact), rows in self.came.items())
         lasting = {*self.in_view, *told, *(it for words in self.arguments for it in words)}
         quarters = [(1 << size * (n + 1) // 4) - (1 << size * n // 4) for n in range(4)]
         passing = []
         for kind, words in alike.items():
-            met = {
-                w
-                for w in words
-                if sum(not q or self.in_view.get(w, 0) & q > 0 for q in quarters) > 2
-            }
+            named = {word: self.in_view.get(word, 0) | told.get(word, 0) for word in words}
+            met = {w for w in words if sum(not q or named[w] & q > 0 for q in quarters) > 2}
+            if met and len(kind) == 1 and self._are_states(words):
+                continue
             gone = [it for it in words if it not in met or (kind and 2 * len(met) < len(words))]
             if len(gone) > 1 or self.subjects.issuperset(gone):
                 lasting.difference_update(gone)
@@ -97,6 +98,11 @@ class Columns:
                     ]
                 )
         return lasting, passing
+
+    def _are_states(self, words: list[str]) -> bool:
+        """Say whether there is always just one of these few, so that even a rare one is a value."""
+        rows = [self.in_view.get(it, 0) for it in words]
+        return len(words) <= MOST_STATES and sum(rows) == union(rows) == self.all
 
     def _aliases(self, groups: Iterable[list[str]]) -> dict[str, str]:
         named = _by_word((fact, rows) for (_, fact), rows in self.came.items())

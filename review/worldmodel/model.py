@@ -51,9 +51,9 @@ class WorldModel:
     def rulebook(self) -> Rulebook:
         setting = Setting(self.scene, self._background, self._situations.examples())
         verbs = [
-            self._verb(Verb(on, examples, setting, actor), examples)
+            verb
             for (shape, actor), experience in self.attempts.items()
-            for on, examples in forms(shape, experience.examples(), setting)
+            for verb in self.verbs(shape, actor, experience.examples(), setting)
         ]
         # A fight goes otherwise once its blows do.
         changes = [it for verb in verbs if verb.actor == "game" for it in verb.changes]
@@ -66,6 +66,14 @@ class WorldModel:
             ]:
                 activities += activity_rules(shape, current, setting)
         return Rulebook.of(setting, self.remote, verbs, timers(waits, setting), activities)
+
+    def verbs(
+        self, shape: Shape, actor: Actor, examples: list[Example], setting: Setting
+    ) -> list[Verb]:
+        return [
+            self._verb(Verb(on, its, setting, actor), its)
+            for on, its in forms(shape, examples, setting)
+        ]
 
     def _verb(self, verb: Verb, examples: list[Example]) -> Verb:
         """Where what is in view leaves failures unexplained, try what is remembered too."""
@@ -94,11 +102,14 @@ class WorldModel:
         if len(early) >= self._reconsider_at or is_settled:
             self._reconsider_at = len(early) * 21 // 20
             if (shapes := self._finder.shapes) != self.scene.place_shapes:
-                self._start(shapes)
-                for each in early:
-                    self._learn(each)
+                self._start_again(shapes)
         if is_settled:
             self._early = None
+
+    def _start_again(self, place_shapes: tuple[Shape, ...]) -> None:
+        self._start(place_shapes)
+        for step in self._early or ():
+            self._learn(step)
 
     def _learn(self, step: Step) -> Transition:
         scene, attempt = self.scene, step.attempt

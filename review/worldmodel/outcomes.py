@@ -44,6 +44,7 @@ def drafts(
     rows: Rows,
     luck: Luck,
     known: Container[tuple[Template, ...]] = (),
+    revise: Callable[[Conditions, Draft, Rows], list[Draft]] | None = None,
 ) -> Iterator[Draft]:
     groups = _groups(effects, rows)
     for came, then in groups.items():
@@ -54,6 +55,8 @@ def drafts(
         if _complexity(found):
             options = _given_an_event(conditions, effects, among, came, groups)
             found = min([found, *islice(options, MOST_SUPPOSITIONS)], key=_complexity)
+        if revise:
+            found = [part for it in found for part in revise(conditions, it, among)]
         chance = min(luck((it.kind, it.name, len(it.slots))) for it in then)
         yield from (it for it in found if _is_borne_out(it, chance))
 

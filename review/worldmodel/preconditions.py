@@ -6,11 +6,13 @@ The other bound is as much of that as the failures prove.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
+from mudserver.rules.numbers import number
 from review.worldmodel.conditions import LUCK, Condition, Conditions, Conjunction
 from review.worldmodel.covering import MOST_CONDITIONS, Cover, cover
 from review.worldmodel.rows import Rows, evidence, share, union
@@ -37,7 +39,14 @@ class Trials(NamedTuple):
 class Preconditions:
     """`central` are the terms that its effects need, beside the arguments and the place."""
 
-    def __init__(self, conditions: Conditions, trials: Trials, central: Collection[int]) -> None:
+    def __init__(
+        self,
+        conditions: Conditions,
+        trials: Trials,
+        central: Collection[int],
+        is_eager: bool = False,
+    ) -> None:
+        self._is_eager = is_eager
         self.conditions, self.trials, self.table = conditions, trials, conditions.table
         self._central = {*range(self.table.near), *central}
 
@@ -49,8 +58,8 @@ class Preconditions:
             it
             for it in conditions.common_to(successes)
             if it.form == "when"
-            and conditions.rows[it] != table.all
-            and (it.literal in sources or self._is_about_arguments(it))
+            and (conditions.rows[it] != table.all or self._is_eager)
+            and (it.literal in sources or self._is_about_arguments(it) or self._is_used_up(it))
         ]
 
     def bounds(self, successes: Rows, known: Conjunction = ()) -> Bounds:
@@ -83,17 +92,42 @@ class Preconditions:
     def alternatives(self) -> list[Bounds]:
         """Return one pair of bounds or, where a verb works in several ways, a pair for each."""
         conditions, (successes, failures, _) = self.conditions, self.trials
-        core, whole = self.core(successes), self.bounds(successes)
+        whole = self.bounds(successes)
+        # What every way of working needs would otherwise be explained again in each.
+        core = [*whole.cautious] if self._is_eager else self.core(successes)
         unexplained = conditions.meeting(core, failures)
         found = cover(conditions, successes | unexplained, successes)
         met = conditions.meeting(whole.cautious, successes | unexplained)
         extras = (it for it in whole.proved if it not in core)
         profit = evidence(met, successes | unexplained, successes) - self._price(extras)
-        if found.profit > profit and (split := self._split(found)):
+        if found.profit > profit and (split := self._split(found, core * self._is_eager)):
+            return split
+        if self._is_eager and (split := self._by_place(whole)):
             return split
         denials = {it for it in whole.cautious if it.form == "unless" and it.literal.terms}
         is_roundabout = len(denials.difference(whole.proved)) > MOST_DENIALS
         return (self._split(self._kinds(successes)) if is_roundabout else []) or [whole]
+
+    def _by_place(self, whole: Bounds) -> list[Bounds]:
+        """Return a pair for each place, if that explains what one pair cannot."""
+        conditions, table, (successes, failures, _) = self.conditions, self.table, self.trials
+        unexplained = conditions.meeting(whole.cautious, failures)
+        if table.near == table.arity or share(unexplained, unexplained | successes) < RARE:
+            return []
+        places = [rows for rows in table.terms[table.arity].values.values() if rows & successes]
+        split = [
+            self.bounds(rows & successes, self._naming(rows)) for rows in places[:MOST_CONDITIONS]
+        ]
+        left = union(conditions.meeting(it.cautious, failures) for it in split)
+        return split if len(places) <= MOST_CONDITIONS and share(left, unexplained) < RARE else []
+
+    def _naming(self, place: Rows) -> Conjunction:
+        named = (
+            it
+            for it in self.conditions.common_to(place)
+            if self.table.places & {*it.literal.constants}
+        )
+        return tuple(islice((it for it in named if self.conditions.rows[it] == place), 1))
 
     def _kinds(self, successes: Rows) -> Cover:
         """Return the few kinds of which an argument has always been one, if there are such."""
@@ -109,10 +143,10 @@ class Preconditions:
                 return Cover([(it,) for it in kinds])
         return Cover([])
 
-    def _split(self, found: Cover) -> list[Bounds]:
+    def _split(self, found: Cover, shared: Sequence[Condition] = ()) -> list[Bounds]:
         conditions, (successes, failures, _) = self.conditions, self.trials
         parts = {conditions.meeting(rule, successes): rule for rule in found.rules if rule}
-        split = [self.bounds(rows, rule) for rows, rule in parts.items() if rows]
+        split = [self.bounds(rows, (*rule, *shared)) for rows, rule in parts.items() if rows]
         if split and (left := successes & ~union(parts)):
             rest = self.bounds(left)
             if share(successes, conditions.meeting(rest.cautious, successes | failures)) > 0.5:
@@ -127,6 +161,16 @@ class Preconditions:
         is_whole = None not in literal.slots and not literal.constants
         has_argument = not literal.terms or min(literal.terms) < self.table.arity
         return is_whole and has_argument and self._central.issuperset(literal.terms)
+
+    def _is_used_up(self, condition: Condition) -> bool:
+        """An eager learner supposes that a state which a verb always ends is needed."""
+        name, slots = literal = condition.literal
+        if not self._is_eager or literal.terms or None in slots or not literal.constants:
+            return False
+        if any(word in words for word in literal.constants for words in self.table.arguments):
+            return False
+        ended = self.table.came.get(("-", (name, tuple(map(str, slots)))), 0)
+        return not self.trials.successes & ~ended and number(literal.constants[-1]) is None
 
     def _is_plausible(self, condition: Condition, unseen: Rows) -> bool:
         """A player's habit looks like a condition, so with no proof take only the nearest."""

@@ -6,7 +6,8 @@ one survives every such time, and is seldom given otherwise, it is the cause. If
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from heapq import nlargest
 from math import inf, log2
 
 from mudserver.rules.facts import Fact
@@ -19,6 +20,7 @@ from review.worldmodel.steps import UNSPEAKABLE, Effect
 MOST_COMMANDS = 200  # that are remembered, the latest
 MOST_FACTS = 16  # that are watched in one place
 MOST_LAPSES = 50
+MOST_HUNCHES = 16
 LEAST_TIMES = 5
 LEAST_BITS = 6  # of evidence, beyond what it takes to name the command and the fact
 
@@ -114,17 +116,31 @@ class Remote:
         return made
 
     def rules(self) -> Iterator[Rule]:
-        for (verb, args), cases in self._causes.items():
-            for (_, (kind, (name, words))), case in cases.items():
-                suspect, fact = case.suspects[verb, args], ((name, *words),)
+        for command, cases in self._causes.items():
+            for (_, effect), case in cases.items():
+                suspect = case.suspects[command]
                 # A change that had time to lapse before the next visit is no exception.
                 support = case.changed + sum(it <= suspect.lasted for it in suspect.lapses)
-                on, then = ("A", verb, *args), ((kind, name, *words),)
-                when, unless = (fact, ()) if kind == "-" else ((), fact)
-                chance = case.changed / support
-                yield Rule(
-                    on, when, unless, then, chance, support, first=case.first, remembers=True
-                )
+                rule = _rule(command, effect, case.changed / support)
+                yield replace(rule, support=support, first=case.first)
+
+    def hunches(self) -> list[Rule]:
+        """Return the likeliest causes of the changes that are not yet explained."""
+        rules = (
+            _rule(command, effect, case.changed / (case.changed + it.in_vain) / len(case.suspects))
+            for cases in self._cases.values()
+            for effect, case in cases.items()
+            for command, it in case.suspects.items()
+            if not case.cause
+        )
+        return nlargest(MOST_HUNCHES, rules, key=lambda it: it.chance)
+
+    def ended_by(self, command: Fact) -> Iterator[tuple[Place, Fact]]:
+        """Yield the facts that have only ever ended out of sight after this command."""
+        for place, cases in self._cases.items():
+            for (kind, fact), case in cases.items():
+                if kind == "-" and case.changed > 1 and command in case.suspects:
+                    yield place, fact
 
     def _come_back(self, scene: Scene, change: Transition, left: float) -> None:
         cases, now = self._cases[scene.place], change.step.t
@@ -169,3 +185,9 @@ class Remote:
     def _close(self, place: Place, effect: Effect) -> None:
         self._acquit(place, effect)
         del self._cases[place][effect]
+
+
+def _rule(command: Fact, effect: Effect, chance: float) -> Rule:
+    (verb, args), (kind, (name, words)) = command, effect
+    when, unless = (((name, *words),), ()) if kind == "-" else ((), ((name, *words),))
+    return Rule(("A", verb, *args), when, unless, ((kind, name, *words),), chance, remembers=True)

@@ -112,6 +112,13 @@ class Scene:
     def is_place(self, fact: Fact) -> bool:
         return fact[0] in self._place_names and shape_of(fact) in self.place_shapes
 
+    def place_facts(self, place: Place) -> list[Fact]:
+        """Return the facts that say that the player is there."""
+        return [
+            (name, (*place[: max(player, 0)], *[SELF] * (player >= 0), *place[max(player, 0) :]))
+            for name, _, player in self.place_shapes
+        ]
+
     def is_scenery(self, fact: Fact) -> bool:
         """Say whether facts like this are known to come back with their place."""
         return self.returns.get(shape_of(fact), 0) > 0

@@ -10,7 +10,16 @@ from review.worldmodel.steps import Effect
 
 
 class Setting:
-    def __init__(self, scene: Scene, background: Background, situations: Sequence[Example]) -> None:
+    """A learner that `is_eager` guesses from a few examples, since it can test its guesses."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        background: Background,
+        situations: Sequence[Example],
+        is_eager: bool = False,
+    ) -> None:
+        self.is_eager = is_eager
         self.scene, self.situations, self._background = scene, situations, background
         self.refusals, self.usual_events = background.refusals(), background.usual_events()
         self.noise = background.noise()

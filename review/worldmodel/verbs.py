@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Literal
 
 from mudserver.percepts.pattern import SELF
-from mudserver.rules.rule import Words
+from mudserver.rules.rule import Rule, Words
 from review.worldmodel.atlas import ways_out
 from review.worldmodel.change import Change, change_point
 from review.worldmodel.conditions import Conditions, Conjunction
 from review.worldmodel.covering import most_saved
 from review.worldmodel.effects import Effects
 from review.worldmodel.experience import Example
+from review.worldmodel.guesses import guessed, rivals, unfenced
 from review.worldmodel.operators import Operator, Outcome
 from review.worldmodel.outcomes import MOSTLY, SURE, Draft, drafts
 from review.worldmodel.preconditions import Bounds, Preconditions, Trials
@@ -22,7 +23,7 @@ from review.worldmodel.steps import UNSPEAKABLE, Shape, shape_of, without_player
 from review.worldmodel.table import Table
 from review.worldmodel.universal import on_several
 from review.worldmodel.untried import untried
-from review.worldmodel.writing import Writer, tidied
+from review.worldmodel.writing import Writer, joined, tidied
 
 MOST_CHANGES = 24
 LEAST_EARLY = 25  # examples, that are worth learning from by themselves
@@ -118,6 +119,15 @@ class Verb:
         outcomes = (self._outcome(it, cautious) for it in found)
         return [it._replace(rule=replace(it.rule, restates=True)) for it in outcomes]
 
+    def rivals(self, operator: Operator) -> Iterator[Rule]:
+        """Yield each outcome under other conditions, which fit the examples as well."""
+        cautious, *_, rows = operator.bounds
+        for draft in (it.draft for it in operator.outcomes if not it.is_on_several):
+            for rival in rivals(self.conditions, draft, rows):
+                yield joined(operator.cautious, self._outcome(rival, cautious).rule)
+            if alone := unfenced(self.conditions, draft, cautious, self.trials.failures):
+                yield replace(self._outcome(alone, ()).rule, on=self.on)
+
     def _without_scenery(self, example: Example) -> Example:
         """Leave out what is now known to be scenery, and where a move led when it went astray."""
         if not example.moved:
@@ -186,15 +196,18 @@ class Verb:
         alternatives = [Bounds((), (), (), successes)] * bool(successes)
         if successes and self.is_command:
             usual = (it for it, rows in effects.rows.items() if not successes & ~rows)
-            found = Preconditions(
-                self.conditions, trials, {term for it in usual for term in it.terms}
-            )
+            central = {term for it in usual for term in it.terms}
+            found = Preconditions(self.conditions, trials, central, self.setting.is_eager)
             # On a map that lasts, each exit may then need more.
             is_charted = self.shape in self.setting.ways and self.setting.scene.atlas.lasts
             alternatives = [found.bounds(successes)] if is_charted else found.alternatives()
-        luck = self.setting.luck
+        luck, revise = (
+            self.setting.luck,
+            guessed if self.setting.is_eager and self.is_command else None,
+        )
         return [
-            (it, [*drafts(self.conditions, effects, it.successes, luck)]) for it in alternatives
+            (it, [*drafts(self.conditions, effects, it.successes, luck, (), revise)])
+            for it in alternatives
         ]
 
     def _claims(self, effects: Effects, sketches: list[Sketch]) -> Iterator[Draft]:

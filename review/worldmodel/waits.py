@@ -7,9 +7,9 @@ out of sight is timed too, between the last visit and the next.
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments, Fact
@@ -48,6 +48,11 @@ class _Wait:
         return Example(step.index, step.t, args, facts, place=self.place)
 
 
+class Activity(NamedTuple):
+    command: Fact
+    example: Example  # with all the effects of its last step, and that step's shape as its ending
+
+
 class Waits:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -61,6 +66,7 @@ class Waits:
         self._undone: dict[Fact, float] = {}  # when a command last ended each
         self._left: dict[Place, float] = {}  # when each of the other places was
         self._now = 0.0
+        self.finished: Activity | None = None  # by the latest step
 
     def examples(self) -> Iterator[tuple[Cue, list[Example]]]:
         """Yield the waits of each cue, those that are still going on among them."""
@@ -71,7 +77,7 @@ class Waits:
             yield cue, sorted(ended.examples() + going[cue], key=lambda it: it.index)
 
     def note(self, change: Transition) -> None:
-        step = change.step
+        step, self.finished = change.step, None
         if step.is_opening:
             for wait in [*self._open()]:
                 self._cut_short(wait)
@@ -161,6 +167,9 @@ class Waits:
                 example.fresh, example.ending = change.fresh, change.step.index
                 self._keep(wait, example)
                 self._fruitful.add(("holding", fact[0]))
+                if all(it in facts for it in held.start.before if SELF in it[1]):
+                    whole = replace(example, effects=change.effects, ending=shape_of(attempt))
+                    self.finished = Activity(step.attempt, whole)
                 return
 
     def _begin(self, change: Transition) -> None:

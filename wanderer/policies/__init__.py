@@ -74,6 +74,13 @@ class Player:
         self.policy = _made(name, factory, str(header.player), random)
         return self.policy
 
+    def end(self) -> None:
+        """Tell a factory that asks for it that the run is over."""
+        if not isinstance(self._factory, type) and (
+            end_run := getattr(self._factory, "end_run", None)
+        ):
+            end_run()
+
     def signed(self, header: Header, seed: int) -> Header:
         """Return the header of the episode just begun, as its log is to have it."""
         first, self.first_keys = self.first_keys, {}

@@ -1,0 +1,130 @@
+"""Gives each command: the next of a plan that still holds, or else the first of a new one."""
+
+from random import Random
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Fact
+from review.planner.aims import Aims
+from review.planner.decisions import Decisions
+from review.planner.execution import WAIT, Execution, Purpose
+from review.planner.grounding import Operator
+from review.planner.usage import Usage
+from review.worldmodel.beliefs import STAND_IN
+from review.worldmodel.live import LiveModel
+from review.worldmodel.outcomes import FEW, SURE
+from review.worldmodel.scene import Transition
+
+MOST_DECISIONS = 4  # for one command
+
+
+class Agent:
+    def __init__(self, model: LiveModel, aims: Aims) -> None:
+        self.model = model
+        self.execution: Execution | None = None
+        self._decisions = Decisions(model, aims)
+        self._put_off: Execution | None = None  # for an experiment on the way
+        self._command: Fact | None = None
+
+    def begin(self, usage: Usage, random: Random) -> None:
+        self._usage, self.execution = usage, None
+        self._decisions.begin(usage, random)
+
+    def choose(self, now: float) -> Fact:
+        self.review()
+        self.model.is_experiment = False
+        self._command = self._chosen(now) or self._idle()
+        return self._command
+
+    def review(self) -> None:
+        """See how the latest command went."""
+        model, decisions, execution = self.model, self._decisions, self.execution
+        model.flush()
+        command, change, self._command, model.latest = self._command, model.latest, None, None
+        if not command:
+            return
+        if not change or model.is_experiment:
+            self.execution = None if model.worked else self._put_off
+        self._put_off = None
+        if not change:  # the world has not answered
+            return
+        if decisions.caution.note(command, change, model.is_experiment):
+            model.theory.doubt(command)
+            decisions.curiosity.experiments.appraiser.note_harm(command[0])
+        if execution and execution.current:
+            self._judge(execution.current.operator, command, change)
+
+    def _judge(self, operator: Operator, command: Fact, change: Transition) -> None:
+        schema = operator.schema
+        came_true = self.model.worked and self._came_true(operator, change)
+        if not (came_true and (schema.delay or schema.far)):  # which only a later step will show
+            self._decisions.setbacks.note(operator, came_true)
+        is_chancy = schema.rule.chance < SURE and schema.rule.support > FEW
+        if schema.is_guess or not (came_true or is_chancy):
+            self.model.theory.doubt(command)
+        if not came_true:
+            self.execution = None
+
+    def _chosen(self, now: float) -> Fact | None:
+        model, decisions, execution = self.model, self._decisions, self.execution
+        if model.duratives.under_way():
+            if model.duratives.is_by_choice:
+                return None
+            if execution and execution.purpose != Purpose.ESCAPING:
+                self.execution = None
+        elif execution and decisions.is_due(now, execution.purpose):
+            self.execution = None
+        elif execution and execution.is_journey and (detour := decisions.curiosity.on_the_way()):
+            self._put_off, self.execution = execution, detour
+        for _ in range(MOST_DECISIONS):
+            is_fresh = not self.execution
+            execution = self.execution = self.execution or decisions.decide(now)
+            command = execution.next(model, now, decisions.setbacks)
+            if command == WAIT:
+                self.execution = execution if execution.steps else None
+                return None
+            if command and self._may_give(command, execution, is_fresh):
+                model.is_experiment = not execution.current
+                return command
+            if is_fresh and execution.steps and not command:
+                decisions.setbacks.note(execution.steps[0].operator, came_true=False)
+            self.execution = None
+        return None
+
+    def _may_give(self, command: Fact, execution: Execution, is_fresh: bool) -> bool:
+        """A risk that an older plan meets may not have been foreseen."""
+        caution = self._decisions.caution
+        if not execution.current:
+            return caution.allows(command)
+        return is_fresh or not caution.risk(command)
+
+    def _idle(self) -> Fact:
+        """Return a command that changes nothing and, if there is one, does not fail."""
+
+        def harm(verb: str) -> tuple[float, float]:
+            record = self.model.records[verb, 1, 0]
+            changes = (record.changes + record.endings) / (record.successes or 1)
+            return changes, record.refusals / (record.tries or 1)
+
+        if self.execution:
+            self.execution.current = None
+        bare = [form.verb for form in self._usage.forms if not form.kinds] or self._usage.verbs
+        return min(bare, key=harm), (SELF,)
+
+    def _came_true(self, operator: Operator, change: Transition) -> bool:
+        schema, scene = operator.schema, self.model.scene
+        if schema.walks:
+            return scene.place != operator.place
+        if schema.seconds or schema.delay or (schema.far and not schema.proved):
+            return True
+        came = {(kind, name) for kind, (name, _) in change.effects}
+        events = (effect[:2] for effect in schema.rule.then if effect[0] == "E")
+        missing = [it for it in operator.adds if it not in scene.facts.held]
+        return came.issuperset(events) and all(
+            ("+", name) in came and STAND_IN in "".join(args) for name, args in missing
+        )
+
+
+def warm_up() -> None:
+    decisions = Decisions(LiveModel(is_bad=bool), Aims((), ()))
+    decisions.begin(Usage(["wait"], bare_takes_a_word=False), Random(0))
+    decisions.warm_up()

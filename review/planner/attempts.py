@@ -1,0 +1,149 @@
+"""What each command is worth as an experiment, in one situation."""
+
+from collections import Counter, defaultdict
+from itertools import islice
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Fact
+from mudserver.rules.rule import Words
+from review.core.kernel import Array
+from review.planner.arguments import Arguments
+from review.planner.caution import Caution
+from review.planner.tuning import (
+    ATTEMPTS,
+    FAMILIAR,
+    GUESS,
+    HORIZON,
+    ON_GOAL,
+    PATIENCE,
+    REPEATED,
+    SATIETY,
+    SIDE_EFFECT,
+)
+from review.worldmodel.durative import DOUBT
+from review.worldmodel.features import Features, View
+from review.worldmodel.live import LiveModel
+from review.worldmodel.records import ANY_WORD, Form
+
+GOOD = 4  # attempts, from which more are drawn
+
+
+class Attempt(NamedTuple):
+    value: float
+    price: float  # in commands, with its risk
+    command: Fact
+    features: Features
+
+    @property
+    def worth(self) -> float:
+        return self.value / self.price
+
+
+class Pool:
+    """The attempts of one form that have been thought of in one situation, the best first."""
+
+    def __init__(self, form: Form, view: View, suggested: Words = ()) -> None:
+        self.form, self._view, self._arguments = form, view, Arguments(form, view)
+        self.attempts: dict[
+            tuple[Features, bool], Words
+        ] = {}  # with whether it names a goal's thing
+        self.is_whole = False
+        self._first = [suggested] * (bool(suggested) and view.mentions.keys() >= {*suggested})
+
+    def grow(self, goal_words: set[str], random: Random) -> None:
+        view, self.is_whole = self._view, self._arguments.are_few
+        good = [*islice(self.attempts.values(), GOOD)] or self._first
+        drawn = (
+            self._arguments.all()
+            if self.is_whole
+            else [*good, *self._arguments.drawn(good, random)]
+        )
+        for args in drawn:
+            key = view.arguments(args) | view.context, not goal_words.isdisjoint(args)
+            self.attempts.setdefault(key, args)
+
+    def rank(self, values: Array) -> None:
+        items, order = [*self.attempts.items()], np.argsort(-values, kind="stable")
+        self.attempts = dict(items[it] for it in order[: None if self.is_whole else ATTEMPTS // 2])
+
+
+class Appraiser:
+    def __init__(self, model: LiveModel, caution: Caution) -> None:
+        self._model, self._caution = model, caution
+        self._taken = Counter[tuple[str, Features]]()
+        self._spent = defaultdict[str, float](float)  # on each verb, when it might have earned
+        self._goal = ""  # the relation of the first that is unmet
+        self._for_goal = Counter[tuple[str, str]]()  # tries of each verb, for each such relation
+
+    def refresh(self) -> None:
+        model, goals = self._model, self._model.scene.goals
+        unmet = (it for it in goals if it not in model.scene.facts.held)
+        pending = [*islice(unmet, 1 if model.goals_close else None)]
+        self._goal = pending[0][0] if pending else ""
+        self._goal_words = {args[0] for _, args in pending if args}
+        self._precious = {args[0] for _, args in goals if args}
+        self._hints = model.records.hints()
+        self._working = {shape[0] for shape, it in model.records.items() if it.successes}
+
+    def take(self, attempt: Attempt, cost: float) -> None:
+        """The `cost` is in commands that might have earned."""
+        verb, args = attempt.command
+        self._taken[verb, attempt.features] += 1
+        self._for_goal[self._goal, verb] += not self._goal_words.isdisjoint(args)
+        self._spent[verb] += cost
+
+    def note_harm(self, verb: str) -> None:
+        self._for_goal[self._goal, verb] += HORIZON
+
+    def best(self, pool: Pool, random: Random) -> Attempt | None:
+        (verb, kinds), model, caution = pool.form, self._model, self._caution
+        shape = verb, len(kinds) + 1, 0
+        if model.records[shape].ends_games and not caution.is_stuck:
+            return None
+        for _ in range(2):  # generations, if there are too many to consider them all
+            if not pool.is_whole:
+                pool.grow(self._goal_words, random)
+            if not pool.attempts:
+                return None
+            pool.rank(values := self._values(pool, is_durative=shape in model.duratives))
+            if pool.is_whole:
+                break
+        risk = DOUBT if shape in model.duratives else caution.usual_risk(verb)
+        (features, _), args = next(iter(pool.attempts.items()))
+        value = float(values.max()) * self._interest(pool.form)
+        return Attempt(value, 1 + caution.penalty * risk, (verb, (SELF, *args)), features)
+
+    def _values(self, pool: Pool, is_durative: bool) -> Array:
+        (verb, kinds), records = pool.form, self._model.records
+        features, on_goal = zip(*pool.attempts, strict=True)
+        trials, arguments = records.trials[pool.form], pool.attempts.values()
+        firsts, effects = trials.prospects(
+            features, len(kinds), records.codebook, self._hints[kinds]
+        )
+        # How an activity ends is tried case by case, on the frontier.
+        values: Array = firsts if is_durative else firsts + SIDE_EFFECT * effects
+        if len(kinds) > 1:
+            values *= [REPEATED if len({*it}) < len(it) else 1 for it in arguments]
+        if verb in self._caution.harms:  # what the goals name is not to be played with
+            values *= [self._precious.isdisjoint(it) for it in arguments]
+        if any(on_goal):
+            # Some verb must meet the goal, and it may be one that is known only on other things.
+            hope = np.array(on_goal) / (1 + self._for_goal[self._goal, verb]) ** 2
+            unmet = records.codebook.of_arguments & ~trials.harmless if trials.successes else 0
+            values *= 1 + ON_GOAL * hope
+            values += GUESS * hope * [bool(it & unmet) for it in features]
+        values *= [REPEATED ** self._taken[verb, it] for it in features]
+        return values
+
+    def _interest(self, form: Form) -> float:
+        """A world may ignore an argument, so a verb is first tried alone."""
+        (verb, kinds), trials = form, self._model.records.trials[form]
+        interest = 1 / (1 + self._spent[verb] / SATIETY) ** 2
+        if verb not in self._working:
+            return interest * (1 if kinds or trials.tries > PATIENCE else ON_GOAL)
+        is_familiar = trials.successes or {*kinds} <= {ANY_WORD}
+        return interest * (FAMILIAR if is_familiar else 1)

@@ -1,0 +1,162 @@
+"""Decides what to do next, in one order for every world.
+
+A danger comes first. Then a plan on the rules that it trusts, a step on the frontier, a plan on
+guesses, an experiment, and at last any safe step.
+"""
+
+from collections.abc import Sequence
+from math import inf
+from random import Random
+
+from mudserver.rules.facts import Fact
+from review.planner.aims import Aims
+from review.planner.caution import Caution
+from review.planner.curiosity import Curiosity
+from review.planner.dangers import Dangers
+from review.planner.earning import earning
+from review.planner.execution import WAIT, Execution, Purpose, steps_of
+from review.planner.outlook import Mood, Outlooks
+from review.planner.plans import Plan, Plans
+from review.planner.setbacks import Retry, Setbacks
+from review.planner.situations import at_hand
+from review.planner.tuning import (
+    CURIOSITY,
+    EFFORT,
+    HORIZON,
+    IDLE_CURIOSITY,
+    LITTLE_EFFORT,
+    MOST_RISK,
+    PATIENCE,
+    THRIFT,
+    WANTS_AHEAD,
+)
+from review.planner.usage import Usage
+from review.worldmodel.live import LiveModel
+from review.worldmodel.steps import shape_of
+
+
+class Decisions:
+    def __init__(self, model: LiveModel, aims: Aims) -> None:
+        self._model, self._aims = model, aims
+        self._outlooks = Outlooks(model, aims)
+        self.caution = Caution(model, aims)
+        self.curiosity = Curiosity(model, self._outlooks, self.caution)
+        self._stir_until = 0
+
+    def begin(self, usage: Usage, random: Random) -> None:
+        model, self._random = self._model, random
+        self.setbacks, self._dangers = Setbacks(model), Dangers()
+        self._guessing, self._hard_search = Retry(model), Retry(model)
+        self._rethink_at, self._news = inf, 0
+        self._outlooks.begin(usage, self.setbacks)
+        self.caution.begin()
+        self.curiosity.begin(usage, random)
+
+    def warm_up(self) -> None:
+        """Call every kernel, so that none is compiled or loaded while a live game waits."""
+        plans = self._outlooks.plans()
+        plans.to_reach(plans.conditions(()) or ())
+        self.curiosity.experiments.here()
+
+    def is_due(self, now: float, purpose: Purpose) -> bool:
+        """Say whether to decide again: for a danger, or after news if that can be afforded."""
+        overdue = self._model.commands - self._rethink_at
+        has_news = self._model.news + self.caution.gains != self._news
+        is_stale = purpose == Purpose.PLANNING and overdue >= (0 if has_news else HORIZON)
+        return is_stale or now >= self._dangers.next_check
+
+    def decide(self, now: float) -> Execution:
+        model, self._outlooks.now = self._model, now
+        self._rethink_at, self._news = inf, model.news + self.caution.gains
+        if now < self._dangers.next_check and (found := self.curiosity.another()):
+            return found
+        plans = self._outlooks.plans()
+        if plan := self._dangers.escape(model, plans, now):
+            return Execution(Purpose.ESCAPING, steps_of(plans, plan))
+        if self._aims.wants_to_win and model.scene.goals:
+            return self._for_goals(plans) or self._afresh(plans) or self._last_resort(plans)
+        return self._for_wants(plans) or self._last_resort(plans)
+
+    def _for_goals(self, plans: Plans) -> Execution | None:
+        model = self._model
+        agenda = goals = [*model.scene.goals]
+        if model.goals_close:  # then each is met for good, and they may be taken in turn
+            unmet = (n for n, it in enumerate(goals) if it not in model.scene.facts.held)
+            agenda = goals[: 1 + next(unmet, 0)]
+        is_all_in_reach = plans.conditions(goals) is not None
+        if is_all_in_reach and (plan := self._reach(plans, agenda)):
+            return Execution(Purpose.PLANNING, steps_of(plans, plan))
+        if frontier := self.curiosity.frontier(Mood.CURIOUS):
+            return self.curiosity.take(frontier)
+        if not is_all_in_reach and (plan := self._reach(plans, agenda)):
+            return Execution(Purpose.PLANNING, steps_of(plans, plan))
+        return self._guess(agenda)
+
+    def _reach(self, plans: Plans, goals: Sequence[Fact]) -> Plan | None:
+        if (conditions := plans.conditions(goals)) is None:
+            return None
+        is_hard = not self._model.goals_close and self._hard_search.is_due(after_learning=False)
+        plan = plans.to_reach(conditions, None, EFFORT if is_hard else LITTLE_EFFORT)
+        if is_hard and not plan:
+            self._hard_search.fail(len(plans.operators))
+        return plan if plan and plan.numbers and plan.risk <= MOST_RISK else None
+
+    def _for_wants(self, plans: Plans) -> Execution | None:
+        model = self._model
+        most = 1 if self._aims.wants_to_win or model.records.final else WANTS_AHEAD
+        plan = earning(plans, most, self.caution.most_risk)
+        self.curiosity.has_plan = bool(plan)
+        if not (plan and plans.is_likely(plan)) and (found := self._afresh(plans)):
+            return found
+        if not plan or plan.wait > HORIZON:
+            frontier = self.curiosity.frontier(Mood.CURIOUS)
+            return None if frontier and frontier.worth > CURIOSITY else self._guess(())
+        if found := self.curiosity.instead(spare=plan.wait - 1):
+            return found
+        self._rethink_at = model.commands + len(plans.operators) // THRIFT
+        return Execution(Purpose.PLANNING, steps_of(plans, plan))
+
+    def _guess(self, goals: Sequence[Fact]) -> Execution | None:
+        """Plan on untested conditions too: for what is wanted, or else just to test one."""
+        if not self._guessing.is_due(after_learning=True):
+            return None
+        plans = self._outlooks.plans(Mood.BOLD)
+        if not goals:
+            plan = earning(plans, 1, self.caution.most_risk)
+        else:
+            conditions = plans.conditions(goals)
+            plan = None if conditions is None else plans.to_reach(conditions)
+        if plan and plan.numbers and plan.wait < HORIZON:
+            return Execution(Purpose.GUESSING, steps_of(plans, plan))
+        best = self.curiosity.best(Mood.BOLD) if self.curiosity.frontier(Mood.BOLD) else None
+        if not (best and best.execution.purpose == Purpose.EXPLORING):
+            self._guessing.fail(len(plans.operators))
+        return best and self.curiosity.take(best)
+
+    def _afresh(self, plans: Plans) -> Execution | None:
+        """When a game has nothing more to give, end it."""
+        if not (self.caution.is_stuck and (final := self._model.records.final)):
+            return None
+        targets = plans.where(lambda it: it.command and shape_of(it.command) in final)
+        plan = plans.to_reach((), targets) if targets.any() else None
+        # A plan that needs luck may only lead in circles, which chance steps will break.
+        is_heeded = plan and (plans.is_likely(plan) or self._random.random() < 1 / 2)
+        if plan and is_heeded and plan.risk <= self.caution.idle_risk:
+            return Execution(Purpose.ENDING, steps_of(plans, plan))
+        return self._wandering(plans) if self._aims.was_met else None
+
+    def _last_resort(self, plans: Plans) -> Execution:
+        """Where no experiment promises anything, stir things up for a while."""
+        if self._model.commands < self._stir_until:
+            return self._wandering(plans)
+        best = self.curiosity.best(Mood.CURIOUS)
+        if best.worth < IDLE_CURIOSITY:
+            self._stir_until = self._model.commands + PATIENCE // 2
+        return self.curiosity.take(best)
+
+    def _wandering(self, plans: Plans) -> Execution:
+        near = at_hand(plans, self._model.records.final, self._random)
+        safe = (it for it in near if it.plan.risk <= self.caution.idle_risk)
+        if safest := min(safe, key=lambda it: it.plan.risk, default=None):
+            return Execution(Purpose.WANDERING, steps_of(plans, safest.plan, safest.place))
+        return Execution(Purpose.WAITING, [], WAIT)

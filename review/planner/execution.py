@@ -1,0 +1,138 @@
+"""Follows a plan for as long as it keeps coming true."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import product
+from math import inf
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Arguments, Fact, Facts, index_name
+from review.planner.grounding import Operator
+from review.planner.plans import Plan, Plans
+from review.planner.setbacks import Setbacks
+from review.planner.tuning import PAUSE
+from review.worldmodel.beliefs import STAND_IN
+from review.worldmodel.live import LiveModel
+from review.worldmodel.places import Place
+
+WAIT: Fact = ("", ())
+
+
+class Purpose(StrEnum):
+    PLANNING = "planning"
+    GUESSING = "guessing"
+    EXPLORING = "exploring"
+    TRYING = "trying"
+    ESCAPING = "escaping"
+    ENDING = "ending the game"
+    WANDERING = "wandering"
+    WAITING = "waiting"
+
+
+@dataclass(eq=False)
+class Step:
+    operator: Operator
+    ready: float = -inf  # in game seconds, if its conditions are to come by themselves
+    is_road: bool = False
+
+
+class Execution:
+    """Some steps, and then perhaps an experiment."""
+
+    def __init__(self, purpose: Purpose, steps: list[Step], experiment: Fact | None = None) -> None:
+        self.purpose, self.steps, self.experiment = purpose, deque(steps), experiment
+        self.current: Step | None = None  # whose command has just been given
+        self._unseen: list[Step] = []  # those whose effects come later, or out of sight
+
+    @property
+    def is_journey(self) -> bool:
+        """Whether it is about to walk on toward an experiment."""
+        return bool(self.experiment and self.steps and self.steps[0].is_road)
+
+    def next(self, model: LiveModel, now: float, setbacks: Setbacks) -> Fact | None:
+        """Return a command, or WAIT, or None if it is over or has gone wrong."""
+        self.current = None
+        while self.steps:
+            step = self.steps[0]
+            operator, schema = step.operator, step.operator.schema
+            if (schema.delay or schema.far) and step not in self._unseen:
+                self._unseen.append(step)
+            if not schema.verb:
+                is_last = len(self.steps) == 1 and not self.experiment
+                if (is_last or operator.is_wanted) and now < _latest(step):
+                    return WAIT
+                self.steps.popleft()
+                if schema.seconds:
+                    return WAIT
+                continue
+            if operator.place and operator.place != model.scene.place:
+                return None
+            facts = model.memory.recalled() if schema.far else model.scene.facts
+            for arguments in _meant(operator.arguments, facts):
+                if schema.matches(facts, arguments) or (schema.far and not schema.proved):
+                    for cause in self._causes(step):
+                        setbacks.note(cause.operator, came_true=True)
+                    self.current = self.steps.popleft()
+                    return schema.verb, (SELF, *arguments)
+            return self._wait_for(step, now, setbacks)
+        if self.experiment:
+            verb, args = self.experiment
+            return next(((verb, it) for it in _meant(args, model.scene.facts)), None)
+        return None
+
+    def _causes(self, step: Step) -> list[Step]:
+        """Return the latest unseen step that was to make this one possible, if there is one."""
+        needs = {*step.operator.needs}
+        barring = {name for (name, _), *_ in step.operator.limits}
+        return [
+            it
+            for it in self._unseen
+            if it is not step
+            if not needs.isdisjoint(it.operator.adds)
+            or barring & {name for name, _ in it.operator.deletes}
+        ][-1:]
+
+    def _wait_for(self, step: Step, now: float, setbacks: Setbacks) -> Fact | None:
+        causes = self._causes(step)
+        if now < max([step.ready + PAUSE, *map(_latest, causes)]):
+            return WAIT
+        for cause in causes:
+            setbacks.note(cause.operator, came_true=False)
+        return None
+
+
+def steps_of(plans: Plans, plan: Plan, last: Place | None = None) -> list[Step]:
+    """Put in the moves between its steps, and then those to a `last` place."""
+    here, due, steps = plans.beliefs.here, plans.beliefs.due, list[Step]()
+    for number, ready in zip(plan.numbers, plan.ready, strict=True):
+        operator = plans.operators[number]
+        if operator.place:
+            steps += (Step(it, is_road=True) for it in plans.roads.route(here, operator.place))
+        is_timed = (
+            not operator.command or operator.schema.delay or any(it in due for it in operator.needs)
+        )
+        steps.append(Step(operator, plans.now + ready * PAUSE if is_timed else -inf))
+        here = operator.lands or operator.place or here
+    return steps + [Step(it, is_road=True) for it in plans.roads.route(here, last or here)]
+
+
+def _latest(step: Step) -> float:
+    return step.ready + (step.operator.schema.rule.within or 0) + PAUSE
+
+
+def _meant(arguments: Arguments, facts: Facts) -> Iterator[Arguments]:
+    """A stand-in may be any thing of its kinds, and the newest is the likeliest."""
+
+    def words(word: str) -> list[str]:
+        described, is_stand_in, _ = word.partition(STAND_IN)
+        if not (is_stand_in and (kinds := described.split())):
+            return [word]
+        things = (
+            it for kind in kinds for (it,) in reversed(facts[index_name(kind, 1, ())].get((), {}))
+        )
+        likeness = Counter(things)
+        return [it for it, shared in likeness.most_common() if shared == len(kinds)]
+
+    return product(*map(words, arguments))

@@ -1,0 +1,130 @@
+"""The steps that should work, but of which it is not known what they will show: an exit that was
+never taken, a box never opened, a condition never tested, a weapon never tried in a fight."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from review.planner.grounding import UNKNOWN, Operator
+from review.planner.plans import Plan, Plans
+from review.planner.tuning import (
+    FAMILIAR,
+    IDLE_CURIOSITY,
+    LEAST_FINDING,
+    MASTERED,
+    NEW_PLACE,
+    NEW_TOOL,
+    PENALTY,
+    REPEATED,
+    SIDE_EFFECT,
+)
+from review.worldmodel.durative import DOUBT, Durative, Kinds, Tools, case_of
+from review.worldmodel.live import LiveModel
+from review.worldmodel.steps import Shape, shape_of
+
+TRIES = 3  # at a plan, since what seems within reach may not be
+
+
+class Appraisal(NamedTuple):
+    value: float = 0.0
+    price: float = 0.0  # of its unknown risk, in commands
+    sort: Hashable = None  # of which one step would do for all
+
+
+class Venture(NamedTuple):
+    plan: Plan
+    value: float
+    cost: float
+    sort: Hashable
+
+
+class Frontier:
+    def __init__(self, model: LiveModel) -> None:
+        self._model = model
+        self._taken = Counter[Hashable]()
+
+    def take(self, venture: Venture) -> None:
+        self._taken[venture.sort] += venture.sort is not None
+
+    def best(self, plans: Plans) -> Venture | None:
+        appraisals = [*self._appraisals(plans)]
+        prices = np.array([it.price for it in appraisals])
+        values = np.array([it.value * REPEATED ** self._taken[it.sort] for it in appraisals])
+        values = np.maximum(values - prices * IDLE_CURIOSITY / REPEATED, 0)
+        rates = values / (plans.costs[1] + prices)
+        for _ in range(TRIES):
+            if not rates.any():
+                break
+            targets = (values == values[best := rates.argmax()]) & (prices == prices[best])
+            if plan := plans.to_reach((), targets):
+                sort = appraisals[plan.numbers[-1]].sort
+                return Venture(plan, values[best], plan.cost + prices[best], sort)
+            rates[targets] = 0
+        return None
+
+    def _appraisals(self, plans: Plans) -> Iterator[Appraisal]:
+        model, kinds_of = self._model, cache(plans.kinds)
+        new_place = NEW_PLACE / (1 + len(model.scene.visits) * NEW_PLACE)
+        operators = *plans.operators, *plans.roads.moves
+        known = {(it.command, it.place) for it in operators if not it.schema.is_guess}
+
+        @cache
+        def bout(shape: Shape, kinds: Kinds) -> Callable[[Tools], Appraisal]:
+            return _bout(kinds, model.duratives[shape])
+
+        for it in plans.operators:
+            schema, command = it.schema, it.command
+            if command and schema.is_probe:
+                kinds, tools = _case_of(it, model.duratives.relations, kinds_of)
+                yield bout(shape_of(command), kinds)(tools)
+            elif not (command and schema.proved) or model.records[shape_of(command)].ends_games:
+                yield Appraisal()
+            elif schema.is_guess and (command, it.place) not in known:
+                sort = schema.verb, schema.rule.when, *(kinds_of(word)[:1] for word in it.arguments)
+                price = PENALTY * DOUBT * (shape_of(command) in model.duratives)
+                yield Appraisal(FAMILIAR * schema.rule.chance, price, sort)
+            elif schema.walks:
+                yield Appraisal(new_place * (it.lands is UNKNOWN))
+            else:
+                yield self._first_use(it, plans, kinds_of)
+
+    def _first_use(
+        self, it: Operator, plans: Plans, kinds_of: Callable[[str], tuple[str, ...]]
+    ) -> Appraisal:
+        """Appraise a verb on a thing that may hide others, or on a new kind of thing."""
+        model, verb = self._model, it.schema.verb or ""
+        record = model.records[verb, len(it.arguments) + 1, 0]
+        finds = record.findings / (record.searches + 1)
+        if finds > LEAST_FINDING and it.command and not (model.given[it.command] or it.schema.new):
+            return Appraisal(finds)
+        sort = verb, *(next(iter(kinds_of(word)), "") for word in it.arguments)
+        if plans.goals or it.schema.is_guess or sort in model.records.sorts:
+            return Appraisal()
+        return Appraisal(FAMILIAR * SIDE_EFFECT, 0, sort)
+
+
+def _case_of(
+    probe: Operator, relations: Sequence[str], kinds_of: Callable[[str], tuple[str, ...]]
+) -> tuple[Kinds, Tools]:
+    tools = [it for it in probe.needs if it[0] in relations]
+    words = *probe.arguments, *(args[-1] for _, args in tools)
+    kinds = [(kind, (word,)) for word in words for kind in kinds_of(word)]
+    return case_of(probe.arguments, [*tools, *kinds], relations)
+
+
+def _bout(kinds: Kinds, durative: Durative) -> Callable[[Tools], Appraisal]:
+    """Another tool is worth trying in proportion to the risk that is left with the best so far."""
+    cases = durative.cases[kinds]
+    risks = {tools: it.risk for tools, it in cases.items()}
+    value = NEW_TOOL * min(max(min(risks.values(), default=1), MASTERED) / DOUBT, 1) ** 2
+    usual = (sum(risks.values()) + DOUBT) / (len(risks) + 1)
+
+    def appraisal(tools: Tools) -> Appraisal:
+        size = cases[tools].size if tools in cases else 0
+        sort = kinds, tools, size, durative.changes[kinds]
+        return Appraisal(value / (1 + size) ** 4, PENALTY * risks.get(tools, usual), sort)
+
+    return appraisal

@@ -1,0 +1,217 @@
+"""How a durative action such as a fight ends, for each kind of argument and each tool."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Arguments, Fact
+from mudserver.rules.rule import Rule, Words
+from review.worldmodel.experience import Example
+from review.worldmodel.scene import Scene, Transition
+from review.worldmodel.schemas import Schema, apart, of_operator, without
+from review.worldmodel.setting import Setting
+from review.worldmodel.steps import Effect, Shape, shape_of, without_player
+from review.worldmodel.verbs import Verb, attempt_pattern
+from review.worldmodel.waits import Activity
+from review.worldmodel.writing import joined
+
+MOST_EXAMPLES = 48  # in a case, the latest
+TOO_UNLIKELY = 0.002  # for a run of endings to be luck
+
+DOUBT = 0.2  # the chance that an activity ends badly, before it has been tried
+BAD = "bad"  # an ending, of which nothing more need be learned
+
+Kinds = tuple[tuple[str, ...], ...]  # of each argument
+Tools = tuple[tuple[str, str], ...]  # each relation to the player, with the kind of thing in it
+
+
+@dataclass
+class Case:
+    examples: deque[Example] = field(default_factory=lambda: deque(maxlen=MOST_EXAMPLES))
+    size: int = 0
+    schemas: list[Schema] = field(default_factory=list)
+    learned_at: int = 0
+
+    @property
+    def risk(self) -> float:
+        """A few good endings do not rule out a bad one."""
+        return (sum(it.ending == BAD for it in self.examples) + DOUBT) / (len(self.examples) + 1)
+
+    def has_changed(self) -> int:
+        """Return how many of the latest ended in a way that is too rare to have come so often."""
+        endings = [it.ending for it in self.examples]
+        run = next((n for n, it in enumerate(reversed(endings)) if it != endings[-1]), 0)
+        earlier = endings[: len(endings) - run]
+        chance = (earlier.count(endings[-1]) + 1) / (len(earlier) + 2)
+        return run if chance**run < TOO_UNLIKELY else 0
+
+
+class Durative:
+    """One command's activities. A tool is a thing that the player has only one of in that way."""
+
+    def __init__(self, shape: Shape, opens: Words) -> None:
+        self.shape = shape
+        self.opens = opens  # what holds while it lasts, in the command's variables
+        self.cases = defaultdict[Kinds, defaultdict[Tools, Case]](lambda: defaultdict(Case))
+        self.changes = Counter[Kinds]()  # times that all it knew of them has been doubted
+
+    def add(self, example: Example, relations: Collection[str]) -> None:
+        kinds, tools = case_of(example.args, example.facts, relations)
+        cases = self.cases[kinds]
+        case = cases[tools]
+        case.examples.append(example)
+        case.size += 1
+        if run := case.has_changed():
+            cases.clear()
+            self.changes[kinds] += 1
+            for each in [*case.examples][-run:]:
+                self.add(each, relations)
+
+    def regroup(self, relations: Collection[str]) -> None:
+        examples = [
+            it for cases in self.cases.values() for c in cases.values() for it in c.examples
+        ]
+        self.cases.clear()
+        for example in sorted(examples, key=lambda it: it.index):
+            self.add(example, relations)
+
+    def refresh(self, setting: Callable[[], Setting], relations: Collection[str]) -> bool:
+        """Learn again each case that has grown by half. Say whether there was one."""
+        stale = [
+            (kinds, tools, case)
+            for kinds, cases in self.cases.items()
+            for tools, case in cases.items()
+            if case.size > case.learned_at + min(case.learned_at // 2, MOST_EXAMPLES)
+        ]
+        for kinds, tools, case in stale:
+            guard = _guard(kinds, tools, relations)
+            case.learned_at, case.schemas = case.size, [*self._learned(case, guard, setting())]
+        return bool(stale)
+
+    @property
+    def schemas(self) -> list[Schema]:
+        return [it for cases in self.cases.values() for c in cases.values() for it in c.schemas]
+
+    def _learned(self, case: Case, guard: Rule, setting: Setting) -> Iterator[Schema]:
+        for ending in dict.fromkeys(it.ending for it in case.examples if it.ending != BAD):
+            examples = [it for it in case.examples if it.ending == ending]
+            seconds, share = fmean(it.most for it in examples), len(examples) / len(case.examples)
+            verb = Verb(attempt_pattern(self.shape), examples, setting, "game")
+            for it in (it for operator in verb.operators for it in of_operator(operator)):
+                rule = replace(joined(guard, it.rule), within=None, chance=share * it.rule.chance)
+                # Of what comes in some endings only, keep just what is found, such as a prize.
+                if it.proved or it.new:
+                    yield Schema(rule, seconds=seconds, risk=case.risk)
+
+
+class Duratives(dict[Shape, Durative]):
+    """Each command that has begun an activity."""
+
+    def __init__(self, scene: Scene, is_bad: Callable[[Sequence[Effect]], bool]) -> None:
+        self._scene, self._is_bad = scene, is_bad
+        self._is_single: dict[str, bool] = {}  # whether each relation to the player has been
+        self._opened: dict[Fact, Fact] = {}  # by commands, and still open
+        self._is_new = False
+
+    @property
+    def relations(self) -> list[str]:
+        """Those in which the player has tools."""
+        return [name for name, is_single in self._is_single.items() if is_single]
+
+    def under_way(self) -> Fact | None:
+        """Return the fact that holds while an activity lasts, if one does."""
+        names = [it.opens[0] for it in self.values()]
+        mine = self._scene.facts.mentions.get(SELF, ()) if names else ()
+        return next((it for it in mine if it[0] in names and it[1][0] == SELF), None)
+
+    @property
+    def is_by_choice(self) -> bool:
+        """Whether the player began the one that is under way."""
+        return self.under_way() in self._opened.values()
+
+    def note(self, change: Transition, finished: Activity | None) -> None:
+        """An activity is a fact that a command opened, and that the game's own attempts name."""
+        step = change.step
+        if step.is_opening:
+            self._opened.clear()
+        for kind, fact in change.effects:
+            if kind == "E" or shape_of(fact)[1:] != (2, 0) or fact[1][1] in self._scene.place:
+                continue
+            if kind == "-":
+                self._opened = {by: it for by, it in self._opened.items() if it != fact}
+                continue
+            self._note_tool(fact)
+            if step.is_command and step.attempt:
+                self._opened[step.attempt] = fact
+        for command, (name, args) in self._opened.items() if step.is_automatic else ():
+            if step.attempt and {*args} == {*step.attempt[1]} and shape_of(command) not in self:
+                variables = {word: f"?a{at}" for at, word in enumerate(without_player(command))}
+                opens = name, *(variables.get(it, it) for it in args)
+                self[shape_of(command)] = Durative(shape_of(command), opens)
+                self._is_single[name], self._is_new = False, True
+        if finished and (durative := self.get(shape_of(finished.command))):
+            example = finished.example
+            example.ending = BAD if self._is_bad(example.effects) else example.ending
+            durative.add(example, self.relations)
+
+    def refresh(self, setting: Callable[[], Setting]) -> bool:
+        is_new, self._is_new = self._is_new, False
+        return sum(it.refresh(setting, self.relations) for it in self.values()) + is_new > 0
+
+    def applied_to(self, schemas: Sequence[Schema]) -> list[Schema]:
+        """In place of each schema that begins an activity, return those of the whole of it."""
+        kept = []
+        for schema in schemas:
+            on = schema.rule.on
+            if not (durative := self.get(shape_of((on[1], on[2:])))):
+                kept.append(schema)
+            elif schema.proved:
+                kept += self._wholes(durative, schema)
+        for durative in self.values():
+            going_on = Rule(when=(durative.opens,))
+            kept += (
+                replace(it, rule=replace(joined(going_on, it.rule), on=()))
+                for it in durative.schemas
+            )
+        return kept
+
+    def _wholes(self, durative: Durative, start: Schema) -> Iterator[Schema]:
+        tools = tuple((it, SELF, "?tool") for it in self.relations)
+        # It may be begun on any kind of thing, until a failure says otherwise.
+        kinds = (it for it in start.rule.when if len(it) == 2 and it[1] in start.arguments)
+        rule = without(start.rule, {*kinds}.difference(start.proved.when if start.proved else ()))
+        for held in Rule(unless=tools), *(Rule(when=(it,)) for it in tools):
+            yield Schema(joined(rule, held), words=start.words, is_probe=True)
+        for ending in durative.schemas:
+            whole = joined(replace(rule, then=()), apart(ending.rule))
+            yield replace(ending, rule=whole, words=start.words)
+
+    def _note_tool(self, fact: Fact) -> None:
+        (name, (_, thing)), mentions = fact, self._scene.facts.mentions
+        is_thing = any(len(args) == 1 for _, args in mentions.get(thing, ()))
+        if is_thing and self._is_single.get(name, True):
+            before = self.relations
+            self._is_single[name] = sum(it[0] == name for it in mentions[SELF]) == 1
+            for durative in self.values() if before != self.relations else ():
+                durative.regroup(self.relations)
+
+
+def case_of(
+    args: Arguments, facts: Sequence[Fact], relations: Collection[str]
+) -> tuple[Kinds, Tools]:
+    def kinds(word: str) -> tuple[str, ...]:
+        return tuple([name for name, its in facts if its == (word,)][:1])
+
+    held = ((it[0], it[1][1]) for it in facts if it[0] in relations and shape_of(it)[1:] == (2, 0))
+    tools = ((name, kind) for name, word in held if word not in args for kind in kinds(word))
+    return tuple(map(kinds, args)), tuple(sorted(tools))
+
+
+def _guard(kinds: Kinds, tools: Tools, relations: Collection[str]) -> Rule:
+    when: list[Words] = [(kind, f"?a{at}") for at, its in enumerate(kinds) for kind in its]
+    for at, (relation, kind) in enumerate(tools):
+        when += (relation, SELF, f"?tool{at}"), (kind, f"?tool{at}")
+    empty = (it for it in relations if it not in dict(tools))
+    return Rule(when=tuple(when), unless=tuple((it, SELF, "?none") for it in empty))

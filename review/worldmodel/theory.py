@@ -1,0 +1,142 @@
+"""The rules as they stand in mid-play. A verb is learned again when it has surprised."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Fact, Facts
+from mudserver.rules.matching import Binding
+from mudserver.rules.rule import Rule, Words, is_variable, is_whole_thing
+from review.worldmodel.experience import Example
+from review.worldmodel.scene import USED_UP, Transition
+from review.worldmodel.schemas import Schema, bound, of_operator
+from review.worldmodel.steps import Shape, shape_of, without_player
+from review.worldmodel.verbs import Verb
+from review.worldmodel.writing import substituted
+
+SURE = 0.95
+FREE_LESSONS, SLOWING = 16, 1.4  # of a verb, after which each takes more surprises than the last
+GROWTH = 2  # of its attempts, at which it is learned again anyway
+MOST_WORDS = 32  # that an argument is known to have been
+
+Expectation = list[tuple[Schema, Binding]]
+
+
+@dataclass
+class _Lessons:
+    schemas: list[Schema] = field(default_factory=list)
+    taken: int = 0
+    surprises: int = 0  # since the last
+    attempts: int = 0
+    learned_at: int = 0
+
+    @property
+    def is_due(self) -> bool:
+        has_grown = self.schemas and self.attempts > GROWTH * self.learned_at
+        return bool(has_grown) or self.surprises >= SLOWING ** max(self.taken - FREE_LESSONS, 0)
+
+
+class Theory:
+    def __init__(self) -> None:
+        self.lessons = defaultdict[Shape, _Lessons](_Lessons)
+
+    @property
+    def schemas(self) -> list[Schema]:
+        return [it for lessons in self.lessons.values() for it in lessons.schemas]
+
+    def expect(self, command: Fact, facts: Facts, recalled: Callable[[], Facts]) -> Expectation:
+        if not (lessons := self.lessons.get(shape_of(command))):
+            return []
+        args = without_player(command)
+        return [
+            (schema, binding)
+            for schema in lessons.schemas
+            if not schema.is_guess
+            for binding in schema.matches(recalled() if schema.far else facts, args)
+        ]
+
+    def judge(self, command: Fact, change: Transition, expected: Expectation, worked: bool) -> None:
+        lessons = self.lessons[shape_of(command)]
+        lessons.attempts += 1
+        if not worked:
+            is_surprise = any(it.rule.chance >= SURE for it, _ in expected if it.proved)
+        else:
+            is_surprise = not expected or not (change.moved or _is_foreseen(change, expected))
+        lessons.surprises += is_surprise
+
+    def doubt(self, command: Fact, times: int = 1) -> None:
+        self.lessons[shape_of(command)].surprises += times
+
+    def refresh(self, learn: Callable[[Shape], list[Verb]]) -> bool:
+        """Learn again the verbs that are due. Say whether any rule has changed."""
+        has_changed = False
+        for shape, lessons in self.lessons.items():
+            if lessons.is_due:
+                lessons.taken += lessons.surprises > 0
+                lessons.surprises, lessons.learned_at = 0, lessons.attempts
+                lessons.schemas = [it for verb in learn(shape) for it in _schemas(verb)]
+                has_changed = True
+        return has_changed
+
+
+def _schemas(verb: Verb) -> Iterator[Schema]:
+    setting, examples = verb.setting, verb.table.examples
+    worked = [it.args for row, it in enumerate(examples) if verb.trials.successes >> row & 1]
+    words = [[*dict.fromkeys(its)][-MOST_WORDS:] for its in zip(*worked, strict=True)]
+    made = [*dict.fromkeys(word for it in examples for word in it.fresh)][-MOST_WORDS:]
+    places = {name for name, *_ in setting.scene.place_shapes}
+    walks = verb.shape in setting.scene.atlas.relations()
+    for operator in verb.operators:
+        looser = verb.rivals(operator)
+        for schema in *of_operator(operator), *(Schema(bound(it), is_guess=True) for it in looser):
+            rule = _of_any_thing(schema.rule, examples)
+            if walks:
+                rule = replace(rule, then=tuple(it for it in rule.then if it[1] not in places))
+                if not (schema.proved or rule.then):
+                    continue
+            far = [it for it in (*rule.when, *rule.unless) if _is_far(it, rule.on, places)]
+            yield replace(
+                schema, rule=rule, far=far * verb.remembering, words=words, walks=walks, made=made
+            )
+
+
+def _of_any_thing(rule: Rule, examples: Sequence[Example]) -> Rule:
+    """A thing that it has used up will not be there again, so put any of its kind in its place."""
+    spent = [it[1] for it in rule.then if is_whole_thing(it) and not is_variable(it[1])]
+    for at, thing in enumerate(spent):
+        facts = (fact for it in examples for fact in it.facts)
+        if kind := next((name for name, args in facts if args == (thing,)), None):
+            rule = replace(rule, when=(*rule.when, (kind, thing)))
+            rule = substituted(rule, {thing: f"?spent{at}"})
+    return rule
+
+
+def _is_far(condition: Words, command: Words, places: set[str]) -> bool:
+    return condition[0] not in places and {SELF, *command[2:]}.isdisjoint(condition[1:])
+
+
+def _is_foreseen(change: Transition, expected: Expectation) -> bool:
+    """Say whether all that came was possible, and each sure change that could show came."""
+    came = {(kind, (name, *args)) for kind, (name, args) in change.effects if name != USED_UP}
+    before, unexplained, gone = {(name, *args) for name, args in change.before}, set(came), set()
+    for schema, binding in expected:
+        effects = schema.effects(binding, schema.new)
+        for kind, words in effects:
+            if kind == "-" and len(words) == 1 and words not in before:
+                gone.add(words[0])
+            fits = {it for it in came if it[0] == kind and _fits(words, it[1], schema.new)}
+            unexplained -= fits
+            could_show = kind == "E" or (words in before) == (kind == "-")
+            is_undone = kind == "-" and ("+", words) in effects
+            if not fits and could_show and not is_undone and schema.rule.chance > SURE:
+                return False
+    return all(kind == "-" and not gone.isdisjoint(words[1:]) for kind, words in unexplained)
+
+
+def _fits(pattern: Words, words: Words, new: list[str]) -> bool:
+    return pattern == words or (
+        bool(new)
+        and len(pattern) == len(words)
+        and all(a == b or a in new for a, b in zip(pattern, words, strict=True))
+    )

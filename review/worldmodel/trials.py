@@ -1,0 +1,121 @@
+"""What has been tried with each form of command, and so what another try might show."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from review.core.kernel import Array
+from review.worldmodel.coverage import Prior, uncovered
+from review.worldmodel.features import MOST_FEATURES, Codebook, Features
+from review.worldmodel.priors import Hints, of_anything, of_precondition
+from review.worldmodel.rows import members
+
+MOST_KEPT = 512  # distinct attempts
+FIRST_TRY, HOPEFUL_TRIES = 0.1, 20  # its chance, and so many later it is a quarter of that
+OTHER_WAY = 0.03
+RECENCY = 0.1  # the weight of the latest attempt, in what is usual
+
+
+@dataclass(slots=True)
+class _Local:
+    tries: int = 0
+    seen: Features = 0
+    has_worked: bool = False
+
+
+class Trials:
+    def __init__(self) -> None:
+        self.tries = self.successes = 0
+        self._probes = 0  # tries that lacked something which every success had had
+        self._columns: dict[Features, int] = {}  # the latest last
+        self._tried = np.zeros((MOST_FEATURES, MOST_KEPT), np.uint8)
+        self._times, self._failures = np.zeros((2, MOST_KEPT))
+        self.needed, self.harmless = 0, 0  # in all the successes, and in any
+        self._ever, self._always = 0, -1  # in the attempts that have been considered
+        self._by_place = defaultdict[Features, _Local](_Local)
+        self._any = 0  # in those that have been made
+        self._usual = 0.0  # the novelty of its latest attempts
+        self._priors: tuple[object, Prior, Prior] | None = None
+
+    def add(self, features: Features, worked: bool, codebook: Codebook) -> None:
+        self._probes += bool(self.needed & ~features)
+        if not self.successes and self._priors:
+            novelty = self._uncovered([features], self._priors[1], self._times)[0]
+            self._usual += (novelty - self._usual) * (RECENCY if self._usual else 1)
+        if (column := self._columns.pop(features, None)) is None:
+            column = self._free_column(features)
+            self._tried[[*members(features)], column] = 1
+        self._columns[features] = column
+        self._any |= features
+        here = self._by_place[features & codebook.of_places]
+        here.tries, here.seen, here.has_worked = (
+            here.tries + 1,
+            here.seen | features,
+            here.has_worked or worked,
+        )
+        self._times[column] += 1
+        self._failures[column] = 0 if worked else self._failures[column] + 1
+        self._ever, self._always = self._ever | features, self._always & features
+        if worked:
+            self.needed = self.needed & features if self.successes else features
+            self.harmless |= features
+        self.tries, self.successes = self.tries + 1, self.successes + worked
+
+    def prospects(
+        self, attempts: Sequence[Features], arity: int, codebook: Codebook, hints: Hints
+    ) -> tuple[Array, Array]:
+        """Return each one's chance of working against all precedent, and of some new effect."""
+        for features in attempts:
+            self._ever, self._always = self._ever | features, self._always & features
+        varying = self._ever & ~self._always
+        key = varying, self.needed, self.harmless, hints.needed & varying
+        if not self._priors or self._priors[0] != key:
+            anything = of_anything(varying, arity, codebook, hints, self.harmless)
+            self._priors = key, anything, of_precondition(anything, arity, codebook, self.needed)
+        _, anything, precondition = self._priors
+        novelties = self._uncovered(attempts, anything, self._times)
+        if not self.successes:
+            # It must work somewhere, so what matters is how an attempt compares with the last few.
+            hope = FIRST_TRY / (1 + self.tries / HOPEFUL_TRIES) ** 2
+            chances = np.minimum(hope * novelties / (self._usual or novelties.max()), 1)
+            for twin in hints.twins:  # or just where another does
+                if twin and not any(it & twin == twin for it in self._columns):
+                    chances += [FIRST_TRY * (it & twin == twin) for it in attempts]
+            return chances, 0 * novelties
+        chances = self._uncovered([*attempts, self.needed], precondition, self._failures)
+        chances = np.minimum(chances[:-1] / chances[-1], 1)
+        # It may also work in quite another way, on something unlike all that it has been tried on.
+        chances += [OTHER_WAY * bool(it & codebook.of_arguments & ~self._any) for it in attempts]
+        is_unprecedented = np.array([self.needed & ~it != 0 for it in attempts])
+        fatigue = 1 + self._probes / HOPEFUL_TRIES, 1 + self.tries / HOPEFUL_TRIES
+        locally = [self._locally(it, codebook) for it in attempts]
+        return chances * is_unprecedented / fatigue[
+            0
+        ] ** 2 + locally, chances * novelties / fatigue[1]
+
+    def _locally(self, features: Features, codebook: Codebook) -> float:
+        """Where it fails with just the right arguments, it may need more, as a lock does."""
+        here = self._by_place.get(features & codebook.of_places)
+        if not here or here.has_worked or not (needed := self.needed & codebook.of_arguments):
+            return 0.0
+        is_promising = not needed & ~features and features & ~here.seen & codebook.of_player
+        return bool(is_promising) / (1 + here.tries / HOPEFUL_TRIES) ** 2
+
+    def _uncovered(self, attempts: Sequence[Features], prior: Prior, times: Array) -> Array:
+        width = (self._ever | attempts[0]).bit_length() // 8 + 1
+        packed = b"".join([it.to_bytes(width, "little") for it in attempts])
+        rows = np.frombuffer(packed, np.uint8).reshape(-1, width)
+        chances, size = np.empty(len(rows)), len(self._columns)
+        uncovered(rows, prior, self._tried, times[:size], np.empty((2, size)), chances)
+        return chances
+
+    def _free_column(self, features: Features) -> int:
+        """When it is full, forget the attempt that had least which this one lacks."""
+        if len(self._columns) < MOST_KEPT:
+            return len(self._columns)
+        oldest = min(self._columns, key=lambda it: (it & ~features).bit_count())
+        column = self._columns.pop(oldest)
+        self._tried[[*members(oldest)], column] = self._times[column] = self._failures[column] = 0
+        return column

@@ -1,0 +1,308 @@
+from collections import Counter
+from functools import partial
+from random import Random
+
+import pytest
+
+import review
+from benchmarks import mechanics
+from benchmarks.server_process import ServerProcess
+from mudserver.common.errors import UserError
+from mudserver.percepts import Header, LogWriter, Percept, read_log, without_serial
+from tests.support import percept, run, write_log
+from wanderer import simulate
+
+HOUR = 3600
+OFFER, DIE = "E offer SELF", "E die SELF"
+WANTS = "--policy", "planner", "--want", OFFER, "--avoid", DIE
+
+
+def played(policy, world="paperville", seed=1, **limits):
+    batches = simulate(world, seed=seed, policy=policy, **limits)
+    return [entry for batch in batches for entry in batch]
+
+
+def events(log, name, since=0):
+    mine = (e for e in log if isinstance(e, Percept) and e.args[:1] == ("spock86",))
+    return [e for e in mine if (e.kind, e.name) == ("E", name) and e.t >= since]
+
+
+def commands(log):
+    return [entry for entry in log if isinstance(entry, Percept) and entry.kind == "A"]
+
+
+def drive(factory, answer, turns, opening=()):
+    """Play a world that is a function from a line to what follows its attempt."""
+    policy, lines, now = factory("me1", Random(0)), [], 0.0
+    for text in opening:
+        policy.perceive(percept(text))
+    for _ in range(turns):
+        now += policy.pause()
+        verb, *rest = (line := policy.act()).split()
+        lines.append(line)
+        for text in (" ".join(["A", verb, "me1", *rest]), *answer(line)):
+            policy.perceive(percept(text, now))
+    return lines
+
+
+@pytest.fixture(scope="module")
+def young_life():
+    return played(review.planner(OFFER, DIE), duration=5 * HOUR)
+
+
+class DisguisedCook:
+    """A planner that perceives each word in disguise, and whose own words are revealed."""
+
+    def __init__(self, disguise, verbs, player, random):
+        self.disguise, self.meanings = disguise, {}
+        usages = [" ".join(map(self.hide, usage.split())) for usage in verbs]
+        factory = review.planner(f"E {self.hide('prize')} SELF", verbs=usages)
+        self.planner = factory(self.hide(player), random)
+        self.pause = self.planner.pause
+
+    def hide(self, word):
+        self.meanings[hidden := self.disguise(word)] = word
+        return hidden
+
+    def perceive(self, it):
+        self.planner.perceive(
+            Percept(it.t, it.kind, self.hide(it.name), (*map(self.hide, it.args),))
+        )
+
+    def act(self):
+        return " ".join(self.meanings[word] for word in self.planner.act().split())
+
+
+def cooked(disguise):
+    header, *_ = mechanics.play("random", "recipe", 1, 0.01)
+    return mechanics.play(partial(DisguisedCook, disguise, header.usage), "recipe", 1, 1.25)[1:]
+
+
+def test_renaming_every_word_changes_nothing():
+    disguises = {}
+
+    def disguise(word):
+        kind = without_serial(word)
+        # In the reverse of the order first met, so that sorting by spelling would show too.
+        name = disguises.setdefault(kind, "z" * (99 - len(disguises)) + "q")
+        return name + word[len(kind) :]
+
+    assert cooked(disguise) == (plain := cooked(str))
+    assert mechanics.rate(plain, 0, 1.25) > 0
+
+
+def test_things_that_share_one_stem_are_told_apart_by_their_kinds():
+    def anonymous(word):
+        kind = without_serial(word)
+        return word if kind in (word, "room", "spock") else "item" + word[len(kind) :]
+
+    assert mechanics.rate(cooked(anonymous), 1, 1.25) > 0.6 * mechanics.expert_rate("recipe", 1)
+
+
+def test_it_learns_to_hunt_and_to_stay_alive(young_life):
+    offers = events(young_life, "offer", since=4 * HOUR)
+    assert len(offers) > 45
+    assert len({without_serial(each.args[1]) for each in offers}) >= 4
+    assert len(events(young_life, "die", since=3 * HOUR)) < len(events(young_life, "die")) / 4
+
+
+def test_it_keeps_the_other_bots_pace(young_life):
+    own = [e.t for e in commands(young_life) if e.args[0] == "spock86" and e.name != "strike"]
+    assert (own[-1] - own[0]) / (len(own) - 1) >= 2.45
+
+
+def test_it_pursues_what_it_is_told_to_want_and_no_other_thing():
+    log = played(review.planner("E die goblin*", DIE), duration=4 * HOUR)
+    late = [e for e in log if isinstance(e, Percept) and e.t > 3 * HOUR and e.name == "die"]
+    killed = Counter(without_serial(each.args[0]) for each in late)
+    assert killed["goblin"] >= 12
+    assert len(events(log, "offer", since=3 * HOUR)) < killed["goblin"]
+
+
+def test_it_opens_locks_that_stop_the_hunter(tmp_path):
+    world = tmp_path / "locked.toml"
+    run("mudserver", "generate", "--rooms", 10, "--locks", 2, "--seed", 1, "--out", world)
+    ours, hunters = (
+        {without_serial(each.args[1]) for each in events(log, "offer")}
+        for policy in (review.planner(OFFER, DIE), "hunter")
+        for log in [played(policy, world, duration=4 * HOUR)]
+    )
+    assert hunters < ours
+
+
+def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
+    log = played(review.planner("E grab SELF", DIE), "wumpus", games=100)
+    gold = bag = 0
+    for entry in log:
+        bag = 0 if isinstance(entry, Header) else bag + (entry == percept("E grab spock86"))
+        gold += bag * (entry == percept("E climb spock86"))
+    assert gold > len(events(log, "die"))
+
+
+@pytest.mark.parametrize("teacher", ["itself", "brawler"])
+def test_a_log_gives_it_a_head_start(young_life, tmp_path, teacher):
+    lesson = young_life if teacher == "itself" else played("brawler", duration=6 * HOUR)
+    with LogWriter(tmp_path / "earlier.jsonl") as log:
+        log.write(lesson)
+    taught = played(
+        review.planner(OFFER, DIE, learn=tmp_path / "earlier.jsonl"), seed=2, duration=HOUR
+    )
+    untaught = [each for each in events(young_life, "offer") if each.t < HOUR]
+    assert len(events(taught, "offer")) > 2 * len(untaught) + 10
+
+
+def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path, monkeypatch):
+    for hashing in "12":
+        monkeypatch.setenv("PYTHONHASHSEED", hashing)
+        options = "--duration", "45m", "--seed", 3, "--out", tmp_path / hashing
+        run("wanderer", "simulate", *WANTS, *options)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+    assert next(read_log(tmp_path / "1")).policy == "planner"
+
+
+def test_it_plays_over_telnet_and_says_what_it_is_trying_to_do(tmp_path):
+    with ServerProcess("--speed", 1000) as server:
+        options = "--port", server.port, "--duration", "30m", "--out", tmp_path / "live"
+        done = run("wanderer", "run", *WANTS, *options)
+    assert "game time; trying" in done.stderr
+    assert len(events(list(read_log(tmp_path / "live")), "go")) > 20
+
+
+def test_what_it_learns_lasts_from_one_episode_to_the_next():
+    factory = review.planner("E prize", verbs=[f"press_{letter}" for letter in "abcdefghijklmnop"])
+
+    def answer(line):
+        return ["E prize"] if line == "press_k" else []
+
+    drive(factory, answer, 3000)
+    assert drive(factory, answer, 20).count("press_k") >= 15
+
+
+@pytest.mark.parametrize("flickers", [0, 6])
+def test_it_tells_a_bare_sensation_that_its_verbs_control_from_those_that_flicker(flickers):
+    chance, lit = Random(1), set()
+
+    def toggle(name):
+        lit.symmetric_difference_update({name})
+        return f"{'+' if name in lit else '-'} {name}"
+
+    def answer(line):
+        said = [toggle(name) for name in "abcdef"[:flickers] if chance.random() < 0.2]
+        match line.split()[0], "wound" in lit:
+            case ("wind" | "crank", False):
+                said.append(toggle("wound"))
+            case ("push" | "kick", True):
+                said += ["E ring", toggle("wound")]
+        rings.append("E ring" in said)
+        return said
+
+    rings, verbs = [], ["wind", "crank", "push", "kick", "polish"]
+    drive(review.planner("E ring", verbs=verbs), answer, 5000)
+    assert sum(rings[-500:]) >= 200  # of a possible 250
+
+
+def test_it_shuns_what_it_is_told_to_avoid():
+    def answer(line):
+        return {"safe": ["E prize"], "greedy": ["E prize", "E ouch"]}[line.split()[0]]
+
+    lines = drive(review.planner("E prize", "E ouch", ["greedy", "safe"]), answer, 400)
+    assert "greedy" in lines
+    assert "greedy" not in lines[100:]
+
+
+def test_it_plays_on_in_a_world_that_never_answers():
+    policy = review.planner("E prize", verbs=["wave"])("me1", Random(0))
+    assert {policy.act() for _ in range(300)} == {"wave"}
+
+
+def test_its_verbs_are_those_given_or_the_headers_or_those_in_its_logs(tmp_path):
+    log = write_log(tmp_path / "old.jsonl", [percept("A hop spock86"), percept("A skip other1")])
+
+    def used(header=None, **options):
+        factory = review.planner("E prize", **options)
+        if header:
+            factory.begin(header)
+        return set(drive(factory, lambda line: [], 30))
+
+    header = Header(1, "me1", verbs=("jump",))
+    assert used(header, verbs=["dig"], learn=[log]) == {"dig"}
+    assert used(header, learn=[log]) == {"jump"}
+    assert used(Header(1, "me1"), learn=[log]) == used(learn=log) == {"hop"}
+    with pytest.raises(UserError, match="knows no verbs"):
+        used()
+
+
+def test_a_log_of_another_world_is_pointed_out(tmp_path):
+    with LogWriter(tmp_path / "caves.jsonl") as log:
+        log.write(played("wumpus", "wumpus", games=2))
+    with pytest.warns(UserWarning, match="a log of wumpus, not of paperville"):
+        played(review.planner(OFFER, learn=tmp_path / "caves.jsonl"), duration=60)
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--policy", "planner", "--want", "offer"], "must begin with A, E, + or -"),
+        (["--policy", "hunter", "--want", OFFER], "--want needs a policy that takes it"),
+        (["--avoid", DIE], "--avoid needs a policy that takes it"),
+        ([*WANTS, "--learn", "missing.jsonl"], "missing.jsonl"),
+        ([*WANTS, "--learn", "anonymous.jsonl"], "does not say whose percepts"),
+        ([*WANTS, "--learn", "idle.jsonl"], "holds no commands"),
+        (["--policy", "planer"], "planner"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_no_file(tmp_path, options, complaint):
+    write_log(tmp_path / "anonymous.jsonl", [percept("A go ann1")], player=None)
+    write_log(tmp_path / "idle.jsonl", [percept("E rain")])
+    options = *options, "--duration", "1m", "--out", "log"
+    assert complaint in run("wanderer", "simulate", *options, check=False, cwd=tmp_path).stderr
+    assert not (tmp_path / "log").exists()
+
+
+def test_a_want_that_never_matches_is_pointed_out(tmp_path):
+    options = (
+        "--policy",
+        "planner",
+        "--want",
+        "E fale SELF",
+        "--want",
+        "E go SELF",
+        "--duration",
+        "5m",
+    )
+    said = run("wanderer", "simulate", *options, "--out", tmp_path / "log").stderr
+    assert "nothing matched the want 'E fale SELF'" in said
+    assert "E go" not in said
+
+
+def test_it_says_what_it_is_after_and_by_which_rule(young_life):
+    late = {
+        it.intention
+        for it in commands(young_life)[-500:]
+        if it.args[0] == "spock86" and it.name == "attack"
+    }
+    assert any(it.startswith(f"planning for {OFFER}, by attack ?x when") for it in late)
+
+
+def test_it_passes_the_time_without_failing(young_life):
+    failures = events(young_life, "fail", since=4 * HOUR)
+    assert len(failures) < 0.03 * HOUR / 2.5
+
+
+@pytest.fixture(scope="module")
+def lesson(young_life, tmp_path_factory):
+    with LogWriter(path := tmp_path_factory.mktemp("lesson") / "life.jsonl") as log:
+        log.write(young_life)
+    return path
+
+
+def test_it_finds_out_that_what_a_log_taught_has_changed(lesson):
+    swapped = "monsters.troll.weakness=['torch']", "monsters.tiger.weakness=['shears']"
+    with pytest.warns(UserWarning, match="another version of paperville"):
+        log = played(review.planner(OFFER, DIE, learn=lesson), duration=3 * HOUR, settings=swapped)
+    killed = Counter(without_serial(it.args[0]) for it in log[1:] if it.name == "die")
+    assert min(killed["troll"], killed["tiger"]) >= 3
+
+
+def test_the_package_can_be_called_again_and_again():
+    assert review.planner() is not review.planner()

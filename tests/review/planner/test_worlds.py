@@ -1,0 +1,93 @@
+"""Other people's worlds, and small ones with a mechanic that the dungeon lacks."""
+
+from collections import Counter
+from statistics import median
+
+import pytest
+
+import review
+from benchmarks import mechanics, taxi
+from benchmarks.learning import series
+from benchmarks.play import WORLDS
+from mudserver.percepts import Header, Percept
+from wanderer import simulate
+
+DOMAIN = """(define (domain ferry) (:requirements :strips :typing) (:types car port)
+(:predicates (moored ?p - port) (at ?c - car ?p - port) (aboard ?c - car) (empty))
+(:action sail :parameters (?a ?b - port) :precondition (moored ?a)
+ :effect (and (not (moored ?a)) (moored ?b)))
+(:action load :parameters (?c - car ?p - port) :precondition (and (moored ?p) (at ?c ?p) (empty))
+ :effect (and (aboard ?c) (not (at ?c ?p)) (not (empty))))
+(:action land :parameters (?c - car ?p - port) :precondition (and (moored ?p) (aboard ?c))
+ :effect (and (at ?c ?p) (empty) (not (aboard ?c)))))"""
+
+
+def ferry(folder, cars):
+    (folder / "domain.pddl").write_text(DOMAIN)
+    starts, ends = (" ".join(f"(at c{n} p{(n + by) % 3})" for n in range(cars)) for by in (0, 1))
+    (path := folder / f"p{cars}.pddl").write_text(
+        f"""(define (problem p) (:domain ferry)
+        (:objects {" ".join(f"c{n}" for n in range(cars))} - car p0 p1 p2 - port)
+        (:init (moored p0) (empty) {starts}) (:goal (and {ends})))"""
+    )
+    return path
+
+
+def late_events(world, *verbs, seed=1, turns=2500):
+    planner = review.planner("E prize", "E starve", ["walk", *verbs])
+    batches = simulate(WORLDS / f"{world}.toml", seed=seed, policy=planner, moves=turns)
+    log = [entry for batch in batches for entry in batch if isinstance(entry, Percept)]
+    since = [percept.t for percept in log if percept.kind == "A"][-1000]
+    return Counter(percept.name for percept in log if percept.kind == "E" and percept.t >= since)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_small_problems_teach_it_to_win_a_large_one_in_few_moves(tmp_path, seed):
+    planner = review.planner()
+    assert series(planner, [ferry(tmp_path, 2), ferry(tmp_path, 3)], seed, 100).wins == 2
+    assert series(planner, [ferry(tmp_path, 12)], seed, 48).wins == 1  # 36 at best
+    assert series("random", [ferry(tmp_path, 12)], seed, 1000).wins == 0
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_told_only_to_win_it_drives_gymnasiums_taxi_by_the_shortest_way(seed):
+    assert median(taxi.ratios(review.planner(), seed)) <= 1.05
+
+
+@pytest.mark.parametrize("seed", [1, 11])
+@pytest.mark.parametrize("world", ["taxi", "taxi-by-landmark", "taxi-on-ice"])
+def test_it_takes_each_fare_where_it_is_bound(world, seed):
+    # Without ice, a fare takes 4.7 commands at best: 214 of them.
+    assert late_events(world, "board", "alight", seed=seed)["prize"] >= 110
+
+
+def test_it_cures_a_danger_that_it_cannot_run_from():
+    events = late_events("hunger", "eat", "dig")
+    assert events["prize"] >= 500
+    assert events["starve"] <= 2  # of 15, if it never ate
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        *("lever", "recipe", "berries", "plots", "deliveries", "keys", "capacity"),
+        *(f"counter {setting}" for setting in mechanics.COUNTERS),
+    ],
+)
+def test_it_learns_a_mechanic_within_the_hour(world):
+    name, *settings = world.split()
+    ours, theirs = (
+        mechanics.play(policy, name, 1, 1.25, *settings)
+        for policy in (review.planner(mechanics.WANT, mechanics.AVOID), mechanics.expert(name))
+    )
+    assert mechanics.rate(ours, 1, 1.25) >= 0.7 * mechanics.rate(theirs, 1, 1.25) > 0
+    assert mechanics.rate(ours, 1, 1.25, "hurt") == 0
+
+
+def test_a_game_that_is_cut_short_is_not_put_down_to_its_last_command():
+    planner = review.planner(mechanics.WANT)
+    batches = simulate(mechanics.world_path("recipe"), seed=1, policy=planner, moves=60, games=12)
+    log = [entry for batch in batches for entry in batch]
+    last = log[max(at for at, it in enumerate(log) if isinstance(it, Header)) + 1 :]
+    assert sum(it.name == "prize" for it in last) >= 3  # of 5
+    assert not any(getattr(it, "intention", "").startswith("ending") for it in log)
