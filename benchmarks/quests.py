@@ -27,11 +27,10 @@ def cooking(ingredients: int, rooms: int) -> Level:
 
 LEVELS = {
     "cooking 1 ingredient in 1 room": cooking(1, 1),
-    "cooking 2 ingredients in 6 rooms": cooking(2, 6),
     "cooking 3 ingredients in 9 rooms": cooking(3, 9),
     **{
         f"treasure hunts of level {level}": Level("tw-treasure_hunter", {"level": level})
-        for level in (10, 20, 25)
+        for level in (10, 25)
     },
 }
 

@@ -56,7 +56,7 @@ def run(
         policy: A policy's name, or module:name for your own. By default, the game's usual one.
         seed: Seeds the policy. By default a fresh one, which the log records.
         name: The name to play under.
-        want: For the planner, a pattern to bring about, such as "E offer SELF". Repeatable.
+        want: For the planner, a pattern to bring about instead of a win, such as "E offer SELF".
         avoid: And one to keep from happening, such as "E die SELF". Repeatable.
         learn: A log for it to learn from first. Repeatable.
     """
@@ -112,7 +112,7 @@ def simulate_(
         seed: Seeds the world and the policy. By default a fresh one, which the log records.
         settings: KEY=VALUE, to override a setting of the world, such as respawn=60. Repeatable.
         at: TIME:KEY=VALUE, to do so unannounced in mid-run, such as 12h:respawn=60. Repeatable.
-        want: For the planner, a pattern to bring about, such as "E offer SELF". Repeatable.
+        want: For the planner, a pattern to bring about instead of a win, such as "E offer SELF".
         avoid: And one to keep from happening, such as "E die SELF". Repeatable.
         learn: A log for it to learn from first. Repeatable.
         repeat: Run again the simulation that began this log, from its header.

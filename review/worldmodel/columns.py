@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 
+from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.numbers import number
@@ -32,6 +33,7 @@ class Columns:
         self.in_view = _by_word(self.held.items())
         self.subjects = {args[0] for _, args in self.held if args}
         lasting, passing = self._sorted_out()
+        lasting -= self._replaceable()
         self.constants = {SELF, *places, *(it for it in lasting if not it.startswith(UNSPEAKABLE))}
         self.aliases = self._aliases(passing)
         self.variety = Counter(self.aliases.values())  # how many things each name stands for
@@ -98,6 +100,11 @@ class Columns:
                     ]
                 )
         return lasting, passing
+
+    def _replaceable(self) -> set[str]:
+        """Return the numbered things that the player has had, however long: another would do."""
+        had = {word for _, args in self.held if SELF in args for word in args} & self.subjects
+        return {it for it in had - self.places if without_serial(it) != it}
 
     def _are_states(self, words: list[str]) -> bool:
         """Say whether there is always just one of these few, so that even a rare one is a value."""

@@ -160,7 +160,8 @@ class Preconditions:
         literal = condition.literal
         is_whole = None not in literal.slots and not literal.constants
         has_argument = not literal.terms or min(literal.terms) < self.table.arity
-        return is_whole and has_argument and self._central.issuperset(literal.terms)
+        is_had = self._is_eager and SELF in literal.slots  # as a thing that it uses up may be
+        return is_whole and (has_argument or is_had) and self._central.issuperset(literal.terms)
 
     def _is_used_up(self, condition: Condition) -> bool:
         """An eager learner supposes that a state which a verb always ends is needed."""

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from statistics import median
+from types import SimpleNamespace
 
 import pytest
 
 import review
-from benchmarks import mechanics, taxi
+from benchmarks import mechanics, smithy, taxi
 from benchmarks.learning import series
 from benchmarks.play import WORLDS
-from mudserver.percepts import Header, Percept
+from mudserver.percepts import Header, Percept, encode
 from wanderer import simulate
 
 DOMAIN = """(define (domain ferry) (:requirements :strips :typing) (:types car port)
@@ -82,6 +83,15 @@ def test_it_learns_a_mechanic_within_the_hour(world):
     )
     assert mechanics.rate(ours, 1, 1.25) >= 0.7 * mechanics.rate(theirs, 1, 1.25) > 0
     assert mechanics.rate(ours, 1, 1.25, "hurt") == 0
+
+
+def test_a_masters_log_teaches_it_a_chain_of_crafts(tmp_path):
+    masters = smithy.play(smithy.Master, 4, 0.6, *smithy.ALL_IN_VIEW)[1:]
+    lines = iter(" ".join((it.name, *it.args[1:])) for it in masters if it.kind == "A")
+    mimic = SimpleNamespace(perceive=id, pause=lambda: 2.5, act=lambda: next(lines, "wait"))
+    (lesson := tmp_path / "log").write_bytes(encode(smithy.play(lambda *_: mimic, 4, 0.6)))
+    log = smithy.play(review.planner(smithy.WANT, verbs=smithy.VERBS, learn=lesson), 4, 1.5)
+    assert smithy.sales_an_hour(log, 1, 1.5) >= 0.6 * smithy.sales_an_hour(masters, 0, 0.6) > 20
 
 
 def test_a_game_that_is_cut_short_is_not_put_down_to_its_last_command():
