@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.matching import bound_by, filler, query, variables_in
-from mudserver.rules.rule import Rule, Words
+from mudserver.rules.rule import Count, Rule, Words
 from review.planner.aims import Aims
 from review.planner.tuning import BAD_LUCK, GUESS
 from review.planner.usage import Usage
@@ -90,7 +90,7 @@ class Lifter:
             )
             clears = tuple(effect[1:] for it in clearing for effect in it.rule.then)
             merged.update(clearing)
-            for it in _typed(rule, schema.arguments, usage):
+            for it in _typed(_counted(rule), schema.arguments, usage):
                 parts = it.on, it.when, it.unless, it.counts, it.comparisons, it.then
                 key = (
                     *parts,
@@ -125,6 +125,21 @@ class Lifter:
         ]
         adds = (it[1:] for it in rule.then if it[0] == "+")
         return not any(_may_be(effect, fact) for effect in adds for fact in needed)
+
+
+def _counted(rule: Rule) -> Rule:
+    """`carrying SELF ?any`, if no more is said of that, is a count: one operator serves all."""
+    parts = rule.on, *rule.when, *rule.unless, *rule.then, *(it.of for it in rule.counts)
+    words = [*chain(*parts, *rule.comparisons)]
+    idle = [
+        it
+        for it in rule.when
+        if it[1:-1] == (SELF,) and it[-1].startswith(SOME) and sum(it[-1] in w for w in words) == 1
+    ]
+    if not idle:
+        return rule
+    when = tuple(it for it in rule.when if it not in idle)
+    return replace(rule, when=when, counts=(*rule.counts, *(Count(it, 1, True) for it in idle)))
 
 
 def _is_open(fact: Words) -> bool:
