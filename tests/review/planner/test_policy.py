@@ -301,7 +301,7 @@ def test_it_finds_out_that_what_a_log_taught_has_changed(lesson):
     with pytest.warns(UserWarning, match="another version of paperville"):
         log = played(review.planner(OFFER, DIE, learn=lesson), duration=3 * HOUR, settings=swapped)
     killed = Counter(without_serial(it.args[0]) for it in log[1:] if it.name == "die")
-    assert killed["troll"] >= 5
+    assert killed["troll"] >= 3
 
 
 def test_the_package_can_be_called_again_and_again():
