@@ -6,7 +6,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.planner.aims import Aims
 from review.planner.decisions import Decisions
-from review.planner.execution import WAIT, Execution, Purpose
+from review.planner.execution import WAIT, Execution
 from review.planner.grounding import Operator
 from review.planner.usage import Usage
 from review.worldmodel.beliefs import STAND_IN
@@ -69,8 +69,7 @@ class Agent:
         if model.duratives.under_way():
             if model.duratives.is_by_choice:
                 return None
-            if execution and execution.purpose != Purpose.ESCAPING:
-                self.execution = None
+            self.execution = None
         elif execution and decisions.is_due(now, execution.purpose):
             self.execution = None
         elif execution and execution.is_journey and (detour := decisions.curiosity.on_the_way()):

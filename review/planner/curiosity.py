@@ -9,7 +9,7 @@ from review.planner.execution import Execution, Purpose, steps_of
 from review.planner.experiments import Experiment, Experiments
 from review.planner.frontier import Frontier, Venture
 from review.planner.outlook import Mood, Outlooks
-from review.planner.tuning import CURIOSITY, HORIZON, IDLE_CURIOSITY
+from review.planner.tuning import CURIOSITY, HORIZON, IDLE_CURIOSITY, YOUTH
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
 
@@ -61,9 +61,10 @@ class Curiosity:
         model = self._model
         if model.commands < self._look_at:
             return None
-        if (frontier := self.frontier(Mood.CURIOUS)) and _is_worth(frontier, spare):
+        age = max(model.commands / YOUTH, 1)  # the longer it has played, the longer it expects to
+        if (frontier := self.frontier(Mood.CURIOUS)) and _is_worth(frontier, spare, age):
             return self.take(frontier)
-        if _is_worth(experiment := self._experiment(CURIOSITY), spare):
+        if _is_worth(experiment := self._experiment(CURIOSITY), spare, 1):
             return self.take(experiment)
         self._look_at = model.commands + HORIZON + model.commands // 25
         return None
@@ -102,6 +103,6 @@ class Curiosity:
         return Prospect(it.worth, it.cost, Execution(Purpose.TRYING, steps, it.attempt.command), it)
 
 
-def _is_worth(prospect: Prospect, spare: float) -> bool:
+def _is_worth(prospect: Prospect, spare: float, age: float) -> bool:
     fits = 2 * prospect.cost - 1 <= spare  # there and back
-    return prospect.worth > (IDLE_CURIOSITY if fits else CURIOSITY)
+    return prospect.worth > (IDLE_CURIOSITY if fits else CURIOSITY / age)

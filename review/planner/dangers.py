@@ -1,13 +1,16 @@
 """What will bring harm if nothing is done: a fight that it did not pick, or hunger."""
 
+from collections.abc import Iterator
+from itertools import islice, product
 from math import inf
 
+from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.planner.grounding import Operator
 from review.planner.plans import Plan, Plans
-from review.planner.tuning import PATIENCE, PAUSE, SAFETY
+from review.planner.tuning import ATTEMPTS, PATIENCE, PAUSE, SAFETY
 from review.worldmodel.live import LiveModel
-from review.worldmodel.schemas import LIKELY
+from review.worldmodel.schemas import LIKELY, Schema, bound
 
 
 class Dangers:
@@ -17,8 +20,6 @@ class Dangers:
     def escape(self, model: LiveModel, plans: Plans, now: float) -> Plan | None:
         """Return a plan, if it is time for one."""
         self.next_check = inf
-        if activity := model.duratives.under_way():
-            return plans.to_reach((), plans.where(lambda it: activity in it.deletes))
         if not (doom := _doom(model, plans, now)):
             return None
         when, roots, stages = doom
@@ -33,6 +34,16 @@ class Dangers:
             return plan
         self.next_check = now + max(spare / 2, PAUSE * PATIENCE / 2)
         return None
+
+
+def ways_out(model: LiveModel, activity: Fact) -> Iterator[Fact]:
+    """Yield the commands that have ended such an activity, unless a proved condition is lacking."""
+    for schema in model.theory.schemas:
+        if schema.proved and any(it[:2] == ("-", activity[0]) for it in schema.rule.then):
+            needs = Schema(bound(schema.proved))
+            for arguments in islice(product(*map(reversed, schema.words)), ATTEMPTS):
+                if needs.matches(model.scene.facts, arguments):
+                    yield str(schema.verb), (SELF, *arguments)
 
 
 def _doom(model: LiveModel, plans: Plans, now: float) -> tuple[float, set[Fact], set[Fact]] | None:

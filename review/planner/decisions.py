@@ -12,7 +12,7 @@ from mudserver.rules.facts import Fact
 from review.planner.aims import Aims
 from review.planner.caution import Caution
 from review.planner.curiosity import Curiosity
-from review.planner.dangers import Dangers
+from review.planner.dangers import Dangers, ways_out
 from review.planner.earning import earning
 from review.planner.execution import WAIT, Execution, Purpose, steps_of
 from review.planner.outlook import Mood, Outlooks
@@ -68,6 +68,8 @@ class Decisions:
     def decide(self, now: float) -> Execution:
         model, self._outlooks.now = self._model, now
         self._rethink_at, self._news = inf, model.news + self.caution.gains
+        if activity := model.duratives.under_way():
+            return Execution(Purpose.ESCAPING, [], self._way_out(activity))
         if now < self._dangers.next_check and (found := self.curiosity.another()):
             return found
         plans = self._outlooks.plans()
@@ -76,6 +78,12 @@ class Decisions:
         if self._aims.wants_to_win and model.scene.goals:
             return self._for_goals(plans) or self._afresh(plans) or self._last_resort(plans)
         return self._for_wants(plans) or self._last_resort(plans)
+
+    def _way_out(self, activity: Fact) -> Fact:
+        if known := [*ways_out(self._model, activity)]:
+            return self._random.choice(known)
+        self.curiosity.experiments.take(here := self.curiosity.experiments.here(), has_plan=False)
+        return here.attempt.command
 
     def _for_goals(self, plans: Plans) -> Execution | None:
         model = self._model

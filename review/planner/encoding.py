@@ -184,7 +184,5 @@ def _is_likely(operator: Operator) -> bool:
 
 
 def _occasion(operator: Operator) -> Hashable:
-    """What happens by itself is alone, but for the several endings of one activity."""
-    if operator.schema.verb:
-        return operator.schema.verb, operator.arguments
-    return tuple(operator.needs[:1]) if operator.schema.seconds else id(operator)
+    """What happens by itself is alone."""
+    return (operator.schema.verb, operator.arguments) if operator.schema.verb else id(operator)

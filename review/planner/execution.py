@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import product
+from itertools import product, takewhile
 from math import inf
 
 from mudserver.percepts.pattern import SELF
@@ -55,6 +55,8 @@ class Execution:
         """Return a command, or WAIT, or None if it is over or has gone wrong."""
         self.current = None
         while self.steps:
+            if self._must_recover(model, now):
+                return WAIT
             step = self.steps[0]
             operator, schema = step.operator, step.operator.schema
             if (schema.delay or schema.far) and step not in self._unseen:
@@ -64,8 +66,6 @@ class Execution:
                 if (is_last or operator.is_wanted) and now < _latest(step):
                     return WAIT
                 self.steps.popleft()
-                if schema.seconds:
-                    return WAIT
                 continue
             if operator.place and operator.place != model.scene.place:
                 return None
@@ -81,6 +81,12 @@ class Execution:
             verb, args = self.experiment
             return next(((verb, it) for it in _meant(args, model.scene.facts)), None)
         return None
+
+    def _must_recover(self, model: LiveModel, now: float) -> bool:
+        """It does that before it sets out, since a foe may not wait."""
+        roads = sum(1 for _ in takewhile(lambda it: it.is_road, self.steps))
+        is_taxing = roads < len(self.steps) and self.steps[roads].operator.schema.is_durative
+        return is_taxing and now + roads * PAUSE < model.duratives.precursors.recovered_at(now)
 
     def _causes(self, step: Step) -> list[Step]:
         """Return the latest unseen step that was to make this one possible, if there is one."""

@@ -116,15 +116,17 @@ def _case_of(
 
 
 def _bout(kinds: Kinds, durative: Durative) -> Callable[[Tools], Appraisal]:
-    """Another tool is worth trying in proportion to the risk that is left with the best so far."""
+    """Another tool is worth trying in proportion to what is still lost with the best so far."""
     cases = durative.cases[kinds]
     risks = {tools: it.risk for tools, it in cases.items()}
-    value = NEW_TOOL * min(max(min(risks.values(), default=1), MASTERED) / DOUBT, 1) ** 2
+    loss = min((it.loss for it in cases.values()), default=1)
+    value = NEW_TOOL * min(max(loss, MASTERED) / DOUBT, 1) ** 2
+    best = max((it.headway for it in cases.values()), default=0)
     usual = (sum(risks.values()) + DOUBT) / (len(risks) + 1)
 
     def appraisal(tools: Tools) -> Appraisal:
-        size = cases[tools].size if tools in cases else 0
+        size, lag = (cases[tools].size, best - cases[tools].headway) if tools in cases else (0, 0)
         sort = kinds, tools, size, durative.changes[kinds]
-        return Appraisal(value / (1 + size) ** 4, PENALTY * risks.get(tools, usual), sort)
+        return Appraisal(value / (1 + size + size * lag) ** 2, PENALTY * risks.get(tools, usual), sort)
 
     return appraisal

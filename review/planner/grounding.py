@@ -19,6 +19,7 @@ from review.worldmodel.beliefs import STAND_IN, Beliefs, Regrowth
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place
 from review.worldmodel.portability import CAME, FIXED, STAYED, is_fixed
+from review.worldmodel.precursors import RECOVERED
 from review.worldmodel.schemas import Schema
 from review.worldmodel.steps import without_player
 
@@ -132,6 +133,7 @@ class Grounding:
         places = [at] if at and at[0] != ANYWHERE else None
         if self._here:
             places = self._sensing([needs[it] for it in matcher.near], places)
+        needs += [RECOVERED] * schema.is_durative
         for place in [None] if places is None else places:
             if ("", place) not in elsewhere:
                 operator = Operator(schema, arguments, place, None, needs, [], [], [], [])
@@ -189,7 +191,7 @@ class Grounding:
         if "+" in self._aims.kinds and it.lands:
             effects += (("+", (name, *args)) for name, args in scene.place_facts(it.lands))
         it.is_wanted, it.is_avoided = self._aims.worth(effects)
-        if not (schema.verb or schema.seconds):
+        if not schema.verb:
             it.place = None  # it needs nobody there
         return True
 

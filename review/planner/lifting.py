@@ -189,7 +189,7 @@ def _with_its_thing(condition: object, rule: Rule) -> tuple[object, ...]:
 
 
 def wider(schemas: Iterable[Schema]) -> Iterator[Schema]:
-    """Yield each again without what it says of an argument's kind."""
+    """Yield each again without what it says of an argument's kind: to try, and not to build on."""
     for schema in schemas:
         kinds = [
             it
@@ -199,7 +199,7 @@ def wider(schemas: Iterable[Schema]) -> Iterator[Schema]:
         if schema.proved and kinds and not schema.walks:
             rule = replace(without(schema.rule, kinds), chance=GUESS)
             if {*schema.arguments} <= {*chain(*rule.when)}:
-                yield replace(schema, rule=rule, is_guess=True)
+                yield replace(schema, rule=replace(rule, then=()), is_guess=True)
 
 
 def _uses_up(effect: Words) -> bool:

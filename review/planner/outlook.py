@@ -47,8 +47,7 @@ class Outlooks:
         moment = self.now, model.commands, model.news, outlook.rules, setbacks, setbacks.version
         if outlook.plans and moment == outlook.moment:
             return outlook.plans
-        # Until an activity is over, the player stays where it is.
-        places = [scene.place] if model.duratives.under_way() else model.memory.in_mind()
+        places = model.memory.in_mind()
         beliefs = model.beliefs(places, self.now, is_hopeful=mood == Mood.BOLD or not scene.goals)
         world, plans = (outlook.rules, [*scene.goals], {*places}, model.map_version), outlook.plans
         if not (plans and world == outlook.world and plans.covers(beliefs)):

@@ -40,10 +40,12 @@ class Situations:
 
     def __init__(self) -> None:
         self._times, self._names = Counter[Hashable](), Counter[str]()
+        self._places = Counter[Place]()
 
     def note(self, view: View) -> None:
         self._times.update({it for fact in view.facts for it in _sorts(fact, view.kinds.get)})
         self._names.update(view.relations.keys())
+        self._places[view.place] += 1
 
     def drawn(self, plans: Plans, harmful: Container[str], random: Random) -> Iterator[Situation]:
         """`harmful` verbs are kept from what the goals name."""
@@ -61,11 +63,10 @@ class Situations:
             yield from nsmallest(PLACES, onward, lambda it: random.expovariate(rarity[it.place]))
 
     def _rarities(self, plans: Plans) -> dict[Place, float]:
-        least = 1 / (1 + max(self._names.values(), default=0))
-        rarity = defaultdict[Place, float](lambda: least)
+        rarity = {it: 1 / (1 + self._places[it]) for it in plans.roads.places}
         for (name, _), places in plans.beliefs.where.items():
             for place in places or ():
-                rarity[place] = max(rarity[place], 1 / (1 + self._names[name]))
+                rarity[place] = max(rarity.get(place, 0), 1 / (1 + self._names[name]))
         return rarity
 
     def _targets(self, plans: Plans, harmful: Container[str]) -> dict[Hashable, list[int]]:

@@ -9,6 +9,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments, Fact
 from mudserver.rules.rule import Rule, Words
 from review.worldmodel.experience import Example
+from review.worldmodel.precursors import Precursors
 from review.worldmodel.scene import Scene, Transition
 from review.worldmodel.schemas import Schema, apart, of_operator, without
 from review.worldmodel.setting import Setting
@@ -18,10 +19,10 @@ from review.worldmodel.waits import Activity
 from review.worldmodel.writing import joined
 
 MOST_EXAMPLES = 48  # in a case, the latest
-TOO_UNLIKELY = 0.002  # for a run of endings to be luck
+TOO_UNLIKELY = 0.0002  # for a run of endings to be luck
 
 DOUBT = 0.2  # the chance that an activity ends badly, before it has been tried
-BAD = "bad"  # an ending, of which nothing more need be learned
+BAD, GIVEN_UP = "bad", "given up"  # endings, of which nothing more need be learned
 
 Kinds = tuple[tuple[str, ...], ...]  # of each argument
 Tools = tuple[tuple[str, str], ...]  # each relation to the player, with the kind of thing in it
@@ -37,14 +38,27 @@ class Case:
     @property
     def risk(self) -> float:
         """A few good endings do not rule out a bad one."""
-        return (sum(it.ending == BAD for it in self.examples) + DOUBT) / (len(self.examples) + 1)
+        return self._share(BAD)
+
+    @property
+    def loss(self) -> float:
+        """The chance that it comes to no good."""
+        return self._share(BAD, GIVEN_UP)
+
+    @property
+    def headway(self) -> int:
+        """The most that has come of one: of one given up, the changes to its arguments."""
+        return max((len(it.effects) for it in self.examples if it.ending != BAD), default=0)
+
+    def _share(self, *endings: str) -> float:
+        times = sum(it.ending in endings for it in self.examples)
+        return (times + DOUBT) / (len(self.examples) + 1)
 
     def has_changed(self) -> int:
-        """Return how many of the latest ended in a way that is too rare to have come so often."""
-        endings = [it.ending for it in self.examples]
-        run = next((n for n, it in enumerate(reversed(endings)) if it != endings[-1]), 0)
-        earlier = endings[: len(endings) - run]
-        chance = (earlier.count(endings[-1]) + 1) / (len(earlier) + 2)
+        """Return how many of the latest were lost in a row, if that is too many for luck."""
+        losses = [it.ending in (BAD, GIVEN_UP) for it in self.examples]
+        run = next((n for n, is_lost in enumerate(reversed(losses)) if not is_lost), 0)
+        chance = (sum(losses) - run + 1) / (len(losses) - run + 2)
         return run if chance**run < TOO_UNLIKELY else 0
 
 
@@ -95,9 +109,11 @@ class Durative:
         return [it for cases in self.cases.values() for c in cases.values() for it in c.schemas]
 
     def _learned(self, case: Case, guard: Rule, setting: Setting) -> Iterator[Schema]:
-        for ending in dict.fromkeys(it.ending for it in case.examples if it.ending != BAD):
+        endings = (it.ending for it in case.examples if it.ending not in (BAD, GIVEN_UP))
+        for ending in dict.fromkeys(endings):
             examples = [it for it in case.examples if it.ending == ending]
-            seconds, share = fmean(it.most for it in examples), len(examples) / len(case.examples)
+            seconds = fmean(it.most for it in examples)
+            share = (len(examples) + 1) / (len(case.examples) + 1)  # hopeful, while they are few
             verb = Verb(attempt_pattern(self.shape), examples, setting, "game")
             for it in (it for operator in verb.operators for it in of_operator(operator)):
                 rule = replace(joined(guard, it.rule), within=None, chance=share * it.rule.chance)
@@ -114,6 +130,8 @@ class Duratives(dict[Shape, Durative]):
         self._is_single: dict[str, bool] = {}  # whether each relation to the player has been
         self._opened: dict[Fact, Fact] = {}  # by commands, and still open
         self._is_new = False
+        self.precursors = Precursors(scene)
+        self._begun: tuple[Fact, Example] | None = None  # the command that began the present one
 
     @property
     def relations(self) -> list[str]:
@@ -128,8 +146,8 @@ class Duratives(dict[Shape, Durative]):
 
     @property
     def is_by_choice(self) -> bool:
-        """Whether the player began the one that is under way."""
-        return self.under_way() in self._opened.values()
+        """Whether the player began the one that is under way, and has had no warning since."""
+        return self.under_way() in self._opened.values() and not self.precursors.is_alarming
 
     def note(self, change: Transition, finished: Activity | None) -> None:
         """An activity is a fact that a command opened, and that the game's own attempts name."""
@@ -155,6 +173,29 @@ class Duratives(dict[Shape, Durative]):
             example = finished.example
             example.ending = BAD if self._is_bad(example.effects) else example.ending
             durative.add(example, self.relations)
+        self._watch(change, finished)
+
+    def _watch(self, change: Transition, finished: Activity | None) -> None:
+        """Follow the one that is under way, until it ends or is given up at a warning."""
+        step, precursors = change.step, self.precursors
+        if activity := self.under_way():
+            if step.attempt and step.is_command and self._opened.get(step.attempt) == activity:
+                args = without_player(step.attempt)
+                self._begun = step.attempt, Example(step.index, step.t, args, change.before)
+            elif self._begun:
+                example = self._begun[1]
+                begun = (it for it in change.effects if it[0] == "+")
+                news = (it for it in begun if it[1][1][:1] == example.args[:1])
+                example.effects = [*example.effects, *news]
+            precursors.go_on(step.t)
+            return
+        if finished:
+            precursors.end(step.t, finished.example.ending == BAD)
+        elif self._begun and step.is_command and precursors.is_alarming:
+            command, example = self._begun
+            self[shape_of(command)].add(replace(example, ending=GIVEN_UP), self.relations)
+        self._begun = None
+        precursors.rest(step.t)
 
     def refresh(self, setting: Callable[[], Setting]) -> bool:
         is_new, self._is_new = self._is_new, False
@@ -169,12 +210,6 @@ class Duratives(dict[Shape, Durative]):
                 kept.append(schema)
             elif schema.proved:
                 kept += self._wholes(durative, schema)
-        for durative in self.values():
-            going_on = Rule(when=(durative.opens,))
-            kept += (
-                replace(it, rule=replace(joined(going_on, it.rule), on=()))
-                for it in durative.schemas
-            )
         return kept
 
     def _wholes(self, durative: Durative, start: Schema) -> Iterator[Schema]:

@@ -13,6 +13,7 @@ from review.worldmodel.memory import Memory
 from review.worldmodel.model import WorldModel
 from review.worldmodel.naming import named_by, reified
 from review.worldmodel.places import Place
+from review.worldmodel.precursors import RECOVERED
 from review.worldmodel.records import Form, Records
 from review.worldmodel.scene import WIN, Transition
 from review.worldmodel.schemas import Schema, after_command, of_timer
@@ -80,7 +81,11 @@ class LiveModel(WorldModel):
     def beliefs(self, places: Sequence[Place], now: float, is_hopeful: bool) -> Beliefs:
         timers = (it.rule for it in self.schemas() if it.delay and it.rule.when)
         timed = {effect[1] for rule in timers for effect in rule.then}
-        return self.memory.beliefs(places, now, timed, is_hopeful)
+        beliefs = self.memory.beliefs(places, now, timed, is_hopeful)
+        if self.duratives:
+            beliefs.where[RECOVERED] = None
+            beliefs.due[RECOVERED] = self.duratives.precursors.recovered_at(now)
+        return beliefs
 
     def forget_places(self) -> None:
         """Keep the rules, but nothing of where things are."""
@@ -148,7 +153,7 @@ class LiveModel(WorldModel):
         if command:
             self._judge(command, change, expected)
             if view:
-                self.records.describe(command, view, self.forms, self.worked)
+                self.records.describe(command, change, view, self.forms)
         self.duratives.note(change, self._waits.finished)
         if scene.open is not change.before:
             self.memory.note(change)

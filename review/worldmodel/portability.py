@@ -25,7 +25,9 @@ class Portability:
         carried = _words([it for it in change.before if SELF in it[1] and it in held])
         for fact in change.before:
             name, args = fact
-            if SELF not in args:
+            if SELF in args:
+                seen[name, SELF] |= CAME if fact in held else STAYED
+            else:
                 did = CAME if fact in held else FIXED if carried.intersection(args[:1]) else STAYED
                 seen[name, len(args)] |= did
                 if len(args) > 1:
@@ -41,14 +43,18 @@ class Portability:
     def local(self, facts: Iterable[Fact]) -> list[Fact]:
         """Of facts that hold together, return those that a move would leave behind."""
         habits = {it: self.habit(it) for it in facts if not self._scene.is_place(it)}
-        held = _words([it for it in habits if SELF in it[1]])
-        near = held | _words([it for it, habit in habits.items() if habit == CAME])
+        # A foe is tied to the player too, but by a fact that no move has left standing.
+        along = [it for it, habit in habits.items() if habit == CAME and not self._is_broken(it)]
+        held, near = _words([it for it in along if SELF in it[1]]), _words(along)
         return [
             fact
             for fact, habit in habits.items()
             if is_fixed(habit)
             or (habit != CAME and (held if habit == STAYED else near).isdisjoint(fact[1][:1]))
         ]
+
+    def _is_broken(self, fact: Fact) -> bool:
+        return SELF in fact[1] and self._seen.get((fact[0], SELF)) == STAYED
 
 
 def is_fixed(habit: int) -> bool:

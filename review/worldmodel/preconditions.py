@@ -65,6 +65,7 @@ class Preconditions:
     def bounds(self, successes: Rows, known: Conjunction = ()) -> Bounds:
         conditions, (_, failures, untried) = self.conditions, self.trials
         common, core = conditions.common_to(successes), self.core(successes)
+        common = self._in_hand(common) if self._is_eager else common
         cautious = [*dict.fromkeys([*core, *known])]
         unseen = conditions.meeting(cautious, untried)
         plausible = {
@@ -100,10 +101,9 @@ class Preconditions:
         met = conditions.meeting(whole.cautious, successes | unexplained)
         extras = (it for it in whole.proved if it not in core)
         profit = evidence(met, successes | unexplained, successes) - self._price(extras)
-        if found.profit > profit and (split := self._split(found, core * self._is_eager)):
-            return split
-        if self._is_eager and (split := self._by_place(whole)):
-            return split
+        covering = self._split(found, core * self._is_eager) if found.profit > profit else []
+        if splits := [it for it in (covering, self._by_place(whole)) if it]:
+            return min(splits, key=self._faults)
         denials = {it for it in whole.cautious if it.form == "unless" and it.literal.terms}
         is_roundabout = len(denials.difference(whole.proved)) > MOST_DENIALS
         return (self._split(self._kinds(successes)) if is_roundabout else []) or [whole]
@@ -112,7 +112,7 @@ class Preconditions:
         """Return a pair for each place, if that explains what one pair cannot."""
         conditions, table, (successes, failures, _) = self.conditions, self.table, self.trials
         unexplained = conditions.meeting(whole.cautious, failures)
-        if table.near == table.arity or share(unexplained, unexplained | successes) < RARE:
+        if not self._is_eager or table.near == table.arity or unexplained.bit_count() < 2:
             return []
         places = [rows for rows in table.terms[table.arity].values.values() if rows & successes]
         split = [
@@ -120,6 +120,12 @@ class Preconditions:
         ]
         left = union(conditions.meeting(it.cautious, failures) for it in split)
         return split if len(places) <= MOST_CONDITIONS and share(left, unexplained) < RARE else []
+
+    def _faults(self, split: list[Bounds]) -> tuple[int, float]:
+        """Return how many attempts it gets wrong, and the price of its dearest way of working."""
+        successes, failures, _ = self.trials
+        met = union(self.conditions.meeting(it.cautious, successes | failures) for it in split)
+        return (met ^ successes).bit_count(), max(self._price(it.proved) for it in split)
 
     def _naming(self, place: Rows) -> Conjunction:
         named = (
@@ -152,6 +158,24 @@ class Preconditions:
             if share(successes, conditions.meeting(rest.cautious, successes | failures)) > 0.5:
                 split.append(rest)  # or else they were luck
         return split
+
+    def _in_hand(self, common: list[Condition]) -> list[Condition]:
+        """Say that the player has a key, where that is as true as that one is in view."""
+        terms = self.table.terms
+        had = {
+            name
+            for form, (name, slots), _ in common
+            if form == "when" and len(slots) == 1 and isinstance(term := slots[0], int)
+            if (source := terms[term].source) and SELF in source.slots
+        }
+
+        def is_only_seen(condition: Condition) -> bool:
+            form, (name, slots), _ = condition
+            source = terms[slots[0]].source if slots and isinstance(slots[0], int) else None
+            is_any = slots == (None,) or source == (name, (None,))
+            return form == "when" and name in had and is_any
+
+        return [it for it in common if not is_only_seen(it)]
 
     def _price(self, conjunction: Iterable[Condition]) -> float:
         return sum(self.conditions.price[it] for it in conjunction)

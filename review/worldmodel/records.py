@@ -77,15 +77,16 @@ class Records(defaultdict[Shape, Record]):
         record.refusals += change.is_refused
         record.changes += bool(changed)
 
-    def describe(self, command: Fact, view: View, forms: Sequence[Form], worked: bool) -> None:
+    def describe(self, command: Fact, change: Transition, view: View, forms: Sequence[Form]) -> None:
         """Add it to the trials of each form that it fits."""
-        args = without_player(command)
+        args, worked = without_player(command), self.has_worked(change)
+        refusal = (words for _, (_, words) in change.effects if change.is_refused)
+        said = tuple(it for words in refusal for it in words if it not in args)
         for form in forms:
             if (form.verb, len(form.kinds)) == (command[0], len(args)):
                 pairs = zip(form.kinds, args, strict=True)
                 if all(
                     kind == ANY_WORD or kind in view.kinds.get(word, ()) for kind, word in pairs
                 ):
-                    self.trials[form].add(
-                        view.arguments(args) | view.context, worked, self.codebook
-                    )
+                    features = view.arguments(args) | view.context
+                    self.trials[form].add(features, worked, said, self.codebook)

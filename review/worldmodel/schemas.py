@@ -37,6 +37,10 @@ class Schema:
     def verb(self) -> str | None:
         return self.rule.on[1] if self.rule.on else None
 
+    @property
+    def is_durative(self) -> bool:
+        return bool(self.seconds) or self.is_probe
+
     @cached_property
     def text(self) -> str:
         return " ".join(str(tidied(self.rule)).split())

@@ -43,6 +43,7 @@ class Stock:
     members: dict[Hashable, Description] = field(default_factory=dict)
     brought: set[Hashable] = field(default_factory=set)  # of those, by the player
     carried: dict[str, Fact] = field(default_factory=dict)  # from here, each with its kind
+    latest: Hashable = None  # the thing that came last by itself
     most: int = 0
     seen: float = 0.0
     gone: float | None = None  # since when it has been short
@@ -78,7 +79,8 @@ class Stock:
         met: Container[Hashable],
     ) -> None:
         """`is_done` says that the player has brought about whatever has changed."""
-        new = [it for it in members if it not in self.members]
+        strayed = self.latest if self.latest in met else None  # which may come home
+        new = [it for it in members if it not in self.members and (is_done or it != strayed)]
         was_due = self.gone is not None and t >= self.due and not self.is_held_up
         self.members = members
         if new or self.brought:
@@ -86,6 +88,7 @@ class Stock:
             self.brought = members.keys() & self.brought.union(brought)
         if new := [it for it in new if it not in self.brought]:
             self._restock([members[it] for it in new], t, is_arrival)
+            self.latest = new[-1]
         elif was_due and (is_arrival or self.when_watched):
             self._miss(t, is_arrival)
         if not self.short:
@@ -155,7 +158,7 @@ class Stocks:
             self._places.clear()
         for stocks in self._places.values():
             for it in stocks.values():
-                it.members, it.carried, it.seen, it.put_off = {}, {}, 0, 0
+                it.members, it.carried, it.seen, it.put_off, it.latest = {}, {}, 0, 0, None
                 it.most, it.gone = (it.most, -it.delay) if it.is_renewed else (0, None)
 
     def passing(self, place: Place) -> set[Hashable]:

@@ -1,7 +1,7 @@
 """What has been tried with each form of command, and so what another try might show."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from review.worldmodel.priors import Hints, of_anything, of_precondition
 from review.worldmodel.rows import members
 
 MOST_KEPT = 512  # distinct attempts
+MOST_ANSWERS = 16
 FIRST_TRY, HOPEFUL_TRIES = 0.1, 20  # its chance, and so many later it is a quarter of that
 OTHER_WAY = 0.03
 RECENCY = 0.1  # the weight of the latest attempt, in what is usual
@@ -36,10 +37,16 @@ class Trials:
         self._ever, self._always = 0, -1  # in the attempts that have been considered
         self._by_place = defaultdict[Features, _Local](_Local)
         self._any = 0  # in those that have been made
+        # How often each answer has come, and what then always held of the arguments.
+        self._answers: dict[Hashable, tuple[int, Features]] = {}
         self._usual = 0.0  # the novelty of its latest attempts
         self._priors: tuple[object, Prior, Prior] | None = None
 
-    def add(self, features: Features, worked: bool, codebook: Codebook) -> None:
+    def add(self, features: Features, worked: bool, said: Hashable, codebook: Codebook) -> None:
+        """`said` is what the world answered, such as its reason for a refusal."""
+        if said in self._answers or len(self._answers) < MOST_ANSWERS:
+            times, common = self._answers.get(said, (0, codebook.of_arguments))
+            self._answers[said] = times + 1, common & features
         self._probes += bool(self.needed & ~features)
         if not self.successes and self._priors:
             novelty = self._uncovered([features], self._priors[1], self._times)[0]
@@ -78,7 +85,8 @@ class Trials:
         novelties = self._uncovered(attempts, anything, self._times)
         if not self.successes:
             # It must work somewhere, so what matters is how an attempt compares with the last few.
-            hope = FIRST_TRY / (1 + self.tries / HOPEFUL_TRIES) ** 2
+            like = np.array([self._tries_like(it) for it in attempts])
+            hope = FIRST_TRY / (1 + like / HOPEFUL_TRIES) ** 2
             chances = np.minimum(hope * novelties / (self._usual or novelties.max()), 1)
             for twin in hints.twins:  # or just where another does
                 if twin and not any(it & twin == twin for it in self._columns):
@@ -94,6 +102,11 @@ class Trials:
         return chances * is_unprecedented / fatigue[
             0
         ] ** 2 + locally, chances * novelties / fatigue[1]
+
+    def _tries_like(self, features: Features) -> int:
+        """A rare refusal may be a step nearer, so it is not worn out by all the other tries."""
+        like = (times for times, common in self._answers.values() if not common & ~features)
+        return min(like, default=self.tries)
 
     def _locally(self, features: Features, codebook: Codebook) -> float:
         """Where it fails with just the right arguments, it may need more, as a lock does."""

@@ -1,0 +1,70 @@
+"""The states of the player that come before an activity's bad endings, as wounds do before death."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Fact
+from review.worldmodel.outcomes import MOSTLY
+from review.worldmodel.scene import Scene
+
+LEAST_ENDINGS = 2
+RECOVERED: Fact = ("\0recovered", ())  # which only a belief can tell
+
+
+class Precursors:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self.states: list[Fact] = []  # in the order that they come
+        self._since: dict[Fact, float] = {}  # of those in the activity that is under way
+        self._arising: dict[Fact, None] = {}  # that have ever begun in the middle of one
+        self._leads = defaultdict[Fact, list[float]](list)  # before each bad ending
+        self._harmless = Counter[Fact]()  # good endings that each came before
+        self._endings = Counter[bool]()  # by whether they were bad
+        self._ended = self._cleared = 0.0  # when the latest activity did, and then its states
+        self._is_ailing = False
+
+    @property
+    def is_alarming(self) -> bool:
+        """Whether the last of them holds, so that it is time to give up."""
+        return self._any_holds(self.states[-1:])
+
+    def recovered_at(self, now: float) -> float:
+        """A state is a rung on a hidden scale, so what it took to clear is allowed once more."""
+        cleared = now + 1 if self._is_ailing else self._cleared
+        return 2 * cleared - self._ended
+
+    def go_on(self, t: float) -> None:
+        """Take a step with which an activity begins or continues."""
+        is_under_way = bool(self._since)
+        for fact in self._scene.facts.mentions[SELF]:
+            if fact[1][0] == SELF and fact not in self._since:
+                self._since[fact] = t
+                if is_under_way:
+                    self._arising[fact] = None
+
+    def end(self, t: float, is_bad: bool) -> None:
+        """Take the ending of one that ran its course."""
+        self._endings[is_bad] += 1
+        for fact in filter(self._since.__contains__, self._arising):
+            self._harmless[fact] += not is_bad
+            self._leads[fact] += [t - self._since[fact]] * is_bad
+        telling = {
+            fact: sum(leads) / len(leads)
+            for fact, leads in self._leads.items()
+            if len(leads) >= max(MOSTLY * self._endings[True], LEAST_ENDINGS)
+            if self._harmless[fact] <= MOSTLY * self._endings[False]
+        }
+        self.states = sorted(telling, key=lambda it: -telling[it])
+
+    def rest(self, t: float) -> None:
+        """Take a step with no activity under way."""
+        if self._since or t < self._ended:  # as it is in a new game
+            self._ended = self._cleared = t
+            self._since.clear()
+        if self._is_ailing:
+            self._cleared = t
+        self._is_ailing = self._any_holds(self.states)
+
+    def _any_holds(self, states: Iterable[Fact]) -> bool:
+        return any(it in self._scene.facts.held for it in states)
