@@ -127,6 +127,8 @@ def _bout(kinds: Kinds, durative: Durative) -> Callable[[Tools], Appraisal]:
     def appraisal(tools: Tools) -> Appraisal:
         size, lag = (cases[tools].size, best - cases[tools].headway) if tools in cases else (0, 0)
         sort = kinds, tools, size, durative.changes[kinds]
-        return Appraisal(value / (1 + size + size * lag) ** 2, PENALTY * risks.get(tools, usual), sort)
+        return Appraisal(
+            value / (1 + size + size * lag) ** 2, PENALTY * risks.get(tools, usual), sort
+        )
 
     return appraisal

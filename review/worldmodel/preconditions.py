@@ -16,7 +16,7 @@ from mudserver.rules.numbers import number
 from review.worldmodel.conditions import LUCK, Condition, Conditions, Conjunction
 from review.worldmodel.covering import MOST_CONDITIONS, Cover, cover
 from review.worldmodel.rows import Rows, evidence, share, union
-from review.worldmodel.table import Match
+from review.worldmodel.table import Literal, Match
 
 RARE = 0.25
 BENEFIT_OF_DOUBT = 10  # bits, for conditions that leave no failure unexplained
@@ -65,11 +65,11 @@ class Preconditions:
     def bounds(self, successes: Rows, known: Conjunction = ()) -> Bounds:
         conditions, (_, failures, untried) = self.conditions, self.trials
         common, core = conditions.common_to(successes), self.core(successes)
-        common = self._in_hand(common) if self._is_eager else common
+        common = self._without_sightings(common)
         cautious = [*dict.fromkeys([*core, *known])]
         unseen = conditions.meeting(cautious, untried)
         plausible = {
-            it: 1 - share(conditions.rows[it], unseen)
+            it: 1 - share(conditions.rows[it], unseen) + self._is_testable(it)
             for it in common
             if self._is_plausible(it, unseen)
         }
@@ -159,23 +159,26 @@ class Preconditions:
                 split.append(rest)  # or else they were luck
         return split
 
-    def _in_hand(self, common: list[Condition]) -> list[Condition]:
+    def _subject(self, condition: Condition) -> Literal | None:
+        """Return the fact that picks out the thing whose kind it gives, if it gives one."""
+        form, literal, _ = condition
+        is_kind = form == "when" and len(literal.slots) == len(literal.terms) == 1
+        return self.table.terms[literal.terms[0]].source if is_kind else None
+
+    def _is_testable(self, condition: Condition) -> bool:
+        """An eager learner prefers to blame a thing in hand, which it can take or leave."""
+        source = self._subject(condition)
+        return self._is_eager and source is not None and SELF in source.slots
+
+    def _without_sightings(self, common: list[Condition]) -> list[Condition]:
         """Say that the player has a key, where that is as true as that one is in view."""
-        terms = self.table.terms
-        had = {
-            name
-            for form, (name, slots), _ in common
-            if form == "when" and len(slots) == 1 and isinstance(term := slots[0], int)
-            if (source := terms[term].source) and SELF in source.slots
-        }
+        had = {it.literal.name for it in common if self._is_testable(it)}
 
-        def is_only_seen(condition: Condition) -> bool:
-            form, (name, slots), _ = condition
-            source = terms[slots[0]].source if slots and isinstance(slots[0], int) else None
-            is_any = slots == (None,) or source == (name, (None,))
-            return form == "when" and name in had and is_any
+        def is_sighting(condition: Condition) -> bool:
+            name, slots = self._subject(condition) or condition.literal
+            return condition.form == "when" and name in had and slots == (None,)
 
-        return [it for it in common if not is_only_seen(it)]
+        return [it for it in common if not is_sighting(it)]
 
     def _price(self, conjunction: Iterable[Condition]) -> float:
         return sum(self.conditions.price[it] for it in conjunction)

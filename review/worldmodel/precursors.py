@@ -1,7 +1,8 @@
-"""The states of the player that come before an activity's bad endings, as wounds do before death."""
+"""The player's states that come before an activity ends badly, as wounds do before death."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
@@ -9,6 +10,7 @@ from review.worldmodel.outcomes import MOSTLY
 from review.worldmodel.scene import Scene
 
 LEAST_ENDINGS = 2
+LONGEST_RECOVERY = 300.0  # seconds, since a state may not clear by itself
 RECOVERED: Fact = ("\0recovered", ())  # which only a belief can tell
 
 
@@ -17,10 +19,9 @@ class Precursors:
         self._scene = scene
         self.states: list[Fact] = []  # in the order that they come
         self._since: dict[Fact, float] = {}  # of those in the activity that is under way
-        self._arising: dict[Fact, None] = {}  # that have ever begun in the middle of one
-        self._leads = defaultdict[Fact, list[float]](list)  # before each bad ending
-        self._harmless = Counter[Fact]()  # good endings that each came before
+        self._leads = defaultdict[Fact, list[float]](list)  # of each onset, before a bad ending
         self._endings = Counter[bool]()  # by whether they were bad
+        self._times = Counter[tuple[Fact, bool]]()  # those that each state came before
         self._ended = self._cleared = 0.0  # when the latest activity did, and then its states
         self._is_ailing = False
 
@@ -32,28 +33,29 @@ class Precursors:
     def recovered_at(self, now: float) -> float:
         """A state is a rung on a hidden scale, so what it took to clear is allowed once more."""
         cleared = now + 1 if self._is_ailing else self._cleared
-        return 2 * cleared - self._ended
+        return min(2 * cleared - self._ended, self._ended + LONGEST_RECOVERY)
 
     def go_on(self, t: float) -> None:
         """Take a step with which an activity begins or continues."""
-        is_under_way = bool(self._since)
         for fact in self._scene.facts.mentions[SELF]:
-            if fact[1][0] == SELF and fact not in self._since:
-                self._since[fact] = t
-                if is_under_way:
-                    self._arising[fact] = None
+            if fact[1][0] == SELF:
+                self._since.setdefault(fact, t)
 
     def end(self, t: float, is_bad: bool) -> None:
         """Take the ending of one that ran its course."""
         self._endings[is_bad] += 1
-        for fact in filter(self._since.__contains__, self._arising):
-            self._harmless[fact] += not is_bad
-            self._leads[fact] += [t - self._since[fact]] * is_bad
+        began = min(self._since.values(), default=t)
+        for fact, since in self._since.items():
+            if since > began:
+                self._leads[fact] += [t - since] * is_bad
+            if fact in self._leads:
+                self._times[fact, is_bad] += 1
         telling = {
-            fact: sum(leads) / len(leads)
+            fact: fmean(leads)
             for fact, leads in self._leads.items()
-            if len(leads) >= max(MOSTLY * self._endings[True], LEAST_ENDINGS)
-            if self._harmless[fact] <= MOSTLY * self._endings[False]
+            if len(leads) >= LEAST_ENDINGS
+            if self._times[fact, True] >= MOSTLY * self._endings[True]
+            if self._times[fact, False] <= MOSTLY * self._endings[False]
         }
         self.states = sorted(telling, key=lambda it: -telling[it])
 

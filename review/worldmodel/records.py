@@ -77,7 +77,9 @@ class Records(defaultdict[Shape, Record]):
         record.refusals += change.is_refused
         record.changes += bool(changed)
 
-    def describe(self, command: Fact, change: Transition, view: View, forms: Sequence[Form]) -> None:
+    def describe(
+        self, command: Fact, change: Transition, view: View, forms: Sequence[Form]
+    ) -> None:
         """Add it to the trials of each form that it fits."""
         args, worked = without_player(command), self.has_worked(change)
         refusal = (words for _, (_, words) in change.effects if change.is_refused)

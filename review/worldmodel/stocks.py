@@ -113,7 +113,7 @@ class Stock:
         if not 0 < elapsed < inf:
             return
         if not self.comes_back.is_proved:
-            self.delay = elapsed
+            self.delay = min(elapsed, sqrt(self.delay * elapsed)) if is_arrival else elapsed
         elif elapsed < self.delay or not is_arrival:
             self.delay = sqrt(self.delay * elapsed)
         else:
