@@ -1,63 +1,22 @@
 """What the planner wins of TextWorld's games that it has never seen."""
 
-import signal
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import review
 from benchmarks.learning import SEEDS, Record, in_parallel, series
 from benchmarks.measure import SCRATCH
+from benchmarks.quest_games import cooking, made, treasure_hunt
 from benchmarks.rows import Row
 
 PRACTICE, ROUNDS, UNSEEN, MOVES = 25, 4, 20, 100
-MOST_SECONDS = 4  # to make a game: for some maps, TextWorld searches for hours
-
-
-class Level(NamedTuple):
-    challenge: str
-    settings: dict[str, object]
-
-
-def cooking(ingredients: int, rooms: int) -> Level:
-    skills = {"open": True, "cook": True, "cut": True, "drop": False, "recipe_seed": 0}
-    return Level("tw-cooking", {"recipe": ingredients, "take": ingredients, "go": rooms, **skills})
-
-
 LEVELS = {
     "cooking 1 ingredient in 1 room": cooking(1, 1),
+    "cooking 2 ingredients in 6 rooms": cooking(2, 6),
     "cooking 3 ingredients in 9 rooms": cooking(3, 9),
-    **{
-        f"treasure hunts of level {level}": Level("tw-treasure_hunter", {"level": level})
-        for level in (10, 25)
-    },
+    **{f"treasure hunts of level {it}": treasure_hunt(it) for it in (10, 20, 25, 30)},
 }
-
-
-def made(level: Level, split: str, seeds: Iterator[int], folder: Path) -> Iterator[Path]:
-    from textworld import GameOptions
-    from textworld.challenges import CHALLENGES
-    from textworld.generator import QuestGenerationError
-
-    _, make, _ = CHALLENGES[level.challenge]
-    signal.signal(signal.SIGALRM, _give_up)
-    for seed in seeds:
-        options, path = GameOptions(), folder / f"{split}-{seed}.json"
-        options.seeds = seed
-        try:
-            signal.alarm(MOST_SECONDS)
-            game = make(level.settings | {"split": split}, options)
-        except (QuestGenerationError, TimeoutError):  # some maps allow no quest of that length
-            continue
-        finally:
-            signal.alarm(0)
-        game.save(str(path))
-        yield path
-
-
-def _give_up(*_: object) -> None:
-    raise TimeoutError
 
 
 def games(name: str, first_seed: int, folder: Path) -> tuple[list[Path], list[Path]]:

@@ -47,9 +47,10 @@ class Agent:
         self._put_off = None
         if not change:  # the world has not answered
             return
-        if decisions.caution.note(command, change, model.is_experiment):
+        if did_harm := decisions.caution.note(command, change, model.is_experiment):
             model.theory.doubt(command)
-            decisions.curiosity.experiments.appraiser.note_harm(command[0])
+        if model.is_experiment and model.worked:
+            decisions.curiosity.experiments.appraiser.note_success(command, did_harm)
         if execution and execution.current:
             self._judge(execution.current.operator, command, change)
 

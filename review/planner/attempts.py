@@ -16,7 +16,6 @@ from review.planner.caution import Caution
 from review.planner.tuning import (
     ATTEMPTS,
     FAMILIAR,
-    GUESS,
     HORIZON,
     ON_GOAL,
     PATIENCE,
@@ -77,7 +76,8 @@ class Appraiser:
         self._taken = Counter[tuple[str, Features]]()
         self._spent = defaultdict[str, float](float)  # on each verb, when it might have earned
         self._goal = ""  # the relation of the first that is unmet
-        self._for_goal = Counter[tuple[str, str]]()  # tries of each verb, for each such relation
+        self._for_goal = Counter[tuple[str, str]]()  # uses of each verb, for each such relation
+        self._goal_words: set[str] = set()
 
     def refresh(self) -> None:
         model, goals = self._model, self._model.scene.goals
@@ -91,13 +91,14 @@ class Appraiser:
 
     def take(self, attempt: Attempt, cost: float) -> None:
         """The `cost` is in commands that might have earned."""
-        verb, args = attempt.command
+        verb, _ = attempt.command
         self._taken[verb, attempt.features] += 1
-        self._for_goal[self._goal, verb] += not self._goal_words.isdisjoint(args)
         self._spent[verb] += cost
 
-    def note_harm(self, verb: str) -> None:
-        self._for_goal[self._goal, verb] += HORIZON
+    def note_success(self, command: Fact, did_harm: bool) -> None:
+        """Take an experiment that has worked."""
+        if not self._goal_words.isdisjoint(command[1]):
+            self._for_goal[self._goal, command[0]] += HORIZON if did_harm else 1
 
     def best(self, pool: Pool, random: Random) -> Attempt | None:
         (verb, kinds), model, caution = pool.form, self._model, self._caution
@@ -114,14 +115,15 @@ class Appraiser:
                 break
         risk = DOUBT if shape in model.duratives else caution.usual_risk(verb)
         (features, _), args = next(iter(pool.attempts.items()))
-        value = float(values.max()) * self._interest(pool.form)
-        return Attempt(value, 1 + caution.penalty * risk, (verb, (SELF, *args)), features)
+        return Attempt(
+            float(values.max()), 1 + caution.penalty * risk, (verb, (SELF, *args)), features
+        )
 
     def _values(self, pool: Pool, is_durative: bool) -> Array:
         (verb, kinds), records = pool.form, self._model.records
         features, on_goal = zip(*pool.attempts, strict=True)
         trials, arguments = records.trials[pool.form], pool.attempts.values()
-        firsts, effects = trials.prospects(
+        working, firsts, effects = trials.prospects(
             features, len(kinds), records.codebook, self._hints[kinds]
         )
         # How an activity ends is tried case by case, on the frontier.
@@ -130,12 +132,12 @@ class Appraiser:
             values *= [REPEATED if len({*it}) < len(it) else 1 for it in arguments]
         if verb in self._caution.harms:  # what the goals name is not to be played with
             values *= [self._precious.isdisjoint(it) for it in arguments]
+        values *= self._interest(pool.form)
         if any(on_goal):
             # Some verb must meet the goal, and it may be one that is known only on other things.
             hope = np.array(on_goal) / (1 + self._for_goal[self._goal, verb]) ** 2
-            unmet = records.codebook.of_arguments & ~trials.harmless if trials.successes else 0
-            values *= 1 + ON_GOAL * hope
-            values += GUESS * hope * [bool(it & unmet) for it in features]
+            unmet = records.codebook.of_arguments & ~trials.harmless
+            values += ON_GOAL * hope * working * [bool(it & unmet) for it in features]
         values *= [REPEATED ** self._taken[verb, it] for it in features]
         return values
 

@@ -93,12 +93,21 @@ class Decisions:
             agenda = goals[: 1 + next(unmet, 0)]
         is_all_in_reach = plans.conditions(goals) is not None
         if is_all_in_reach and (plan := self._reach(plans, agenda)):
-            return Execution(Purpose.PLANNING, steps_of(plans, plan))
+            return self._for_certain(plans, plan, agenda)
         if frontier := self.curiosity.frontier(Mood.CURIOUS):
             return self.curiosity.take(frontier)
         if not is_all_in_reach and (plan := self._reach(plans, agenda)):
-            return Execution(Purpose.PLANNING, steps_of(plans, plan))
+            return self._for_certain(plans, plan, agenda)
         return self._guess(agenda)
+
+    def _for_certain(self, plans: Plans, plan: Plan, goals: Sequence[Fact]) -> Execution:
+        """Before it risks harm just to meet a condition, it tests whether that is needed."""
+        means = (plans.operators[it] for it in plan.numbers)
+        if any(it.schema.verb in self.caution.harms and not {*it.adds} & {*goals} for it in means):
+            bold = self._outlooks.plans(Mood.BOLD)
+            if (guess := self._reach(bold, goals)) and len(guess.numbers) < len(plan.numbers):
+                return Execution(Purpose.GUESSING, steps_of(bold, guess))
+        return Execution(Purpose.PLANNING, steps_of(plans, plan))
 
     def _reach(self, plans: Plans, goals: Sequence[Fact]) -> Plan | None:
         if (conditions := plans.conditions(goals)) is None:

@@ -6,6 +6,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Fact
 from mudserver.rules.matching import bound_by, filler, query, variables_in
 from mudserver.rules.rule import Count, Rule, Words
 from review.planner.aims import Aims
@@ -178,6 +179,11 @@ def bolder(schemas: Iterable[Schema]) -> Iterator[Schema]:
             if (guess := without(rule, group)).then:
                 guess = replace(guess, chance=GUESS * guess.chance)
                 yield replace(schema, rule=guess, is_guess=True)
+
+
+def meets(schema: Schema, goals: Iterable[Fact]) -> bool:
+    adds = [it[1:] for it in schema.rule.then if it[0] == "+"]
+    return any(_may_be(effect, (name, *args)) for name, args in goals for effect in adds)
 
 
 def _with_its_thing(condition: object, rule: Rule) -> tuple[object, ...]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from review.planner.aims import Aims
-from review.planner.lifting import Lifted, Lifter, bolder, wider
+from review.planner.lifting import Lifted, Lifter, bolder, meets, wider
 from review.planner.plans import Plans
 from review.planner.setbacks import Setbacks
 from review.planner.usage import Usage
@@ -62,6 +62,7 @@ class Outlooks:
         rules = (
             model.version,
             self._usage.forms,
+            {name for name, _ in model.scene.goals},
             [*model.scene.goals][-1:],
             [it.rule for it in hunches],
         )
@@ -70,6 +71,7 @@ class Outlooks:
         schemas = [it for it in schemas if mood == Mood.CURIOUS or not it.is_probe]
         trusted = [it for it in schemas if not it.is_guess]
         if is_bold:
+            schemas = [it for it in schemas if not it.is_long_shot or meets(it, model.scene.goals)]
             trusted = [*schemas, *bolder(trusted), *(replace(it, is_guess=True) for it in hunches)]
         elif mood == Mood.CURIOUS and not model.scene.goals:
             trusted += wider(it for it in model.theory.schemas if not it.is_guess)

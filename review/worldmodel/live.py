@@ -179,7 +179,8 @@ class LiveModel(WorldModel):
 
     def _note_success(self, command: Fact, change: Transition) -> None:
         record, mentions = self.records[shape_of(command)], self.scene.facts.mentions
-        self._last_command = None if WIN in change.step.effects else command
+        is_decisive = WIN in change.step.effects or self._is_bad(change.effects)
+        self._last_command = None if is_decisive else command
         if not change.moved:
             self.memory.note_success(command, change.step.t)
             if not self.given[command]:

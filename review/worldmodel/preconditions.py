@@ -108,6 +108,20 @@ class Preconditions:
         is_roundabout = len(denials.difference(whole.proved)) > MOST_DENIALS
         return (self._split(self._kinds(successes)) if is_roundabout else []) or [whole]
 
+    def rivals(self, bounds: Bounds) -> Iterator[Conjunction]:
+        """Yield the proved conditions, and then others that do as well without each of them."""
+        conditions, (cautious, proved, _, successes) = self.conditions, bounds
+        failures = self.trials.failures & ~conditions.meeting(cautious, self.trials.failures)
+        common = conditions.common_to(successes)
+        yield proved
+        for doubted in proved:
+            rest = [it for it in proved if it != doubted]
+            others = [it for it in common if conditions.rows[it] & ~conditions.rows[doubted]]
+            admitted = conditions.meeting(rest, failures)
+            rest += (it for it, _ in self._excluding(others, successes, admitted, {}))
+            if not conditions.meeting(rest, failures):
+                yield tuple(self._irredundant(rest, failures))
+
     def _by_place(self, whole: Bounds) -> list[Bounds]:
         """Return a pair for each place, if that explains what one pair cannot."""
         conditions, table, (successes, failures, _) = self.conditions, self.table, self.trials

@@ -29,7 +29,7 @@ class Record:
     changes: int = 0
     searches: int = 0  # first uses on a thing
     findings: int = 0  # of those, how many showed a new one
-    endings: int = 0  # games that ended unwon, at once after it worked
+    endings: int = 0  # games that ended with no win or harm, at once after it worked
 
     @property
     def ends_games(self) -> bool:

@@ -31,6 +31,7 @@ class Schema:
     made: Sequence[str] = field(default=(), repr=False)  # names that its new things have had
     is_probe: bool = False  # it begins a durative action, and says nothing of how that ends
     is_guess: bool = False
+    is_long_shot: bool = False  # a guess that is worth trying only to meet a goal
     risk: float = 0.0  # that a durative action ends otherwise, and badly
 
     @cached_property

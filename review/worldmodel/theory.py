@@ -88,8 +88,10 @@ def _schemas(verb: Verb) -> Iterator[Schema]:
     places = {name for name, *_ in setting.scene.place_shapes}
     walks = verb.shape in setting.scene.atlas.relations()
     for operator in verb.operators:
-        looser = verb.rivals(operator)
-        for schema in *of_operator(operator), *(Schema(bound(it), is_guess=True) for it in looser):
+        guesses = [Schema(bound(it), is_guess=True) for it in verb.rivals(operator)]
+        loosest = dict.fromkeys(verb.loosest(operator)) if setting.scene.goals else ()
+        guesses += (Schema(bound(it), is_guess=True, is_long_shot=True) for it in loosest)
+        for schema in *of_operator(operator), *guesses:
             rule = _of_any_thing(schema.rule, examples)
             if walks:
                 rule = replace(rule, then=tuple(it for it in rule.then if it[1] not in places))

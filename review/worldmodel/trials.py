@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ MOST_ANSWERS = 16
 FIRST_TRY, HOPEFUL_TRIES = 0.1, 20  # its chance, and so many later it is a quarter of that
 OTHER_WAY = 0.03
 RECENCY = 0.1  # the weight of the latest attempt, in what is usual
+
+
+class Chances(NamedTuple):
+    """For each of some attempts."""
+
+    of_working: Array
+    of_a_first: Array  # that it works against all precedent
+    of_new_effect: Array
 
 
 @dataclass(slots=True)
@@ -72,8 +81,7 @@ class Trials:
 
     def prospects(
         self, attempts: Sequence[Features], arity: int, codebook: Codebook, hints: Hints
-    ) -> tuple[Array, Array]:
-        """Return each one's chance of working against all precedent, and of some new effect."""
+    ) -> Chances:
         for features in attempts:
             self._ever, self._always = self._ever | features, self._always & features
         varying = self._ever & ~self._always
@@ -91,17 +99,15 @@ class Trials:
             for twin in hints.twins:  # or just where another does
                 if twin and not any(it & twin == twin for it in self._columns):
                     chances += [FIRST_TRY * (it & twin == twin) for it in attempts]
-            return chances, 0 * novelties
+            return Chances(chances, chances, 0 * novelties)
         chances = self._uncovered([*attempts, self.needed], precondition, self._failures)
         chances = np.minimum(chances[:-1] / chances[-1], 1)
         # It may also work in quite another way, on something unlike all that it has been tried on.
         chances += [OTHER_WAY * bool(it & codebook.of_arguments & ~self._any) for it in attempts]
         is_unprecedented = np.array([self.needed & ~it != 0 for it in attempts])
-        fatigue = 1 + self._probes / HOPEFUL_TRIES, 1 + self.tries / HOPEFUL_TRIES
-        locally = [self._locally(it, codebook) for it in attempts]
-        return chances * is_unprecedented / fatigue[
-            0
-        ] ** 2 + locally, chances * novelties / fatigue[1]
+        firsts = chances * is_unprecedented / (1 + self._probes / HOPEFUL_TRIES) ** 2
+        firsts += [self._locally(it, codebook) for it in attempts]
+        return Chances(chances, firsts, chances * novelties / (1 + self.tries / HOPEFUL_TRIES))
 
     def _tries_like(self, features: Features) -> int:
         """A rare refusal may be a step nearer, so it is not worn out by all the other tries."""

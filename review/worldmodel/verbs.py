@@ -128,6 +128,13 @@ class Verb:
             if alone := unfenced(self.conditions, draft, cautious, self.trials.failures):
                 yield replace(self._outcome(alone, ()).rule, on=self.on)
 
+    def loosest(self, operator: Operator) -> Iterator[Rule]:
+        """Yield what it always does, under each of the least preconditions that would fit."""
+        for rival in Preconditions(self.conditions, self.trials, ()).rivals(operator.bounds):
+            works = Draft(rival, (), self.tried(rival), operator.bounds.successes)
+            cautious = replace(self._outcome(works, ()).rule, on=self.on)
+            yield replace(operator, cautious=cautious).merged(operator.always)
+
     def _without_scenery(self, example: Example) -> Example:
         """Leave out what is now known to be scenery, and where a move led when it went astray."""
         if not example.moved:
