@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 MOST_STATES = 2000  # that the search for one quest may look at: on some maps it takes hours
+MOST_STEPS = 200
 
 
 class Level(NamedTuple):
@@ -27,13 +28,23 @@ def made(level: Level, split: str, seeds: Iterator[int], folder: Path) -> Iterat
     from textworld import GameOptions
     from textworld.challenges import CHALLENGES
     from textworld.generator import QuestGenerationError
+    from textworld.generator.game import ActionDependencyTree
+
+    def flatten(tree: Any, whole: Any = ActionDependencyTree.flatten) -> Iterator[Any]:
+        for number, action in enumerate(whole(tree)):
+            if number > MOST_STEPS:  # the walkthrough of some quests goes round for ever
+                raise TimeoutError
+            yield action
 
     _, make, _ = CHALLENGES[level.challenge]
     for seed in seeds:
         options, path = GameOptions(), folder / f"{split}-{seed}.json"
         options.seeds = seed
         try:
-            with patch("textworld.generator.chaining._Chainer.check_state", _state_check()):
+            with (
+                patch("textworld.generator.chaining._Chainer.check_state", _state_check()),
+                patch.object(ActionDependencyTree, "flatten", flatten),
+            ):
                 game = make(level.settings | {"split": split}, options)
         except (QuestGenerationError, TimeoutError):  # some maps allow no quest of that length
             continue

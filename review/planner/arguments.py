@@ -28,11 +28,15 @@ class Arguments:
     def all(self) -> Iterator[Words]:
         return product(*self._choices)
 
-    def drawn(self, good: Sequence[Words], random: Random) -> Iterator[Words]:
-        """Keep a part of some `good` ones, or none, and fill in the rest."""
+    def drawn(self, good: Sequence[Words], salient: Words, random: Random) -> Iterator[Words]:
+        """Keep a part of some `good` ones, or else some `salient` words, and fill in the rest."""
+        salient = tuple(it for it in salient if it in self._slots)
         for _ in range(DRAWS):
             parent = random.choice(good) if good and random.random() < INHERITED else ()
             kept = {at: word for at, word in enumerate(parent) if random.random() < INHERITED}
+            for word in () if parent else random.sample(salient, min(len(salient), 2)):
+                if random.random() < INHERITED:
+                    kept[random.choice(self._slots[word])] = word
             yield _drawn(kept, self._choices, self._slots, self._relations, self._view, random)
 
     @cached_property

@@ -1,7 +1,7 @@
 """What each command is worth as an experiment, in one situation."""
 
 from collections import Counter, defaultdict
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
@@ -45,24 +45,22 @@ class Attempt(NamedTuple):
 class Pool:
     """The attempts of one form that have been thought of in one situation, the best first."""
 
-    def __init__(self, form: Form, view: View, suggested: Words = ()) -> None:
+    def __init__(self, form: Form, view: View, suggested: Words = (), handled: Words = ()) -> None:
+        """`handled` are the things that it took pains over, to bring the situation about."""
         self.form, self._view, self._arguments = form, view, Arguments(form, view)
-        self.attempts: dict[
-            tuple[Features, bool], Words
-        ] = {}  # with whether it names a goal's thing
-        self.is_whole = False
+        # Each is known by its features, and by whether it names a goal's thing.
+        self.attempts: dict[tuple[Features, bool], Words] = {}
+        self.is_whole, self._handled = False, handled
         self._first = [suggested] * (bool(suggested) and view.mentions.keys() >= {*suggested})
 
-    def grow(self, goal_words: set[str], random: Random) -> None:
+    def grow(self, goal_words: dict[str, None], random: Random) -> None:
         view, self.is_whole = self._view, self._arguments.are_few
         good = [*islice(self.attempts.values(), GOOD)] or self._first
-        drawn = (
-            self._arguments.all()
-            if self.is_whole
-            else [*good, *self._arguments.drawn(good, random)]
-        )
+        drawn = self._arguments.all()
+        if not self.is_whole:
+            drawn = chain(good, self._arguments.drawn(good, (*self._handled, *goal_words), random))
         for args in drawn:
-            key = view.arguments(args) | view.context, not goal_words.isdisjoint(args)
+            key = view.arguments(args) | view.context, not goal_words.keys().isdisjoint(args)
             self.attempts.setdefault(key, args)
 
     def rank(self, values: Array) -> None:
@@ -77,14 +75,14 @@ class Appraiser:
         self._spent = defaultdict[str, float](float)  # on each verb, when it might have earned
         self._goal = ""  # the relation of the first that is unmet
         self._for_goal = Counter[tuple[str, str]]()  # uses of each verb, for each such relation
-        self._goal_words: set[str] = set()
+        self._goal_words: dict[str, None] = {}
 
     def refresh(self) -> None:
         model, goals = self._model, self._model.scene.goals
         unmet = (it for it in goals if it not in model.scene.facts.held)
         pending = [*islice(unmet, 1 if model.goals_close else None)]
         self._goal = pending[0][0] if pending else ""
-        self._goal_words = {args[0] for _, args in pending if args}
+        self._goal_words = dict.fromkeys(args[0] for _, args in pending if args)
         self._precious = {args[0] for _, args in goals if args}
         self._hints = model.records.hints()
         self._working = {shape[0] for shape, it in model.records.items() if it.successes}
@@ -97,7 +95,7 @@ class Appraiser:
 
     def note_success(self, command: Fact, did_harm: bool) -> None:
         """Take an experiment that has worked."""
-        if not self._goal_words.isdisjoint(command[1]):
+        if not self._goal_words.keys().isdisjoint(command[1]):
             self._for_goal[self._goal, command[0]] += HORIZON if did_harm else 1
 
     def best(self, pool: Pool, random: Random) -> Attempt | None:

@@ -40,6 +40,7 @@ class Experiments:
 
     def begin(self, usage: Usage, random: Random) -> None:
         self._usage, self._random, self._elsewhere = usage, random, inf
+        self._pools = None, {}
 
     def take(self, experiment: Experiment, has_plan: bool) -> None:
         self.appraiser.take(experiment.attempt, experiment.cost * has_plan)
@@ -53,9 +54,9 @@ class Experiments:
     def here(self) -> Experiment:
         self.appraiser.refresh()
         if self._pools[0] is not (view := self._model.view):
-            self._pools = view, {}
+            self._pools = view, {it: Pool(it, view) for it in self._usage.forms}
         bare = Attempt(0, 1, (self._usage.verbs[0], (SELF,)), 0)
-        attempt, *_ = *self._attempts(view, self._pools[1]), bare
+        attempt, *_ = *self._attempts(self._pools[1]), bare
         return Experiment(attempt.worth, attempt.price, attempt, view)
 
     def best(self, plans: Callable[[], Plans], least: float) -> Experiment:
@@ -76,8 +77,12 @@ class Experiments:
             if it.plan.risk >= DOUBT:
                 continue
             view = view_of(it, plans, model)
-            pools = {it.form: Pool(it.form, view, it.arguments)} if it.form else {}
-            if attempts := self._attempts(view, pools):
+            handled = tuple(w for at in it.plan.numbers for w in plans.operators[at].arguments)
+            pools = {
+                form: Pool(form, view, it.arguments * (form == it.form), handled)
+                for form in self._usage.forms
+            }
+            if attempts := self._attempts(pools):
                 # Once there, it can try them all.
                 harm = self._caution.penalty * CURIOSITY * it.plan.risk
                 values = accumulate((each.value for each in attempts), initial=-harm)
@@ -85,10 +90,7 @@ class Experiments:
                 worth = max([a / b for a, b in [*zip(values, costs, strict=True)][1:]])
                 yield Experiment(worth, it.cost + attempts[0].price, attempts[0], view, it)
 
-    def _attempts(self, view: View, pools: dict[Form, Pool]) -> list[Attempt]:
+    def _attempts(self, pools: dict[Form, Pool]) -> list[Attempt]:
         """Return the best of each form, the best of all first."""
-        for form in self._usage.forms:
-            if form not in pools:
-                pools[form] = Pool(form, view)
         found = (self.appraiser.best(it, self._random) for it in pools.values())
         return sorted(filter(None, found), key=lambda it: -it.worth)

@@ -102,7 +102,7 @@ def suited(
 
     for form in random.choices(forms, k=SITUATIONS // 2):
         if (arguments := Arguments(form, relaxed)).exist:
-            args = max(arguments.drawn((), random), key=richness)
+            args = max(arguments.drawn((), (), random), key=richness)
             if (plan := _for_most(plans, facts_of(args), random)).numbers:
                 yield Situation(plan, plans.place_after(plan), plan.cost, form, args)
 

@@ -105,8 +105,10 @@ def _best(
     earns = np.where(is_exact, saved + LUCK, saved * independence) > conditions.prices[at]
     if not earns.any():
         return None
-    gain = hits * np.log2(hits * all_size / (size * all_hits))
-    best = np.where(earns, gain - conditions.prices[at], -np.inf).argmax()
+    best = np.where(earns, saved - conditions.prices[at], -np.inf).argmax()
+    if not is_exact[best]:  # FOIL's gain overlooks the positives that are left for other rules
+        gain = hits * np.log2(hits * all_size / (size * all_hits))
+        best = np.where(earns, gain - conditions.prices[at], -np.inf).argmax()
     return conditions.listed[int(at[best])]
 
 
