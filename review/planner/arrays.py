@@ -14,10 +14,12 @@ NOWHERE = -1
 SPAN = many(np.int32, 2)
 OPERATOR = record(
     needs=SPAN,  # its atoms and limits
+    amount=np.int32,  # the atom among those that gives a number's value, if one does
     adds=SPAN,
     deletes=SPAN,
     helps=SPAN,  # the conditions that it brings nearer to holding
     siblings=SPAN,  # the other operators of its command
+    variants=SPAN,  # the operators that take the same step, from other amounts
     place=np.int32,
     lands=np.int32,
     duration=np.float64,  # in commands, as all times and costs are
@@ -95,6 +97,12 @@ def distance(task: Task, state: State, operator: Record) -> float:
 
 
 @helper
+def has_amount(state: State, operator: Record) -> bool:
+    """A quick test, which all but one of an operator's variants fail."""
+    return bool(operator.amount == NOWHERE or state.holds[operator.amount])
+
+
+@helper
 def applies(task: Task, state: State, operator: Record) -> bool:
     now, journey = state.totals[CLOCK], distance(task, state, operator)
     state.totals[CLOCK] = now + journey
@@ -116,7 +124,9 @@ def apply(task: Task, state: State, number: int, firing: Array) -> float:
     )
     for other in spanned(task, lead.siblings):
         sibling = task.operators[other]
-        if other != number and meets_all(task, state, spanned(task, sibling.needs)):
+        if other == number or not has_amount(state, sibling):
+            continue
+        if meets_all(task, state, spanned(task, sibling.needs)):
             risk = max(risk, sibling.chance * sibling.is_avoided / lead.chance)
             if sibling.is_likely:
                 firing[count], count, is_wanted = other, count + 1, is_wanted or sibling.is_wanted

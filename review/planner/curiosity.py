@@ -20,6 +20,11 @@ class Prospect(NamedTuple):
     execution: Execution
     source: Experiment | Venture
 
+    @property
+    def is_discovery(self) -> bool:
+        """Whether it may show new places or things, and not just how a verb works."""
+        return isinstance(self.source, Venture) and self.source.sort is None
+
 
 class Curiosity:
     def __init__(self, model: LiveModel, outlooks: Outlooks, caution: Caution) -> None:

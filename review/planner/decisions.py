@@ -145,7 +145,9 @@ class Decisions:
             plan = None if conditions is None else plans.to_reach(conditions)
         if plan and plan.numbers and plan.wait < HORIZON:
             return Execution(Purpose.GUESSING, steps_of(plans, plan))
-        best = self.curiosity.best(Mood.BOLD) if self.curiosity.frontier(Mood.BOLD) else None
+        best = self.curiosity.frontier(Mood.BOLD)
+        if best and not (goals and best.is_discovery):
+            best = self.curiosity.best(Mood.BOLD)
         if not (best and best.execution.purpose == Purpose.EXPLORING):
             self._guessing.fail(len(plans.operators))
         return best and self.curiosity.take(best)

@@ -113,7 +113,7 @@ class Encoding:
         users: list[list[int]] = [[] for _ in range(first_place + len(places))]
         makers: list[list[int]] = [[] for _ in users]
         more, fewer = self._helping()
-        rows = []
+        rows, variants = [], self._variants()
         for number, (it, siblings, risk) in enumerate(self._with_siblings()):
             needs, schema = self._needs[it], it.schema
             adds, deletes = [atoms[f] for f in it.adds], [atoms[f] for f in it.deletes]
@@ -131,7 +131,8 @@ class Encoding:
             chance, delay = schema.rule.chance, schema.delay / PAUSE
             duration = bool(schema.verb) + schema.seconds // PAUSE
             cost = max((duration + PENALTY * risk) / chance + delay, LEAST_COST)
-            spans = span(needs), span(adds), span(deletes), span(helps), siblings
+            amount, alike = variants.get(it, (NOWHERE, (0, 0)))
+            spans = span(needs), amount, span(adds), span(deletes), span(helps), siblings, alike
             flags = chance > LIKELY, it.is_wanted, it.is_avoided
             rows.append((*spans, place, lands, duration, delay, chance, cost, schema.risk, *flags))
         plain: Bounded = (), 0, 0
@@ -151,6 +152,21 @@ class Encoding:
             first_place,
             PENALTY,
         )
+
+    def _variants(self) -> dict[Operator, tuple[int, Span]]:
+        """For each that needs a number's value, return that atom and the others of its rule."""
+        counters = self._grounding.counters
+        groups = defaultdict[Hashable, dict[int, int]](dict)
+        for number, it in enumerate(self.operators) if counters else ():
+            amounts = (fact for fact in it.needs if fact[0] in counters and fact in self.atoms)
+            if amount := next(amounts, None):
+                groups[id(it.schema), it.place][number] = self.atoms[amount]
+        return {
+            self.operators[number]: (atom, span)
+            for group in groups.values()
+            for span in [self._span(group)]
+            for number, atom in group.items()
+        }
 
     def _helping(self) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
         """Return the limits that each atom helps by beginning, and those that it does by ending."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mudserver.rules.facts import Fact
 from review.planner.grounding import UNKNOWN, Operator
 from review.planner.plans import Plan, Plans
 from review.planner.tuning import (
@@ -25,6 +26,7 @@ from review.worldmodel.durative import DOUBT, Durative, Kinds, Tools, case_of
 from review.worldmodel.live import LiveModel
 from review.worldmodel.steps import Shape, shape_of
 
+KindsOf = Callable[[str], tuple[str, ...]]
 TRIES = 3  # at a plan, since what seems within reach may not be
 
 
@@ -89,16 +91,15 @@ class Frontier:
             elif schema.walks:
                 yield Appraisal(new_place * (it.lands is UNKNOWN))
             else:
-                yield self._first_use(it, plans, kinds_of)
+                yield self._first_use(it, command, plans, kinds_of)
 
-    def _first_use(
-        self, it: Operator, plans: Plans, kinds_of: Callable[[str], tuple[str, ...]]
-    ) -> Appraisal:
+    def _first_use(self, it: Operator, command: Fact, plans: Plans, kinds_of: KindsOf) -> Appraisal:
         """Appraise a verb on a thing that may hide others, or on a new kind of thing."""
-        model, verb = self._model, it.schema.verb or ""
+        model, verb = self._model, command[0]
         record = model.records[verb, len(it.arguments) + 1, 0]
         finds = record.findings / (record.searches + 1)
-        if finds > LEAST_FINDING and it.command and not (model.given[it.command] or it.schema.new):
+        is_done = model.given[command] or (it.adds and plans.beliefs.where.keys() >= {*it.adds})
+        if finds > LEAST_FINDING and not (is_done or it.schema.new):
             return Appraisal(finds)
         sort = verb, *(next(iter(kinds_of(word)), "") for word in it.arguments)
         if plans.goals or it.schema.is_guess or sort in model.records.sorts:
@@ -106,9 +107,7 @@ class Frontier:
         return Appraisal(FAMILIAR * SIDE_EFFECT, 0, sort)
 
 
-def _case_of(
-    probe: Operator, relations: Sequence[str], kinds_of: Callable[[str], tuple[str, ...]]
-) -> tuple[Kinds, Tools]:
+def _case_of(probe: Operator, relations: Sequence[str], kinds_of: KindsOf) -> tuple[Kinds, Tools]:
     tools = [it for it in probe.needs if it[0] in relations]
     words = *probe.arguments, *(args[-1] for _, args in tools)
     kinds = [(kind, (word,)) for word in words for kind in kinds_of(word)]

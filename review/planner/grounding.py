@@ -67,7 +67,7 @@ class Grounding:
         self._habit = model.memory.portability.habit
         self.operators: list[Operator] = []
         self._values = Counter[str]()
-        self._counters = _counters(schemas, model.scene.goals)
+        self.counters = _counters(schemas, model.scene.goals)
         for fact in chain(self.where, self._aids(places, schemas)):
             self.reachable.add(fact)
         for it in beliefs.regrowths:
@@ -202,8 +202,8 @@ class Grounding:
                 self.where[fact] = [*places, place]
             return True
         name = fact[0]
-        if name in self._counters:
-            if self._values[name] >= self._counters[name]:
+        if name in self.counters:
+            if self._values[name] >= self.counters[name]:
                 return False
             self._values[name] += 1
         is_local = place and self._habit(fact) != CAME

@@ -49,6 +49,8 @@ class Outlooks:
             return outlook.plans
         places = model.memory.in_mind()
         beliefs = model.beliefs(places, self.now, is_hopeful=mood == Mood.BOLD or not scene.goals)
+        if mood == Mood.BOLD:
+            model.memory.pairings.suppose(beliefs)
         world, plans = (outlook.rules, [*scene.goals], {*places}, model.map_version), outlook.plans
         if not (plans and world == outlook.world and plans.covers(beliefs)):
             plans = Plans(model, beliefs, places, outlook.schemas, self._aims)

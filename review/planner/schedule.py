@@ -15,8 +15,10 @@ from review.planner.arrays import (
     applies,
     apply,
     copy,
+    has_amount,
     meets_all,
     regret,
+    spanned,
 )
 
 MOST_REORDERED = 60  # steps
@@ -122,11 +124,23 @@ def _run(task: Task, start: State, plan: Array, length: int, work: Scratch) -> i
     copy(start, work.state)
     size = wide(0)
     for at in range(length):
-        number = plan[at]
-        if applies(task, work.state, task.operators[number]):
+        number = _applicable(task, work.state, plan[at])
+        if number != NOWHERE:
             work.ready[size] = apply(task, work.state, number, work.firing)
             plan[size], size = number, size + 1
     return size
+
+
+@routine
+def _applicable(task: Task, state: State, number: int) -> int:
+    """In another order, a step may find other amounts."""
+    if applies(task, state, task.operators[number]):
+        return number
+    for other in spanned(task, task.operators[number].variants):
+        variant = task.operators[other]
+        if has_amount(state, variant) and applies(task, state, variant):
+            return wide(other)
+    return wide(NOWHERE)
 
 
 def new_scratch(task: Task, state: State, length: int) -> Scratch:

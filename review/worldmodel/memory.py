@@ -7,6 +7,7 @@ from math import inf
 
 from mudserver.rules.facts import Fact, Facts
 from review.worldmodel.beliefs import Beliefs
+from review.worldmodel.pairings import Pairings
 from review.worldmodel.places import Place
 from review.worldmodel.portability import Portability
 from review.worldmodel.remote import Remote
@@ -22,11 +23,13 @@ class Memory:
     def __init__(self, scene: Scene, remote: Remote) -> None:
         self._scene, self._remote = scene, remote
         self.portability, self._stocks = Portability(scene), Stocks()
+        self.pairings = Pairings(scene)
         self._scenery: dict[Place, tuple[object, list[Fact]]] = {}  # with what it was made from
         self.changed: dict[Fact, float] = {}  # when each fact last began or ended
 
     def begin(self) -> None:
         self.changed.clear()
+        self.pairings.begin()
         for place, (source, facts) in self._scenery.items():
             passing = self._stocks.passing(place)
             self._scenery[place] = source, [it for it in facts if passing.isdisjoint(it[1][:1])]
@@ -41,6 +44,7 @@ class Memory:
     def note(self, change: Transition) -> None:
         step = change.step
         self.portability.note(change)
+        self.pairings.note(change)
         for kind, fact in (*change.effects, *change.news):
             if kind != "E":
                 self.changed[fact] = step.t
