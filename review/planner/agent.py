@@ -62,7 +62,9 @@ class Agent:
         is_chancy = schema.rule.chance < SURE and schema.rule.support > FEW
         if schema.is_guess or not (came_true or is_chancy):
             self.model.theory.doubt(command)
-        if not came_true:
+        missing = (it for it in operator.adds if it not in self.model.scene.facts.held)
+        is_misnamed = schema.new and any(STAND_IN not in "".join(args) for _, args in missing)
+        if not came_true or (is_misnamed and not (schema.seconds or schema.delay)):
             self.execution = None
 
     def _chosen(self, now: float) -> Fact | None:
@@ -120,7 +122,8 @@ class Agent:
         events = (effect[:2] for effect in schema.rule.then if effect[0] == "E")
         missing = [it for it in operator.adds if it not in scene.facts.held]
         return came.issuperset(events) and all(
-            ("+", name) in came and STAND_IN in "".join(args) for name, args in missing
+            ("+", name) in came and (schema.new or STAND_IN in "".join(args))
+            for name, args in missing
         )
 
 

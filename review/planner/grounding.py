@@ -63,6 +63,7 @@ class Grounding:
         self._held, self.where, self.reachable = beliefs.where, dict(beliefs.where), Facts()
         known = {args[0] for _, args in beliefs.where if args}
         self._awaited = {args[0] for _, args in model.scene.goals if args} - known
+        self._known = known.union(*places)
         self._walls = model.walls()
         self._habit = model.memory.portability.habit
         self.operators: list[Operator] = []
@@ -161,8 +162,8 @@ class Grounding:
             if (place, command) in self._walls:
                 return False
         new = [f"{kinds}{STAND_IN}{place}{n}" for n, kinds in enumerate(matcher.new_kinds)]
-        if new:  # a goal may name what is not yet made, by the name that such a thing has had
-            new[:1] = [it for it in schema.made if it in self._awaited][:1] or new[:1]
+        if new:
+            new[0] = self._name_for(matcher.new_kinds[0], it) or new[0]
         effects = matcher.effects((*binding, *new) if new else binding)
         for kind, words in effects:
             if kind == "=":
@@ -194,6 +195,12 @@ class Grounding:
         if not schema.verb:
             it.place = None  # it needs nobody there
         return True
+
+    def _name_for(self, kinds: str, maker: Operator) -> str | None:
+        """A goal may name what is not yet made, and a word of no kind is only drawn from those
+        that there are, as a fare's destination is. Either is a name that it has had before."""
+        names = self._awaited if kinds else (self._awaited | self._known) - {*(maker.place or ())}
+        return next((it for it in reversed(maker.schema.made) if it in names), None)
 
     def _reach(self, fact: Fact, place: Place | None) -> bool:
         """Count a fact as reachable, unless it is a number that has gone far enough."""
