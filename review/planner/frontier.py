@@ -49,7 +49,10 @@ class Frontier:
         self._taken = Counter[Hashable]()
 
     def take(self, venture: Venture) -> None:
-        self._taken[venture.sort] += venture.sort is not None
+        self._wear(venture.sort)
+
+    def _wear(self, sort: Hashable) -> None:
+        self._taken[sort] += sort is not None
 
     def best(self, plans: Plans) -> Venture | None:
         appraisals = [*self._appraisals(plans)]
@@ -65,6 +68,7 @@ class Frontier:
                 sort = appraisals[plan.numbers[-1]].sort
                 return Venture(plan, values[best], plan.cost + prices[best], sort)
             rates[targets] = 0
+            self._wear(appraisals[best].sort)  # or it would stand in the way of the rest for ever
         return None
 
     def _appraisals(self, plans: Plans) -> Iterator[Appraisal]:
