@@ -9,11 +9,12 @@ from math import inf
 from random import Random
 
 from mudserver.rules.facts import Fact
+from review.core.garbage import collector_paused
 from review.planner.aims import Aims
 from review.planner.caution import Caution
 from review.planner.curiosity import Curiosity
 from review.planner.dangers import Dangers, ways_out
-from review.planner.earning import earning
+from review.planner.earning import earning, lightened
 from review.planner.execution import WAIT, Execution, Purpose, steps_of
 from review.planner.outlook import Mood, Outlooks
 from review.planner.plans import Plan, Plans
@@ -41,7 +42,7 @@ class Decisions:
         self._outlooks = Outlooks(model, aims)
         self.caution = Caution(model, aims)
         self.curiosity = Curiosity(model, self._outlooks, self.caution)
-        self._stir_until = 0
+        self._stir_until = self._lighten_at = 0
 
     def begin(self, usage: Usage, random: Random) -> None:
         model, self._random = self._model, random
@@ -65,6 +66,7 @@ class Decisions:
         is_stale = purpose == Purpose.PLANNING and overdue >= (0 if has_news else HORIZON)
         return is_stale or now >= self._dangers.next_check
 
+    @collector_paused()
     def decide(self, now: float) -> Execution:
         model, self._outlooks.now = self._model, now
         self._rethink_at, self._news = inf, model.news + self.caution.gains
@@ -122,6 +124,9 @@ class Decisions:
         model = self._model
         most = 1 if self._aims.wants_to_win or model.records.final else WANTS_AHEAD
         plan = earning(plans, most, self.caution.most_risk)
+        if plan and model.commands >= self._lighten_at:
+            lighter = lightened(plans, plan, most, self.caution.most_risk)
+            plan, self._lighten_at = lighter or plan, 0 if lighter else model.commands + HORIZON
         self.curiosity.has_plan = bool(plan)
         if not (plan and plans.is_likely(plan)) and (found := self._afresh(plans)):
             return found

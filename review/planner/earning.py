@@ -7,11 +7,13 @@ from review.planner.tuning import HORIZON, LITTLE_EFFORT, WORTH_CHANGING
 
 def earning(plans: Plans, most: int, most_risk: float) -> Plan | None:
     """Plan for one wanted percept after another, each with no more than that risk."""
-    plan = _chained(plans, plans.empty, most, most_risk)
-    if plan and (unburdened := _unburdened(plans, plan)):
-        other = _chained(plans, unburdened, most, most_risk)
-        return other if other and other.rate > plan.rate * WORTH_CHANGING else plan
-    return plan
+    return _chained(plans, plans.empty, most, most_risk)
+
+
+def lightened(plans: Plans, plan: Plan, most: int, most_risk: float) -> Plan | None:
+    """Return a better plan that begins by putting something down, if there is one."""
+    other = (start := _unburdened(plans, plan)) and _chained(plans, start, most, most_risk)
+    return other if other and other.rate > plan.rate * WORTH_CHANGING else None
 
 
 def _chained(plans: Plans, plan: Plan, most: int, most_risk: float) -> Plan | None:

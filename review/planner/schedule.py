@@ -41,6 +41,7 @@ def improve(
 
     The first steps are `settled`: others may be put among them, but they stay as they are.
     """
+    work.best[1] = 0
     length = _run(task, start, plan, length, work)
     work.best[0], work.best[1] = regret(task, work.state), work.state.totals[REWARD]
     has_improved = True
@@ -104,6 +105,8 @@ def _try(
         if at < length and not first <= at < stop:
             work.draft[size], size = plan[at], size + 1
     size = _run(task, start, work.draft, size, work)
+    if size == NOWHERE:
+        return NOWHERE
     gain = work.best[0] - regret(task, work.state)
     if (
         (gain > LEAST_GAIN or (gain >= 0 and size < length))
@@ -120,7 +123,7 @@ def _try(
 
 @routine
 def _run(task: Task, start: State, plan: Array, length: int, work: Scratch) -> int:
-    """Follow a plan, and take out the steps that cannot be taken."""
+    """Follow a plan, less the steps that cannot be taken. Give up if it loses a reward."""
     copy(start, work.state)
     size = wide(0)
     for at in range(length):
@@ -128,6 +131,8 @@ def _run(task: Task, start: State, plan: Array, length: int, work: Scratch) -> i
         if number != NOWHERE:
             work.ready[size] = apply(task, work.state, number, work.firing)
             plan[size], size = number, size + 1
+        elif task.operators[plan[at]].is_wanted and work.best[1]:
+            return NOWHERE
     return size
 
 

@@ -1,10 +1,10 @@
 """From logs to a counted rulebook, and `review.rules`."""
 
-import gc
 from collections.abc import Sequence
 
 from mudserver.common.errors import UserError
 from mudserver.rules.rule import Rule
+from review.core.garbage import collector_paused
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.sources.data import Data, stream_of
@@ -23,20 +23,10 @@ def rules(*data: Data, about: str | None = None) -> list[Rule]:
     return [rule for rule in learned if about is None or rule.mentions(about)]
 
 
+@collector_paused()
 def learn(streams: Sequence[Stream]) -> Rulebook:
     if not streams:
         raise UserError("give a log to learn from")
-    # Examples make no cycles, and searching them for some would take a fifth of the time.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return _learned(streams)
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
-def _learned(streams: Sequence[Stream]) -> Rulebook:
     model, steps = WorldModel(), steps_of(streams)
     for step in steps:
         model.take(step)
