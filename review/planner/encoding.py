@@ -42,6 +42,7 @@ class Encoding:
         for it in self._needs:
             if not (it.schema.is_guess or it.schema.is_probe):
                 self._groups[_occasion(it), it.place].append(it)
+        self._heeded = self._heeded_facts()
         roads = {it: None for it in self._needs if self._is_road(it) and it.lands not in ends}
         self.operators = [it for it in self._needs if it not in roads]
         used = (place for it in self.operators for place in (it.place, it.lands) if place)
@@ -98,9 +99,20 @@ class Encoding:
         if not it.schema.walks or it.schema.is_guess or it.lands is UNKNOWN or self._needs[it]:
             return False
         return not any(
-            its.is_avoided or its.is_wanted or (_is_likely(its) and (its.adds or its.deletes))
+            its.is_avoided
+            or its.is_wanted
+            or (_is_likely(its) and (its.adds or not self._heeded.isdisjoint(its.deletes)))
             for its in self._siblings(_occasion(it), it.place)
         )
+
+    def _heeded_facts(self) -> set[Fact]:
+        """Return those that matter to a goal, or to any step but the one that brings them."""
+        facts = [*self.atoms]
+        named = [[it] for it in facts] + [[facts[at] for at in its] for its, *_ in self._limits]
+        heeded = {fact for its in self.goals for at in its or () for fact in named[at]}
+        for it, needs in self._needs.items():
+            heeded.update(fact for at in needs for fact in named[at] if fact not in it.adds)
+        return heeded
 
     def _span(self, values: Iterable[int]) -> Span:
         start = len(self._numbers)
