@@ -135,7 +135,7 @@ class Decisions:
             return None if frontier and frontier.worth > CURIOSITY else self._guess(())
         if found := self.curiosity.instead(spare=plan.wait - 1):
             return found
-        self._rethink_at = model.commands + len(plans.operators) // THRIFT
+        self._rethink_at = model.commands + len(plans.operators) ** 2 // THRIFT**2
         return Execution(Purpose.PLANNING, steps_of(plans, plan))
 
     def _guess(self, goals: Sequence[Fact]) -> Execution | None:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from math import log
 
 from review.planner.grounding import Operator
-from review.planner.tuning import BAD_LUCK, PATIENCE, THRIFT
+from review.planner.tuning import BAD_LUCK, PATIENCE
 from review.worldmodel.live import LiveModel
 
 SURE = 0.99
@@ -52,10 +52,8 @@ class Retry:
         return model.commands >= (self._soonest if has_learned else self._latest)
 
     def fail(self, operators: int) -> None:
-        self._version, self._soonest = (
-            self._model.version,
-            self._model.commands + operators // THRIFT // PATIENCE,
-        )
+        self._version = self._model.version
+        self._soonest = self._model.commands + operators // PATIENCE**2
         self._latest = self._soonest + self._pause
         self._pause += self._pause // 4
 
