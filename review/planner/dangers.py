@@ -16,10 +16,11 @@ from review.worldmodel.schemas import LIKELY, Schema, bound
 class Dangers:
     def __init__(self) -> None:
         self.next_check = inf
+        self.is_helpless = False  # against a harm that it foresees
 
     def escape(self, model: LiveModel, plans: Plans, now: float) -> Plan | None:
         """Return a plan, if it is time for one."""
-        self.next_check = inf
+        self.next_check, self.is_helpless = inf, False
         if not (doom := _doom(model, plans, now)):
             return None
         when, roots, stages = doom
@@ -29,6 +30,7 @@ class Dangers:
             return bool(it.command) and ends_a_root and stages.isdisjoint(it.adds)
 
         plan = plans.to_reach((), plans.where(averts))
+        self.is_helpless = not plan
         spare = when - now - PAUSE * (SAFETY * (plan.cost if plan else 0) + PATIENCE)
         if spare < 0 and plan:
             return plan
@@ -49,9 +51,10 @@ def ways_out(model: LiveModel, activity: Fact) -> Iterator[Fact]:
 def _doom(model: LiveModel, plans: Plans, now: float) -> tuple[float, set[Fact], set[Fact]] | None:
     """Run the timers on. Return when harm comes, and the present and later facts behind it."""
     timers = [it for it in plans.operators if not it.command and it.schema.delay]
-    timers = [it for it in timers if it.schema.rule.chance > LIKELY and not it.limits]
+    timers = [it for it in timers if it.schema.rule.chance > LIKELY]
     if not any(it.is_avoided for it in timers):
         return None
+    timers = [it for it in timers if all(map(plans.is_within, it.limits))]
     times = {
         it: (model.memory.changed.get(it, 0.0), {it}, set[Fact]())
         for it in plans.beliefs.where

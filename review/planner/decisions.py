@@ -1,6 +1,6 @@
 """Decides what to do next, in one order for every world.
 
-A danger comes first. Then a plan on the rules that it trusts, a step on the frontier, a plan on
+A danger comes first: an escape, or now and then an experiment that may show one. Then a plan on the rules that it trusts, a step on the frontier, a plan on
 guesses, an experiment, and at last any safe step.
 """
 
@@ -47,7 +47,7 @@ class Decisions:
     def begin(self, usage: Usage, random: Random) -> None:
         model, self._random = self._model, random
         self.setbacks, self._dangers = Setbacks(model), Dangers()
-        self._guessing, self._hard_search = Retry(model), Retry(model)
+        self._guessing, self._hard_search, self._seeking_cure = (Retry(model) for _ in range(3))
         self._rethink_at, self._news = inf, 0
         self._outlooks.begin(usage, self.setbacks)
         self.caution.begin()
@@ -77,6 +77,9 @@ class Decisions:
         plans = self._outlooks.plans()
         if plan := self._dangers.escape(model, plans, now):
             return Execution(Purpose.ESCAPING, steps_of(plans, plan))
+        if self._dangers.is_helpless and self._seeking_cure.is_due(after_learning=False):
+            self._seeking_cure.fail(len(plans.operators))
+            return self.curiosity.take(self.curiosity.best(Mood.CURIOUS))
         if self._aims.wants_to_win and model.scene.goals:
             return self._for_goals(plans) or self._afresh(plans) or self._last_resort(plans)
         return self._for_wants(plans) or self._last_resort(plans)

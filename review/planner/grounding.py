@@ -161,9 +161,9 @@ class Grounding:
             it.lands = self._chart.get(place, {}).get(command, UNKNOWN)
             if (place, command) in self._walls:
                 return False
-        new = [f"{kinds}{STAND_IN}{place}{n}" for n, kinds in enumerate(matcher.new_kinds)]
-        if new:
-            new[0] = self._name_for(matcher.new_kinds[0], it) or new[0]
+        new = list[str]()
+        for n, kinds in enumerate(matcher.new_kinds):
+            new.append(self._name_for(kinds, it, new) or f"{kinds}{STAND_IN}{place}{n}")
         effects = matcher.effects((*binding, *new) if new else binding)
         for kind, words in effects:
             if kind == "=":
@@ -196,11 +196,11 @@ class Grounding:
             it.place = None  # it needs nobody there
         return True
 
-    def _name_for(self, kinds: str, maker: Operator) -> str | None:
+    def _name_for(self, kinds: str, maker: Operator, taken: list[str]) -> str | None:
         """A goal may name what is not yet made, and a word of no kind is only drawn from those
         that there are, as a fare's destination is. Either is a name that it has had before."""
         names = self._awaited if kinds else (self._awaited | self._known) - {*(maker.place or ())}
-        return next((it for it in reversed(maker.schema.made) if it in names), None)
+        return next((it for it in maker.schema.made if it in names and it not in taken), None)
 
     def _reach(self, fact: Fact, place: Place | None) -> bool:
         """Count a fact as reachable, unless it is a number that has gone far enough."""

@@ -161,6 +161,12 @@ class Plans:
         places = self.beliefs.where.get(fact, True) and self.grounding.where[fact]
         return not places or place in places
 
+    def is_within(self, limit: Limit) -> bool:
+        """Say whether it is believed to hold now."""
+        pattern, least, most, place = limit
+        count = sum(it in self.beliefs.where for it in self.grounding.matching(pattern, place))
+        return least <= count <= most
+
     def _goal(self, conditions: Sequence[int], targets: Array | None) -> Goal:
         marked = self.allowed if targets is None else targets
         return Goal(np.array(conditions, np.int32), marked, targets is not None, self.allowed)

@@ -1,33 +1,36 @@
 """The one guard against loops: a step that keeps coming to nothing is set aside, ever longer."""
 
 from collections.abc import Hashable
-from math import log
 
 from review.planner.grounding import Operator
 from review.planner.tuning import BAD_LUCK, PATIENCE
 from review.worldmodel.live import LiveModel
+from review.worldmodel.theory import SURE
 
-SURE = 0.99
+LEAST_DOUBT = 0.01
+SLOWLY, LEAST_LUCK = 0.3, 1e-14
 
 
 class Setbacks:
     def __init__(self, model: LiveModel) -> None:
         self._model = model
         self.version = 0
-        self._misses: dict[Hashable, int] = {}  # in a row
+        self._runs: dict[Hashable, tuple[float, int]] = {}  # its chance as they began, and misses
         self._until: dict[Hashable, int] = {}
 
     def note(self, operator: Operator, came_true: bool) -> None:
+        key, schema = _key(operator), operator.schema
+        chance, misses = self._runs.pop(key, (1 if schema.is_guess else schema.rule.chance, 0))
         if came_true:
-            self._misses.pop(_key(operator), None)
             return
-        key = _key(operator)
-        misses = self._misses[key] = self._misses.get(key, 0) + 1
-        chance = 1 if operator.schema.is_guess else operator.schema.rule.chance
-        excess = misses - log(BAD_LUCK) / log(1 - min(chance, SURE))
-        if excess >= 0:
+        self._runs[key] = chance, misses + 1
+        # In many tries at what is left to chance, some long run is to be expected.
+        occasions = max(schema.rule.support * chance, 1) if chance < SURE else 1
+        if (luck := occasions * max(1 - chance, LEAST_DOUBT) ** (misses + 1)) < BAD_LUCK:
             self.version += 1
-            self._until[key] = self._model.commands + int(4 ** min(excess + 1.5, 8))
+            # It grows more slowly than luck dwindles, or a fair coin would be put off for ever.
+            pause = PATIENCE * (BAD_LUCK / max(luck, LEAST_LUCK)) ** SLOWLY
+            self._until[key] = self._model.commands + int(pause)
 
     def is_barred(self, operator: Operator) -> bool:
         return _key(operator) in self._until

@@ -95,9 +95,9 @@ def _best(
 ) -> Condition | None:
     all_hits, all_size = (rows & positives).bit_count(), rows.bit_count()
     hits, size = conditions.count(rows & positives), conditions.count(rows)
-    # It must at least double the odds, or it is more likely to stand in for something unseen.
-    at = np.flatnonzero((hits > 0) & (size < all_size))
-    at = at[hits[at] * (all_size - all_hits) >= 2 * all_hits * (size - hits)[at]]
+    # It must be needed, or double the odds, or it is more likely to stand in for something unseen.
+    doubles = hits * (all_size - all_hits) >= 2 * all_hits * (size - hits)
+    at = np.flatnonzero((hits > 0) & (size < all_size) & (doubles | (hits == all_hits)))
     hits, size = hits[at], size[at]
     saved = bits(all_hits, all_size) - each_bits(hits, size)
     saved -= each_bits(all_hits - hits, all_size - size)

@@ -59,7 +59,8 @@ class LiveModel(WorldModel):
         self._walls = Walls()
 
     def schemas(self) -> list[Schema]:
-        is_stale = self.theory.refresh(self._verbs) | self.duratives.refresh(self._setting)
+        is_stale = self.theory.refresh(self._verbs, self.commands)
+        is_stale |= self.duratives.refresh(self._setting)
         if self.commands >= self._time_at:
             self._time_at = min(self.commands * TIMING_GROWTH, self.commands + MOST_UNTIMED)
             waits = (it for it in self._waits.examples() if it[0][0] != "activity")

@@ -8,6 +8,7 @@ from mudserver.rules.rule import Rule
 from review.worldmodel.activities import activity_rules
 from review.worldmodel.background import Background
 from review.worldmodel.experience import Example, Experience, kinds_of
+from review.worldmodel.outcomes import FEW, MOSTLY
 from review.worldmodel.places import PlaceFinder
 from review.worldmodel.remote import Remote
 from review.worldmodel.rulebook import Rulebook
@@ -76,12 +77,18 @@ class WorldModel:
         ]
 
     def _verb(self, verb: Verb, examples: list[Example]) -> Verb:
-        """Where what is in view leaves failures unexplained, try what is remembered too."""
-        if verb.errors <= PUZZLING * verb.successes + 2 or not self.scene.place_shapes:
+        """Where what is in view leaves much unexplained, try what is remembered too."""
+        is_puzzling = verb.errors > PUZZLING * verb.successes + 2
+        is_chancy = verb.setting.is_eager and verb.entropy > PUZZLING
+        if not ((is_puzzling or is_chancy) and self.scene.place_shapes):
             return verb
         examples = [it for it in examples if it.index >= self.remote.since] or examples
         other = Verb(verb.on, examples, verb.setting, verb.actor, remembering=True)
-        return other if 2 * other.errors * verb.successes < verb.errors * other.successes else verb
+        if is_puzzling:
+            is_better = 2 * other.errors * verb.successes < verb.errors * other.successes
+        else:
+            is_better = other.successes > FEW and other.entropy < MOSTLY * verb.entropy
+        return other if is_better else verb
 
     def _start(self, place_shapes: tuple[Shape, ...]) -> None:
         self.scene = Scene(place_shapes)

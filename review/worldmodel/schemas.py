@@ -28,7 +28,9 @@ class Schema:
     far: Sequence[Words] = ()  # conditions that need not be in view
     words: Sequence[Sequence[str]] = field(default=(), repr=False)  # that each argument has been
     walks: bool = False  # the map says where it leads
-    made: Sequence[str] = field(default=(), repr=False)  # names that its new things have had
+    made: Sequence[str] = field(
+        default=(), repr=False
+    )  # its new things' names, the commonest first
     is_probe: bool = False  # it begins a durative action, and says nothing of how that ends
     is_guess: bool = False
     is_long_shot: bool = False  # a guess that is worth trying only to meet a goal

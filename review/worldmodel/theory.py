@@ -1,15 +1,16 @@
 """The rules as they stand in mid-play. A verb is learned again when it has surprised."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact, Facts
 from mudserver.rules.matching import Binding
 from mudserver.rules.rule import Rule, Words, is_variable, is_whole_thing
 from review.worldmodel.experience import Example
-from review.worldmodel.scene import USED_UP, Transition
+from review.worldmodel.scene import USED_UP, Scene, Transition
 from review.worldmodel.schemas import Schema, bound, of_operator
 from review.worldmodel.steps import Shape, shape_of, without_player
 from review.worldmodel.verbs import Verb
@@ -18,6 +19,7 @@ from review.worldmodel.writing import substituted
 SURE = 0.95
 FREE_LESSONS, SLOWING = 16, 1.4  # of a verb, after which each takes more surprises than the last
 GROWTH = 2  # of its attempts, at which it is learned again anyway
+AGEING = 1.1  # of all the commands given, at which one surprise is enough again
 MOST_WORDS = 32  # that an argument is known to have been
 
 Expectation = list[tuple[Schema, Binding]]
@@ -29,12 +31,13 @@ class _Lessons:
     taken: int = 0
     surprises: int = 0  # since the last
     attempts: int = 0
-    learned_at: int = 0
+    learned_at: int = 0  # attempts
+    age: int = 0  # in commands of any verb, at the last
 
-    @property
-    def is_due(self) -> bool:
+    def is_due(self, age: int) -> bool:
         has_grown = self.schemas and self.attempts > GROWTH * self.learned_at
-        return bool(has_grown) or self.surprises >= SLOWING ** max(self.taken - FREE_LESSONS, 0)
+        enough = 1 if age > AGEING * self.age else SLOWING ** max(self.taken - FREE_LESSONS, 0)
+        return bool(has_grown) or self.surprises >= enough
 
 
 class Theory:
@@ -68,13 +71,13 @@ class Theory:
     def doubt(self, command: Fact, times: int = 1) -> None:
         self.lessons[shape_of(command)].surprises += times
 
-    def refresh(self, learn: Callable[[Shape], list[Verb]]) -> bool:
+    def refresh(self, learn: Callable[[Shape], list[Verb]], age: int) -> bool:
         """Learn again the verbs that are due. Say whether any rule has changed."""
         has_changed = False
         for shape, lessons in self.lessons.items():
-            if lessons.is_due:
+            if lessons.is_due(age):
                 lessons.taken += lessons.surprises > 0
-                lessons.surprises, lessons.learned_at = 0, lessons.attempts
+                lessons.surprises, lessons.learned_at, lessons.age = 0, lessons.attempts, age
                 lessons.schemas = [it for verb in learn(shape) for it in _schemas(verb)]
                 has_changed = True
         return has_changed
@@ -84,7 +87,7 @@ def _schemas(verb: Verb) -> Iterator[Schema]:
     setting, examples = verb.setting, verb.table.examples
     worked = [it.args for row, it in enumerate(examples) if verb.trials.successes >> row & 1]
     words = [[*dict.fromkeys(its)][-MOST_WORDS:] for its in zip(*worked, strict=True)]
-    made = [*dict.fromkeys(word for it in examples for word in it.fresh)][-MOST_WORDS:]
+    made = cache(lambda: _made(examples))
     places = {name for name, *_ in setting.scene.place_shapes}
     walks = verb.shape in setting.scene.atlas.relations()
     for operator in verb.operators:
@@ -97,10 +100,21 @@ def _schemas(verb: Verb) -> Iterator[Schema]:
                 rule = replace(rule, then=tuple(it for it in rule.then if it[1] not in places))
                 if not (schema.proved or rule.then):
                     continue
-            far = [it for it in (*rule.when, *rule.unless) if _is_far(it, rule.on, places)]
-            yield replace(
-                schema, rule=rule, far=far * verb.remembering, words=words, walks=walks, made=made
+            far = [it for it in (*rule.when, *rule.unless) if _is_far(it, rule.on, setting.scene)]
+            schema = replace(
+                schema, rule=rule, far=far * verb.remembering, words=words, walks=walks
             )
+            yield replace(schema, made=made()) if schema.new else schema
+
+
+def _made(examples: Sequence[Example]) -> list[str]:
+    """Return the words that have come into view with a command, the commonest first."""
+    counts = Counter[str]()
+    for it in examples[::-1]:
+        if came := [word for kind, (_, args) in it.effects if kind == "+" for word in args]:
+            before = {word for _, args in it.facts for word in args}
+            counts.update(word for word in dict.fromkeys(came) if word not in before)
+    return [word for word, _ in counts.most_common(MOST_WORDS)]
 
 
 def _of_any_thing(rule: Rule, examples: Sequence[Example]) -> Rule:
@@ -114,8 +128,9 @@ def _of_any_thing(rule: Rule, examples: Sequence[Example]) -> Rule:
     return rule
 
 
-def _is_far(condition: Words, command: Words, places: set[str]) -> bool:
-    return condition[0] not in places and {SELF, *command[2:]}.isdisjoint(condition[1:])
+def _is_far(condition: Words, command: Words, scene: Scene) -> bool:
+    name, words = condition[0], condition[1:]
+    return not scene.is_place((name, words)) and {SELF, *command[2:]}.isdisjoint(words)
 
 
 def _is_foreseen(change: Transition, expected: Expectation) -> bool:

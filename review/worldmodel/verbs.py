@@ -16,7 +16,7 @@ from review.worldmodel.guesses import guessed, rivals, unfenced
 from review.worldmodel.operators import Operator, Outcome
 from review.worldmodel.outcomes import MOSTLY, SURE, Draft, drafts
 from review.worldmodel.preconditions import Bounds, Preconditions, Trials
-from review.worldmodel.rows import Rows, evidence, members, rows_where, share, union
+from review.worldmodel.rows import Rows, bits, evidence, members, rows_where, share, union
 from review.worldmodel.scene import USED_UP
 from review.worldmodel.setting import Setting
 from review.worldmodel.steps import UNSPEAKABLE, Shape, shape_of, without_player
@@ -101,6 +101,13 @@ class Verb:
         """How many failures met its conditions."""
         met = union(self.tried(it.bounds.cautious) for it in self.operators)
         return (met & self.trials.failures).bit_count()
+
+    @property
+    def entropy(self) -> float:
+        """The bits that its outcomes leave to chance, for each success."""
+        found = (it.draft for operator in self.operators for it in operator.outcomes)
+        total = sum(bits(it.hits.bit_count(), it.met.bit_count()) for it in found)
+        return total / (self.successes or 1)
 
     def refusals(self) -> list[Outcome]:
         """Return the events that come in place of any effect, each with its conditions."""
