@@ -71,6 +71,9 @@ class Execution:
                 return None
             facts = model.memory.recalled() if schema.far else model.scene.facts
             for arguments in _meant(operator.arguments, facts):
+                pairs = zip(operator.arguments, arguments, strict=True)
+                if not all(a == b or self._would_serve(a, b, facts) for a, b in pairs):
+                    continue
                 if schema.matches(facts, arguments) or (schema.far and not schema.proved):
                     for cause in self._causes(step):
                         setbacks.note(cause.operator, came_true=True)
@@ -81,6 +84,20 @@ class Execution:
             verb, args = self.experiment
             return next(((verb, it) for it in _meant(args, model.scene.facts)), None)
         return None
+
+    def _would_serve(self, stand_in: str, thing: str, facts: Facts) -> bool:
+        """Say whether a thing is as the later steps need it, in all that they do not change."""
+        operators = [it.operator for it in self.steps]
+        keeping = [it for it in operators if stand_in not in it.used_up]
+        changed = {fact for it in keeping for fact in (*it.adds, *it.deletes)}
+        needed = {fact: True for it in operators for fact in it.needs}
+        needed |= {fact: False for it in operators for fact, _, most, _ in it.limits if not most}
+        return all(
+            ((name, (thing, *args[1:])) in facts.held) == holds
+            for (name, args), holds in needed.items()
+            if args[:1] == (stand_in,) and STAND_IN not in "".join(args[1:])
+            if (name, args) not in changed
+        )
 
     def _must_recover(self, model: LiveModel, now: float) -> bool:
         """It does that before it sets out, since a foe may not wait."""

@@ -94,6 +94,8 @@ class Frontier:
                 yield Appraisal(FAMILIAR * schema.rule.chance, price, sort)
             elif schema.walks:
                 yield Appraisal(new_place * (it.lands is UNKNOWN))
+            elif schema.is_guess:
+                yield Appraisal()
             else:
                 yield self._first_use(it, command, plans, kinds_of)
 
@@ -106,7 +108,7 @@ class Frontier:
         if finds > LEAST_FINDING and not (is_done or it.schema.new):
             return Appraisal(finds)
         sort = verb, *(next(iter(kinds_of(word)), "") for word in it.arguments)
-        if plans.goals or it.schema.is_guess or sort in model.records.sorts:
+        if plans.goals or sort in model.records.sorts:
             return Appraisal()
         return Appraisal(FAMILIAR * SIDE_EFFECT, 0, sort)
 

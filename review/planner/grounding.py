@@ -18,7 +18,7 @@ from review.planner.tuning import FEW_VALUES, MOST_OPERATORS, MOST_VALUES
 from review.worldmodel.beliefs import STAND_IN, Beliefs, Regrowth
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place
-from review.worldmodel.portability import CAME, FIXED, STAYED, is_fixed
+from review.worldmodel.portability import CAME, STAYED, is_fixed
 from review.worldmodel.precursors import RECOVERED
 from review.worldmodel.schemas import Schema
 from review.worldmodel.steps import without_player
@@ -143,16 +143,17 @@ class Grounding:
         return places != []
 
     def _sensing(self, needs: list[Fact], places: list[Place] | None) -> list[Place] | None:
-        """What is said of a thing comes along with it, unless such facts never have."""
-        where, along = self.where, None
         for fact in needs:
-            if (its := where[fact]) and its != places:
-                along = along or {word for it in needs if not where[it] for word in it[1]}
-                is_brought = fact[1] and fact[1][0] in along
-                habit = self._habit(fact) if is_brought else FIXED
-                if is_fixed(habit) or (habit == STAYED and not _is_held(fact, needs)):
-                    places = its if places is None else [it for it in places if it in its]
+            if (its := self.where[fact]) and its != places and not self._comes_along(fact, needs):
+                places = its if places is None else [it for it in places if it in its]
         return places
+
+    def _comes_along(self, fact: Fact, needs: list[Fact]) -> bool:
+        """What is said of a thing comes with it, unless such facts never have."""
+        if not (fact[1] and any(fact[1][0] in it[1] and not self.where[it] for it in needs)):
+            return False
+        habit = self._habit(fact)
+        return not (is_fixed(habit) or (habit == STAYED and not _is_held(fact, needs)))
 
     def _complete(self, it: Operator, matcher: Matcher, binding: Binding) -> bool:
         """Fill in its effects and limits, and say whether it is worth having."""
@@ -182,10 +183,11 @@ class Grounding:
                 return False
         if matcher.bounds:
             patterns = zip(matcher.limits(binding), matcher.bounds, strict=True)
-            it.limits = [
-                (pattern, least, most, None if is_far else place or self._here)
-                for pattern, (least, most, is_far) in patterns
-            ]
+            for pattern, (least, most, is_far) in patterns:
+                is_anywhere = is_far or self._comes_along(pattern, it.needs)
+                it.limits.append(
+                    (pattern, least, most, None if is_anywhere else place or self._here)
+                )
         it.clears = matcher.clears(binding)
         if "A" in self._aims.kinds and schema.verb:
             effects.append(("A", (schema.verb, SELF, *it.arguments)))
