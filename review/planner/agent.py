@@ -47,17 +47,20 @@ class Agent:
         self._put_off = None
         if not change:  # the world has not answered
             return
+        gains = decisions.caution.gains
         if did_harm := decisions.caution.note(command, change, model.is_experiment):
             model.theory.doubt(command)
         if model.is_experiment and model.worked:
             decisions.curiosity.experiments.appraiser.note_success(command, did_harm)
         if execution and execution.current:
             self._judge(execution.current.operator, command, change)
+        if decisions.caution.gains > gains and (encore := decisions.curiosity.encore(command)):
+            self._put_off, self.execution = self.execution, encore
 
     def _judge(self, operator: Operator, command: Fact, change: Transition) -> None:
         schema = operator.schema
         came_true = self.model.worked and self._came_true(operator, change)
-        if not (came_true and (schema.delay or schema.far)):  # which only a later step will show
+        if not (came_true and schema.is_unseen):
             self._decisions.setbacks.note(operator, came_true)
         is_chancy = schema.rule.chance < SURE and schema.rule.support > FEW
         if schema.is_guess or not (came_true or is_chancy):
@@ -116,7 +119,7 @@ class Agent:
         schema, scene = operator.schema, self.model.scene
         if schema.walks:
             return scene.place != operator.place
-        if schema.seconds or schema.delay or (schema.far and not schema.proved):
+        if schema.seconds or schema.is_unseen:
             return True
         came = {(kind, name) for kind, (name, _) in change.effects}
         events = (effect[:2] for effect in schema.rule.then if effect[0] == "E")

@@ -4,14 +4,17 @@ from math import inf
 from random import Random
 from typing import NamedTuple
 
+from mudserver.rules.facts import Fact
 from review.planner.caution import Caution
 from review.planner.execution import Execution, Purpose, steps_of
 from review.planner.experiments import Experiment, Experiments
 from review.planner.frontier import Frontier, Venture
 from review.planner.outlook import Mood, Outlooks
+from review.planner.setbacks import Retry
 from review.planner.tuning import CURIOSITY, HORIZON, IDLE_CURIOSITY, YOUTH
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
+from review.worldmodel.steps import without_player
 
 
 class Prospect(NamedTuple):
@@ -33,6 +36,7 @@ class Curiosity:
         self._found: tuple[object, Venture | None] = None, None  # and from which state
         self.has_plan = False  # for what it wants
         self._worth = inf  # of the experiment that it is on its way to
+        self._encores = Retry(model)
         self._look_at = 0  # when it will next ask what there is to explore, while it has a plan
 
     def begin(self, usage: Usage, random: Random) -> None:
@@ -60,6 +64,16 @@ class Curiosity:
             return None
         self.experiments.take(here, self.has_plan)
         return self._prospect(here).execution
+
+    def encore(self, command: Fact) -> Execution | None:
+        """Now and then, give again a command that has just paid, though no rule says it will."""
+        is_apt = self._model.scene.facts.mentions.keys() >= {*without_player(command)}
+        if not (is_apt and self._encores.is_due(after_learning=False)) or self._model.expect(
+            command
+        ):
+            return None
+        self._encores.fail(0)
+        return Execution(Purpose.TRYING, [], command)
 
     def instead(self, spare: float) -> Execution | None:
         """Return what is worth putting off a plan for, or what fits its `spare` commands."""

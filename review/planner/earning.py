@@ -18,7 +18,7 @@ def lightened(plans: Plans, plan: Plan, most: int, most_risk: float) -> Plan | N
 
 def _chained(plans: Plans, plan: Plan, most: int, most_risk: float) -> Plan | None:
     wanted = plans.task.operators["is_wanted"].copy()
-    while plan.reward < most and plan.cost < HORIZON:
+    while plan.reward < (most if plan.cost < HORIZON else most // 2):
         effort = 0 if plan.reward else LITTLE_EFFORT
         if not (longer := plans.extended(plan, wanted, may_reorder=True, effort=effort)):
             break

@@ -59,7 +59,7 @@ class Execution:
                 return WAIT
             step = self.steps[0]
             operator, schema = step.operator, step.operator.schema
-            if (schema.delay or schema.far) and step not in self._unseen:
+            if schema.is_unseen and step not in self._unseen:
                 self._unseen.append(step)
             if not schema.verb:
                 is_last = len(self.steps) == 1 and not self.experiment
@@ -74,7 +74,7 @@ class Execution:
                 pairs = zip(operator.arguments, arguments, strict=True)
                 if not all(a == b or self._would_serve(a, b, facts) for a, b in pairs):
                     continue
-                if schema.matches(facts, arguments) or (schema.far and not schema.proved):
+                if schema.matches(facts, arguments) or schema.is_remote:
                     for cause in self._causes(step):
                         setbacks.note(cause.operator, came_true=True)
                     self.current = self.steps.popleft()

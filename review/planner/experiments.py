@@ -15,7 +15,7 @@ from review.planner.attempts import Appraiser, Attempt, Pool
 from review.planner.caution import Caution
 from review.planner.plans import Plans
 from review.planner.situations import Situation, Situations, suited, view_of
-from review.planner.tuning import CURIOSITY, PATIENCE
+from review.planner.tuning import CURIOSITY, HORIZON, PATIENCE
 from review.planner.usage import Usage
 from review.worldmodel.durative import DOUBT
 from review.worldmodel.features import View
@@ -74,7 +74,7 @@ class Experiments:
         unworked = [it for it in self._usage.forms if not trials[it].successes]
         drawn = self._situations.drawn(plans, self._caution.harms, random)
         for it in (*drawn, *suited(plans, unworked, model.records.codebook, random)):
-            if it.plan.risk >= DOUBT:
+            if it.plan.risk >= DOUBT or max(it.plan.ready, default=0) > HORIZON / 2:
                 continue
             view = view_of(it, plans, model)
             handled = tuple(w for at in it.plan.numbers for w in plans.operators[at].arguments)

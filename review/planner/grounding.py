@@ -179,7 +179,7 @@ class Grounding:
             # One atom stands for a fact in all its places, so it would seem to hold here already.
             if not schema.verb and place and place not in (self._held.get(fact) or [place]):
                 return False
-            if not self._reach(fact, None if schema.far else it.lands or place):
+            if not self._reach(fact, None if schema.is_remote else it.lands or place):
                 return False
         if matcher.bounds:
             patterns = zip(matcher.limits(binding), matcher.bounds, strict=True)

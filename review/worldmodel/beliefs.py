@@ -62,7 +62,7 @@ class Beliefs:
                 (name, tuple(stand_in if it == THING else it for it in args))
                 for name, args in sample
             ]
-            is_due = stock.short or stock.when_carried
+            is_due = stock.short or stock.when_carried.is_proved
             is_due = is_due and not (stock.is_held_up or (needs_absence and place == self.here))
             for fact in facts if is_due else ():
                 if fact not in self.where:

@@ -14,6 +14,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments
 from mudserver.rules.numbers import number
 from review.worldmodel.rows import Rows, union
+from review.worldmodel.steps import shape_of
 from review.worldmodel.table import EVENT, Literal, Table, Term
 
 MOST_COUNTED = 64
@@ -103,7 +104,7 @@ class Conditions:
 
 def _facts(table: Table) -> Iterator[tuple[Condition, Rows]]:
     for literal, matches in table.matches.items():
-        if not (rows := table.holding(literal)):
+        if not (rows := table.holding(literal)) or _may_be_the_players_place(table, literal):
             continue
         yield Condition("when", literal), rows
         if literal.name.startswith(EVENT):
@@ -116,6 +117,16 @@ def _facts(table: Table) -> Iterator[tuple[Condition, Rows]]:
                 for count, reached in enumerate(_at_least(matches)[1:], 2):
                     yield Condition("at least", literal, count), reached
                     yield Condition("fewer than", literal, count), defined & ~reached
+
+
+def _may_be_the_players_place(table: Table, literal: Literal) -> bool:
+    """`location ?any Hall` is a misleading way to say where the player is."""
+    return None in literal.slots and any(
+        shape_of((literal.name, args)) in table.place_shapes
+        and literal.slots[args.index(SELF)] is None
+        for args, _ in table.matches[literal]
+        if SELF in args
+    )
 
 
 def _at_least(matches: Sequence[tuple[Arguments, Rows]]) -> list[Rows]:

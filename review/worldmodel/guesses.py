@@ -96,7 +96,8 @@ def _at_hand(conditions: Conditions, hits: Rows) -> list[Condition]:
     return [
         it
         for it in conditions.common_to(hits)
-        if max(it.literal.terms, default=-1) < table.near and None not in it.literal.slots
+        if min(it.literal.terms, default=-1) < table.arity or max(it.literal.terms) < table.near
+        if None not in it.literal.slots
         if it.form in ("when", "unless") and table.places.isdisjoint(it.literal.constants)
         if it.literal.terms or _is_state(conditions, it.literal)
     ]

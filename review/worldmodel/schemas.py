@@ -26,6 +26,7 @@ class Schema:
     proved: Rule | None = None  # of the schema that says when the command works at all
     seconds: float = 0.0  # that a durative action takes
     far: Sequence[Words] = ()  # conditions that need not be in view
+    is_remote: bool = False  # its effects are out of sight
     words: Sequence[Sequence[str]] = field(default=(), repr=False)  # that each argument has been
     walks: bool = False  # the map says where it leads
     made: Sequence[str] = field(
@@ -43,6 +44,11 @@ class Schema:
     @property
     def is_durative(self) -> bool:
         return bool(self.seconds) or self.is_probe
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether only a later step will show that it has come true."""
+        return bool(self.delay) or self.is_remote
 
     @cached_property
     def text(self) -> str:
@@ -124,7 +130,9 @@ def after_command(rule: Rule, mains: Sequence[Schema], is_far: bool = False) -> 
     for main in mains:
         if main.proved and (main.rule.on[1], len(main.rule.on)) == (rule.on[1], len(rule.on)):
             words = {a: b for a, b in zip(main.rule.on, rule.on, strict=True) if a[0] == "?"}
-            yield Schema(bound(joined(substituted(main.rule, words), rule)), far=far)
+            yield Schema(
+                bound(joined(substituted(main.rule, words), rule)), far=far, is_remote=is_far
+            )
 
 
 def apart(rule: Rule) -> Rule:

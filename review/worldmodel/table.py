@@ -69,7 +69,8 @@ class Table(Columns):
         super().__init__(examples, {word for place in scene.atlas.places for word in place})
         self.focus, self.arity = focus, len(self.arguments)
         self.terms = [*map(Term, self.arguments)]
-        self.terms += self._place_terms(scene)
+        self.place_shapes = scene.place_shapes
+        self.terms += self._place_terms()
         self.near = len(self.terms)  # the arguments and the place come before this
         self._find_terms(depth)
         self.matches = self._read(range(len(self.terms)), self.constants)
@@ -94,8 +95,8 @@ class Table(Columns):
         """Return the rows in which some fact matches."""
         return union(rows for _, rows in self.matches.get(literal, ()))
 
-    def _place_terms(self, scene: Scene) -> Iterable[Term]:
-        for shape in scene.place_shapes[:1]:
+    def _place_terms(self) -> Iterable[Term]:
+        for shape in self.place_shapes[:1]:
             name, arity, player = shape
             literal = Literal(name, tuple(SELF if at == player else None for at in range(arity)))
             matches = [(it[1], rows) for it, rows in self.held.items() if shape_of(it) == shape]

@@ -112,6 +112,7 @@ class _Cue:
         came &= current
         if not came & self.seen and not any(it.makes or it.name == USED_UP for it in then):
             return  # a state that was never seen to change may have passed through others
+        timed = 0
         for case in self._cases(came, current, then):
             met = self.conditions.meeting(case, current)
             if (met & came).bit_count() < LEAST_TIMES:
@@ -119,12 +120,15 @@ class _Cue:
             delay = self._fit(met & (came | ~self.ended))
             hits, judged = self._record(came, met, delay)
             if self._is_credible(delay, case, hits) and self._is_usual(hits, judged):
+                timed |= met
                 rules = [*self._rules(Draft(case, (), judged, hits), delay)]
                 endings = {table.examples[row].ending for row in members(hits)}
                 change = Change(changed.index, changed.t, rules[0], True) if changed else None
                 yield Timer(
                     self.cue, rules, delay.bits, endings, frozenset(it[:2] for it in then), change
                 )
+        if timed:  # the same change may come in other cases, after other delays
+            yield from self._timers_of(came & ~timed, then)
 
     def _cases(self, came: Rows, rows: Rows, then: tuple[Template, ...]) -> Iterator[Conjunction]:
         """Yield the conditions under which the cue does set it going."""
