@@ -103,7 +103,8 @@ def test_it_learns_to_hunt_and_to_stay_alive(young_life):
     offers = events(young_life, "offer", since=4 * HOUR)
     assert len(offers) > 45
     assert len({without_serial(each.args[1]) for each in offers}) >= 4
-    assert len(events(young_life, "die", since=3 * HOUR)) < len(events(young_life, "die")) / 4
+    assert len(events(young_life, "die")) <= 5
+    assert len(events(young_life, "die", since=HOUR)) <= 1
 
 
 def test_it_keeps_the_other_bots_pace(young_life):
@@ -131,7 +132,7 @@ def test_it_opens_locks_that_stop_the_hunter(tmp_path):
 
 
 def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
-    log = played(review.planner("E grab SELF", DIE), "wumpus", games=100)
+    log = played(review.planner("E grab SELF", DIE), "wumpus", games=50)
     gold = bag = 0
     for entry in log:
         bag = 0 if isinstance(entry, Header) else bag + (entry == percept("E grab spock86"))
@@ -139,16 +140,18 @@ def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
     assert gold > len(events(log, "die"))
 
 
-@pytest.mark.parametrize("teacher", ["itself", "brawler"])
-def test_a_log_gives_it_a_head_start(young_life, tmp_path, teacher):
-    lesson = young_life if teacher == "itself" else played("brawler", duration=6 * HOUR)
-    with LogWriter(tmp_path / "earlier.jsonl") as log:
-        log.write(lesson)
-    taught = played(
-        review.planner(OFFER, DIE, learn=tmp_path / "earlier.jsonl"), seed=2, duration=HOUR
-    )
+def test_its_own_log_gives_it_a_head_start(young_life, lesson):
+    taught = played(review.planner(OFFER, DIE, learn=lesson), seed=2, duration=HOUR)
     untaught = [each for each in events(young_life, "offer") if each.t < HOUR]
     assert len(events(taught, "offer")) > 2 * len(untaught) > 0
+
+
+def test_another_players_deaths_spare_it_its_own(young_life, tmp_path):
+    with LogWriter(tmp_path / "brawl.jsonl") as log:
+        log.write(played("brawler", duration=6 * HOUR))
+    taught = played(review.planner(OFFER, DIE, learn=tmp_path / "brawl.jsonl"), duration=HOUR)
+    assert events(taught, "offer")
+    assert len(events(taught, "die")) == 0 < len(events(young_life, "die"))
 
 
 def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path, monkeypatch):

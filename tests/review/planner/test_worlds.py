@@ -1,6 +1,7 @@
 """Other people's worlds, and small ones with a mechanic that the dungeon lacks."""
 
 from collections import Counter
+from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from benchmarks.play import WORLDS
 from mudserver.percepts import Header, Percept, encode
 from wanderer import simulate
 
+TWISTS = Path(__file__).with_name("worlds")
 DOMAIN = """(define (domain ferry) (:requirements :strips :typing) (:types car port)
 (:predicates (moored ?p - port) (at ?c - car ?p - port) (aboard ?c - car) (empty))
 (:action sail :parameters (?a ?b - port) :precondition (moored ?a)
@@ -59,7 +61,7 @@ def test_told_only_to_win_it_drives_gymnasiums_taxi_by_the_shortest_way(seed):
 @pytest.mark.parametrize("world", ["taxi", "taxi-by-landmark", "taxi-on-ice"])
 def test_it_takes_each_fare_where_it_is_bound(world, seed):
     # Without ice, a fare takes 4.7 commands at best: 214 of them.
-    assert late_events(world, "board", "alight", seed=seed)["prize"] >= 110
+    assert late_events(world, "board", "alight", seed=seed)["prize"] >= 125
 
 
 def test_it_cures_a_danger_that_it_cannot_run_from():
@@ -85,6 +87,29 @@ def test_it_learns_a_mechanic_within_the_hour(world):
     assert mechanics.rate(ours, 1, 1.25, "hurt") == 0
 
 
+@pytest.mark.parametrize(
+    ("world", "hours", "best"),
+    [
+        ("thirst", 1, 610),
+        ("post", 0.5, 240),
+        ("mushrooms", 0.5, 300),
+        ("tea", 1, 144),
+        ("fishing", 1, 200),
+        ("rations", 1, 960),
+        ("lamp", 1, 720),
+        ("keys-in-view", 0.5, 240),
+        ("rummage", 3, 240),
+        ("levers", 5, 160),
+    ],
+)
+def test_it_masters_a_world_with_a_twist(world, hours, best):
+    planner, path = review.planner(mechanics.WANT, mechanics.AVOID), TWISTS / f"{world}.toml"
+    batches = simulate(path, seed=1, policy=planner, duration=(hours + 0.5) * 3600)
+    log = [entry for batch in batches for entry in batch]
+    assert mechanics.rate(log, hours, hours + 0.5) >= 0.7 * best
+    assert mechanics.rate(log, hours, hours + 0.5, "hurt") == 0
+
+
 def test_a_masters_log_teaches_it_a_chain_of_crafts(tmp_path):
     masters = smithy.play(smithy.Master, 4, 0.6, *smithy.ALL_IN_VIEW)[1:]
     lines = iter(" ".join((it.name, *it.args[1:])) for it in masters if it.kind == "A")
@@ -96,7 +121,7 @@ def test_a_masters_log_teaches_it_a_chain_of_crafts(tmp_path):
 
 def test_a_game_that_is_cut_short_is_not_put_down_to_its_last_command():
     planner = review.planner(mechanics.WANT)
-    batches = simulate(mechanics.world_path("recipe"), seed=1, policy=planner, moves=60, games=12)
+    batches = simulate(mechanics.world_path("lever"), seed=1, policy=planner, moves=60, games=12)
     log = [entry for batch in batches for entry in batch]
     last = log[max(at for at, it in enumerate(log) if isinstance(it, Header)) + 1 :]
     assert sum(it.name == "prize" for it in last) >= 3  # of 5
