@@ -62,7 +62,8 @@ class Beliefs:
                 (name, tuple(stand_in if it == THING else it for it in args))
                 for name, args in sample
             ]
-            is_due = stock.short or stock.when_carried.is_proved
+            is_one_of_many = stock.when_carried.is_proved or (stock.when_carried and stock.most > 1)
+            is_due = stock.short or is_one_of_many
             is_due = is_due and not (stock.is_held_up or (needs_absence and place == self.here))
             for fact in facts if is_due else ():
                 if fact not in self.where:

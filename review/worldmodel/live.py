@@ -24,7 +24,7 @@ from review.worldmodel.timers import Timer, timers
 from review.worldmodel.verbs import Verb
 from review.worldmodel.walls import Walls
 
-FIRST_TIMING, TIMING_GROWTH, MOST_UNTIMED = 100, 1.6, 20_000  # commands between looks for timers
+FIRST_TIMING, TIMING_GROWTH, MOST_UNTIMED = 100, 0.2, 20_000  # commands between looks for timers
 ROUTINE = 200  # successes of a verb, after which only its experiments are described
 
 
@@ -62,7 +62,8 @@ class LiveModel(WorldModel):
         is_stale = self.theory.refresh(self._verbs, self.commands)
         is_stale |= self.duratives.refresh(self._setting)
         if self.commands >= self._time_at:
-            self._time_at = min(self.commands * TIMING_GROWTH, self.commands + MOST_UNTIMED)
+            growth = TIMING_GROWTH + self.commands / MOST_UNTIMED  # as each look costs more
+            self._time_at = self.commands + min(self.commands * growth, MOST_UNTIMED)
             waits = (it for it in self._waits.examples() if it[0][0] != "activity")
             self._timers, is_stale = timers(waits, self._setting()), True
         remote = [*self.remote.rules()]

@@ -132,7 +132,7 @@ def test_it_opens_locks_that_stop_the_hunter(tmp_path):
 
 
 def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
-    log = played(review.planner("E grab SELF", DIE), "wumpus", games=50)
+    log = played(review.planner("E grab SELF", DIE), "wumpus", games=100)
     gold = bag = 0
     for entry in log:
         bag = 0 if isinstance(entry, Header) else bag + (entry == percept("E grab spock86"))
