@@ -48,7 +48,7 @@ class Decisions:
         model, self._random = self._model, random
         self.setbacks, self._dangers = Setbacks(model), Dangers()
         self._guessing, self._hard_search, self._seeking_cure = (Retry(model) for _ in range(3))
-        self._rethink_at, self._news = inf, 0
+        self._rethink_at, self._news, self._effort = inf, 0, EFFORT
         self._outlooks.begin(usage, self.setbacks)
         self.caution.begin()
         self.curiosity.begin(usage, random)
@@ -118,9 +118,10 @@ class Decisions:
         if (conditions := plans.conditions(goals)) is None:
             return None
         is_hard = not self._model.goals_close and self._hard_search.is_due(after_learning=False)
-        plan = plans.to_reach(conditions, None, EFFORT if is_hard else LITTLE_EFFORT)
+        plan = plans.to_reach(conditions, None, self._effort if is_hard else LITTLE_EFFORT)
         if is_hard and not plan:
             self._hard_search.fail(len(plans.operators))
+            self._effort = max(self._effort / 2, LITTLE_EFFORT)  # which bounds their sum, in a game
         return plan if plan and plan.numbers and plan.risk <= MOST_RISK else None
 
     def _for_wants(self, plans: Plans) -> Execution | None:
