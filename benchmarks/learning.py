@@ -6,11 +6,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from benchmarks.measure import REPORTED_SEED
 from mudserver.percepts import Entry, Percept
 from wanderer import PolicyFactory, simulate
 
-SEEDS = range(REPORTED_SEED, REPORTED_SEED + 5)
+SEEDS = range(2001, 2006)  # since those from 1001 have served in mending faults
 Job, Result = TypeVar("Job"), TypeVar("Result")
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import review
 from benchmarks.experts import SCRIPTS, Expert, ways_of
+from benchmarks.learning import SEEDS
 from benchmarks.measure import REPORTED_SEED
 from benchmarks.play import HOUR, WORLDS, played
 from benchmarks.rows import Peer, Row
@@ -20,7 +21,6 @@ NAMES = tuple(SCRIPTS)
 HURTFUL = "berries", "hunger"
 COUNTERS = "start=-3", "start=100", "step=0.1"  # the counter's other settings
 WANT, AVOID = "E prize SELF", "E hurt SELF"
-SEEDS = range(REPORTED_SEED, REPORTED_SEED + 5)
 START, STOP = 4, 6  # the hours between which play is judged
 
 

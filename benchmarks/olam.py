@@ -23,6 +23,7 @@ import msgspec
 
 import review
 from benchmarks.domains import atoms
+from benchmarks.learning import SEEDS
 from benchmarks.measure import REPORTED_SEED, SCRATCH, cost
 from benchmarks.rows import Peer, Row
 from mudserver.percepts import Percept, encode
@@ -31,7 +32,6 @@ from wanderer import simulate
 
 # OLAM stops by itself within this many, except in tpp, where it is still trying after 780.
 MOVES = 300
-SEEDS = range(REPORTED_SEED, REPORTED_SEED + 5)
 
 
 class Learned(msgspec.Struct):

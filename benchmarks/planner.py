@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.learning import SEEDS
-from benchmarks.measure import SCRATCH, Cost, cost, simulated, yardstick
+from benchmarks.measure import REPORTED_SEED, SCRATCH, Cost, cost, simulated, yardstick
 from benchmarks.rows import Peer, Row
 from benchmarks.server_process import ServerProcess
 from mudserver.game.wumpus import verbs as wumpus
@@ -57,8 +57,8 @@ def lives(name: str, *options: object) -> list[Life]:
 def dungeons() -> Iterator[Row]:
     worlds = {
         "Paperville": "paperville",
-        "40 generated rooms": generated("--rooms", 40, "--seed", SEEDS[0]),
-        "a world with 3 locks": generated("--locks", 3, "--seed", SEEDS[0]),
+        "40 generated rooms": generated("--rooms", 40, "--seed", REPORTED_SEED),
+        "a world with 3 locks": generated("--locks", 3, "--seed", REPORTED_SEED),
     }
     everywhere: list[Life] = []
     for name, world in worlds.items():

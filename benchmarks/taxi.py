@@ -13,14 +13,13 @@ from statistics import median
 from gymnasium.envs.toy_text import TaxiEnv
 
 import review
-from benchmarks.measure import REPORTED_SEED
+from benchmarks.learning import SEEDS
 from benchmarks.rows import Row
 from mudserver.game.solo import Refusal, Solo, verb
 from mudserver.percepts import Header
 from wanderer import simulate
 from wanderer.policies import PolicyFactory
 
-SEEDS = range(REPORTED_SEED, REPORTED_SEED + 5)
 PRACTICE = 265  # commands, half of what DOORMAX needs
 FARES = 30
 MOVES = 200  # Gymnasium's own limit on a fare

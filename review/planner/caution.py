@@ -40,9 +40,8 @@ class Caution:
 
     @property
     def is_stuck(self) -> bool:
-        return self._model.commands - self._progressed > 2 * (
-            PATIENCE if self._aims.was_met else HORIZON
-        )
+        stalled = self._model.commands - self._progressed
+        return stalled > (PATIENCE if self._aims.was_met else 2 * HORIZON)
 
     @property
     def most_risk(self) -> float:

@@ -58,10 +58,12 @@ def test_told_only_to_win_it_drives_gymnasiums_taxi_by_the_shortest_way(seed):
 
 
 @pytest.mark.parametrize("seed", [1, 11])
-@pytest.mark.parametrize("world", ["taxi", "taxi-by-landmark", "taxi-on-ice"])
-def test_it_takes_each_fare_where_it_is_bound(world, seed):
+@pytest.mark.parametrize(
+    ("world", "least"), [("taxi", 150), ("taxi-on-ice", 140), ("taxi-by-landmark", 110)]
+)
+def test_it_takes_each_fare_where_it_is_bound(world, least, seed):
     # Without ice, a fare takes 4.7 commands at best: 214 of them.
-    assert late_events(world, "board", "alight", seed=seed)["prize"] >= 125
+    assert late_events(world, "board", "alight", seed=seed)["prize"] >= least
 
 
 def test_it_cures_a_danger_that_it_cannot_run_from():
