@@ -7,13 +7,9 @@ from math import prod
 from random import Random
 
 from mudserver.rules.rule import Words
-from review.planner.tuning import ATTEMPTS, DRAWS
+from review.core.tuning import AGAIN, ATTEMPTS, DRAWS, INHERITED, LOOKS
 from review.worldmodel.features import View
 from review.worldmodel.records import ANY_WORD, Form
-
-INHERITED = 0.7  # the chance that a draw keeps to a good one, and to each of its words
-AGAIN = 0.4  # that a word which is already chosen fills another place too
-LOOKS = 4  # at the facts of one relation, for one that fits
 
 
 class Arguments:

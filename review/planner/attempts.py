@@ -11,11 +11,11 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import Words
 from review.core.kernel import Array
-from review.planner.arguments import Arguments
-from review.planner.caution import Caution
-from review.planner.tuning import (
+from review.core.tuning import (
     ATTEMPTS,
+    DOUBT,
     FAMILIAR,
+    GOOD,
     HORIZON,
     ON_GOAL,
     PATIENCE,
@@ -23,12 +23,11 @@ from review.planner.tuning import (
     SATIETY,
     SIDE_EFFECT,
 )
-from review.worldmodel.durative import DOUBT
+from review.planner.arguments import Arguments
+from review.planner.caution import Caution
 from review.worldmodel.features import Features, View
 from review.worldmodel.live import LiveModel
 from review.worldmodel.records import ANY_WORD, Form
-
-GOOD = 4  # attempts, from which more are drawn
 
 
 class Attempt(NamedTuple):
@@ -79,8 +78,7 @@ class Appraiser:
 
     def refresh(self) -> None:
         model, goals = self._model, self._model.scene.goals
-        unmet = (it for it in goals if it not in model.scene.facts.held)
-        pending = [*islice(unmet, 1 if model.goals_close else None)]
+        pending = [it for it in model.agenda if it not in model.scene.facts.held]
         self._goal = pending[0][0] if pending else ""
         self._goal_words = dict.fromkeys(args[0] for _, args in pending if args)
         self._precious = {args[0] for _, args in goals if args}

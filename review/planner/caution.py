@@ -3,8 +3,8 @@
 from collections import Counter
 
 from mudserver.rules.facts import Fact
+from review.core.tuning import HORIZON, IDLE_RISK, PATIENCE, PENALTY
 from review.planner.aims import Aims
-from review.planner.tuning import HORIZON, IDLE_RISK, PATIENCE, PENALTY
 from review.worldmodel.features import Features, View
 from review.worldmodel.live import LiveModel
 from review.worldmodel.scene import Transition

@@ -5,13 +5,13 @@ from random import Random
 from typing import NamedTuple
 
 from mudserver.rules.facts import Fact
+from review.core.tuning import CURIOSITY, HORIZON, IDLE_CURIOSITY, YOUTH
 from review.planner.caution import Caution
 from review.planner.execution import Execution, Purpose, steps_of
 from review.planner.experiments import Experiment, Experiments
 from review.planner.frontier import Frontier, Venture
 from review.planner.outlook import Mood, Outlooks
 from review.planner.setbacks import Retry
-from review.planner.tuning import CURIOSITY, HORIZON, IDLE_CURIOSITY, YOUTH
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
 from review.worldmodel.steps import without_player

@@ -6,9 +6,9 @@ from math import inf
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
+from review.core.tuning import ATTEMPTS, PATIENCE, PAUSE, SAFETY
 from review.planner.grounding import Operator
 from review.planner.plans import Plan, Plans
-from review.planner.tuning import ATTEMPTS, PATIENCE, PAUSE, SAFETY
 from review.worldmodel.live import LiveModel
 from review.worldmodel.schemas import LIKELY, Schema, bound
 

@@ -1,7 +1,7 @@
 """Decides what to do next, in one order for every world.
 
-A danger comes first: an escape, or now and then an experiment that may show one. Then a plan on the rules that it trusts, a step on the frontier, a plan on
-guesses, an experiment, and at last any safe step.
+A danger comes first: an escape, or now and then an experiment that may show one. Then a plan on the
+rules that it trusts, a step on the frontier, a plan on guesses, an experiment, and any safe step.
 """
 
 from collections.abc import Sequence
@@ -10,17 +10,7 @@ from random import Random
 
 from mudserver.rules.facts import Fact
 from review.core.garbage import collector_paused
-from review.planner.aims import Aims
-from review.planner.caution import Caution
-from review.planner.curiosity import Curiosity
-from review.planner.dangers import Dangers, ways_out
-from review.planner.earning import earning, lightened
-from review.planner.execution import WAIT, Execution, Purpose, steps_of
-from review.planner.outlook import Mood, Outlooks
-from review.planner.plans import Plan, Plans
-from review.planner.setbacks import Retry, Setbacks
-from review.planner.situations import at_hand
-from review.planner.tuning import (
+from review.core.tuning import (
     CURIOSITY,
     EFFORT,
     HORIZON,
@@ -31,6 +21,16 @@ from review.planner.tuning import (
     THRIFT,
     WANTS_AHEAD,
 )
+from review.planner.aims import Aims
+from review.planner.caution import Caution
+from review.planner.curiosity import Curiosity
+from review.planner.dangers import Dangers, ways_out
+from review.planner.earning import earning, lightened
+from review.planner.execution import WAIT, Execution, Purpose, steps_of
+from review.planner.outlook import Mood, Outlooks
+from review.planner.plans import Plan, Plans
+from review.planner.setbacks import Retry, Setbacks
+from review.planner.situations import at_hand
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
 from review.worldmodel.steps import shape_of
@@ -91,11 +91,7 @@ class Decisions:
         return here.attempt.command
 
     def _for_goals(self, plans: Plans) -> Execution | None:
-        model = self._model
-        agenda = goals = [*model.scene.goals]
-        if model.goals_close:  # then each is met for good, and they may be taken in turn
-            unmet = (n for n, it in enumerate(goals) if it not in model.scene.facts.held)
-            agenda = goals[: 1 + next(unmet, 0)]
+        goals, agenda = [*self._model.scene.goals], self._model.agenda
         is_all_in_reach = plans.conditions(goals) is not None
         if is_all_in_reach and (plan := self._reach(plans, agenda)):
             return self._for_certain(plans, plan, agenda)

@@ -1,8 +1,8 @@
 """Plans for as many wanted percepts a second as it can find."""
 
+from review.core.tuning import HORIZON, LITTLE_EFFORT, WORTH_CHANGING
 from review.planner.lifting import UNLIMITED
 from review.planner.plans import Plan, Plans
-from review.planner.tuning import HORIZON, LITTLE_EFFORT, WORTH_CHANGING
 
 
 def earning(plans: Plans, most: int, most_risk: float) -> Plan | None:

@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 
 from mudserver.rules.facts import Fact
+from review.core.tuning import PAUSE, PENALTY
 from review.planner.arrays import CONDITION, NOWHERE, OPERATOR, Task
 from review.planner.grounding import UNKNOWN, Grounding, Limit, Operator
 from review.planner.roads import Roads
-from review.planner.tuning import PAUSE, PENALTY
 from review.worldmodel.beliefs import Beliefs
 from review.worldmodel.places import Place
 from review.worldmodel.schemas import LIKELY

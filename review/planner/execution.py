@@ -9,10 +9,10 @@ from math import inf
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments, Fact, Facts, index_name
+from review.core.tuning import PAUSE
 from review.planner.grounding import Operator
 from review.planner.plans import Plan, Plans
 from review.planner.setbacks import Setbacks
-from review.planner.tuning import PAUSE
 from review.worldmodel.beliefs import STAND_IN
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place

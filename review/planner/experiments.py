@@ -11,13 +11,12 @@ from random import Random
 from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
+from review.core.tuning import CURIOSITY, DOUBT, HORIZON, PATIENCE
 from review.planner.attempts import Appraiser, Attempt, Pool
 from review.planner.caution import Caution
 from review.planner.plans import Plans
 from review.planner.situations import Situation, Situations, suited, view_of
-from review.planner.tuning import CURIOSITY, HORIZON, PATIENCE
 from review.planner.usage import Usage
-from review.worldmodel.durative import DOUBT
 from review.worldmodel.features import View
 from review.worldmodel.live import LiveModel
 from review.worldmodel.records import Form

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mudserver.rules.facts import Fact
-from review.planner.grounding import UNKNOWN, Operator
-from review.planner.plans import Plan, Plans
-from review.planner.tuning import (
+from review.core.tuning import (
+    DOUBT,
     FAMILIAR,
     IDLE_CURIOSITY,
     LEAST_FINDING,
@@ -21,13 +20,15 @@ from review.planner.tuning import (
     PENALTY,
     REPEATED,
     SIDE_EFFECT,
+    TRIES,
 )
-from review.worldmodel.durative import DOUBT, Durative, Kinds, Tools, case_of
+from review.planner.grounding import UNKNOWN, Operator
+from review.planner.plans import Plan, Plans
+from review.worldmodel.durative import Durative, Kinds, Tools, case_of
 from review.worldmodel.live import LiveModel
 from review.worldmodel.steps import Shape, shape_of
 
 KindsOf = Callable[[str], tuple[str, ...]]
-TRIES = 3  # at a plan, since what seems within reach may not be
 
 
 class Appraisal(NamedTuple):

@@ -12,9 +12,9 @@ from mudserver.rules.facts import Arguments, Fact, Facts, index_name
 from mudserver.rules.matching import Binding
 from mudserver.rules.numbers import is_sum, number
 from mudserver.rules.rule import Rule
+from review.core.tuning import FEW_VALUES, MOST_OPERATORS, MOST_VALUES
 from review.planner.aims import Aims
 from review.planner.lifting import ANY, AT, NOTABLE, Lifted, Matcher
-from review.planner.tuning import FEW_VALUES, MOST_OPERATORS, MOST_VALUES
 from review.worldmodel.beliefs import STAND_IN, Beliefs, Regrowth
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place

@@ -9,8 +9,8 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.matching import bound_by, filler, query, variables_in
 from mudserver.rules.rule import Count, Rule, Words
+from review.core.tuning import BAD_LUCK, GUESS
 from review.planner.aims import Aims
-from review.planner.tuning import BAD_LUCK, GUESS
 from review.planner.usage import Usage
 from review.worldmodel.outcomes import FEW
 from review.worldmodel.records import ANY_WORD

@@ -9,6 +9,7 @@ import numpy as np
 
 from mudserver.rules.facts import Fact
 from review.core.kernel import Array
+from review.core.tuning import PAUSE, PENALTY
 from review.planner.aims import Aims
 from review.planner.arrays import CLOCK, NOWHERE, PLACE, REWARD, RISK, TOTALS, Goal, State
 from review.planner.encoding import Encoding
@@ -17,7 +18,6 @@ from review.planner.heuristic import new_relaxation, survey
 from review.planner.lifting import Lifted
 from review.planner.schedule import improve, new_scratch
 from review.planner.search import FAILED, new_tree, search
-from review.planner.tuning import PAUSE, PENALTY
 from review.worldmodel.beliefs import Beliefs
 from review.worldmodel.experience import kinds_of
 from review.worldmodel.live import LiveModel

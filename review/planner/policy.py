@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, Percept, read_log
 from mudserver.percepts.pattern import SELF
+from review.core.tuning import PAUSE
 from review.planner.agent import Agent, warm_up
 from review.planner.aims import Aims
 from review.planner.intentions import intention
-from review.planner.tuning import PAUSE
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
 from review.worldmodel.steps import UNSPEAKABLE

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from review.core.kernel import Array, helper, kernel, mix, routine, wide
+from review.core.tuning import GREED
 from review.planner.arrays import (
     CLOCK,
     PLACE,
@@ -24,7 +25,6 @@ from review.planner.arrays import (
 )
 from review.planner.heap import clear, is_empty, new_heap, pop, push
 from review.planner.heuristic import Relaxation, estimate, find_relevant
-from review.planner.tuning import GREED
 
 FAILED = -1
 BOOST = 1000  # turns, as in the paper

@@ -2,13 +2,10 @@
 
 from collections.abc import Hashable
 
+from review.core.tuning import BAD_LUCK, LEAST_DOUBT, LEAST_LUCK, PATIENCE, SLOWLY
 from review.planner.grounding import Operator
-from review.planner.tuning import BAD_LUCK, PATIENCE
 from review.worldmodel.live import LiveModel
 from review.worldmodel.theory import SURE
-
-LEAST_DOUBT = 0.01
-SLOWLY, LEAST_LUCK = 0.3, 1e-14
 
 
 class Setbacks:

@@ -13,11 +13,11 @@ import numpy as np
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import Words
+from review.core.tuning import PLACES, SITUATIONS
 from review.planner.arguments import Arguments
 from review.planner.arrays import PLACE
 from review.planner.grounding import UNKNOWN
 from review.planner.plans import Plan, Plans
-from review.planner.tuning import PLACES, SITUATIONS
 from review.worldmodel.features import Codebook, View
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place

@@ -6,12 +6,12 @@ from itertools import cycle, islice
 from typing import NamedTuple
 
 from mudserver.rules.facts import Fact
+from review.core.tuning import SOON
 from review.worldmodel.places import Place
 from review.worldmodel.stocks import THING, Stock
 
 STAND_IN = "\0"  # in the name of a thing that is expected, after the kinds that it will be of
 MOST_STAND_INS = 3  # for one stock
-SOON = 15.0  # seconds, within which things come back that are expected before they have gone
 
 
 class Regrowth(NamedTuple):

@@ -10,11 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from review.core.kernel import Array, helper, kernel
-
-NEAREST = 8  # earlier attempts, that count against one
-NEAR = 0.3  # in weight beyond the nearest, for another to need explaining as much
-UNNAMED, ENOUGH = 0.002, 0.1  # the weight of saying nothing of an argument, and of saying something
-NOISE = 0.02  # the chance that a try says nothing, for some cause that no feature shows
+from review.core.tuning import ENOUGH, NEAR, NEAREST, NOISE, UNNAMED
 
 
 class Prior(NamedTuple):

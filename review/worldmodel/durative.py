@@ -8,6 +8,7 @@ from statistics import fmean
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments, Fact
 from mudserver.rules.rule import Rule, Words
+from review.core.tuning import DOUBT, TOO_UNLIKELY
 from review.worldmodel.experience import Example
 from review.worldmodel.precursors import Precursors
 from review.worldmodel.scene import Scene, Transition
@@ -19,9 +20,7 @@ from review.worldmodel.waits import Activity
 from review.worldmodel.writing import joined
 
 MOST_EXAMPLES = 48  # in a case, the latest
-TOO_UNLIKELY = 0.0002  # for a run of endings to be luck
 
-DOUBT = 0.2  # the chance that an activity ends badly, before it has been tried
 BAD, GIVEN_UP = "bad", "given up"  # endings, of which nothing more need be learned
 
 Kinds = tuple[tuple[str, ...], ...]  # of each argument

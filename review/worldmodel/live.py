@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from mudserver.rules.facts import Fact
+from review.core.tuning import FIRST_TIMING, MOST_UNTIMED, TIMING_GROWTH
 from review.worldmodel.beliefs import Beliefs
 from review.worldmodel.concealment import Covers, unconcealed
 from review.worldmodel.durative import Duratives
@@ -24,7 +25,6 @@ from review.worldmodel.timers import Timer, timers
 from review.worldmodel.verbs import Verb
 from review.worldmodel.walls import Walls
 
-FIRST_TIMING, TIMING_GROWTH, MOST_UNTIMED = 100, 0.2, 20_000  # commands between looks for timers
 ROUTINE = 200  # successes of a verb, after which only its experiments are described
 
 
@@ -101,6 +101,13 @@ class LiveModel(WorldModel):
     def walls(self) -> set[tuple[Place, Fact]]:
         """Return the moves that have come to nothing against the rules, with all as it now is."""
         return self._walls.standing(self.memory, self.theory)
+
+    @property
+    def agenda(self) -> list[Fact]:
+        """The goals to meet now: up to the first unmet one, where each is met for good."""
+        goals, held = [*self.scene.goals], self.scene.facts.held
+        unmet = (n for n, it in enumerate(goals) if it not in held)
+        return goals[: 1 + next(unmet, 0)] if self.goals_close else goals
 
     @property
     def map_version(self) -> object:

@@ -6,11 +6,10 @@ from statistics import fmean
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
+from review.core.tuning import LEAST_ENDINGS, LONGEST_RECOVERY
 from review.worldmodel.outcomes import MOSTLY
 from review.worldmodel.scene import Scene
 
-LEAST_ENDINGS = 2
-LONGEST_RECOVERY = 300.0  # seconds, since a state may not clear by itself
 RECOVERED: Fact = ("\0recovered", ())  # which only a belief can tell
 
 

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from review.core.tuning import (
+    BESIDE,
+    DESCRIBING,
+    HABITUAL,
+    LIKELIER,
+    MOST_USES,
+    NEEDED,
+    NEGATED,
+    RELATING,
+)
 from review.worldmodel.coverage import Prior
 from review.worldmodel.features import LINK, PLACE, SAME, WORD, Codebook, Family, Features
 from review.worldmodel.rows import members
-
-BESIDE = 1.5  # conditions that are not on its arguments, each of which has one or so
-MOST_USES = 2  # of one relation
-LIKELIER = 4  # times, for a relation that commands change, or for what another verb needs
-# Features are not independent: what relates two arguments is seldom there by chance, and the many
-# that describe one thing come together.
-RELATING, DESCRIBING = 4, 0.5
-NEGATED = 0.1  # times as likely
-NEEDED = 0.7  # the weight of what every success has had, if it is of the arguments
-HABITUAL = 0.2  # and if not
 
 
 class Hints(NamedTuple):

@@ -42,9 +42,7 @@ class Records(defaultdict[Shape, Record]):
     def __init__(self) -> None:
         super().__init__(Record)
         self.codebook, self.trials = Codebook(), defaultdict[Form, Trials](Trials)
-        self.sorts: set[tuple[str, ...]] = (
-            set()
-        )  # each verb, with first kinds that it has worked on
+        self.sorts = set[tuple[str, ...]]()  # each verb, with first kinds that it has worked on
         self._fluents: set[str] = set()
 
     @property

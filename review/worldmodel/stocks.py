@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from math import inf, sqrt
 
 from mudserver.rules.facts import Fact
+from review.core.tuning import FIRST_GUESS, LATER, SOONER
 from review.worldmodel.places import Place
 
 THING = "\0"  # in a description, for what it describes
-SOONER, LATER = 0.95, 1.2  # steps of a staircase, which settles where most visits find it back
-FIRST_GUESS = 20.0  # seconds, for what has never been seen to come back
 MOST_STOCKS = 32  # in one place
 MOST_SAMPLES = 4
 

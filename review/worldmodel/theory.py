@@ -9,6 +9,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact, Facts
 from mudserver.rules.matching import Binding
 from mudserver.rules.rule import Rule, Words, is_variable, is_whole_thing
+from review.core.tuning import AGEING, FREE_LESSONS, GROWTH, SLOWING
 from review.worldmodel.experience import Example
 from review.worldmodel.scene import USED_UP, Scene, Transition
 from review.worldmodel.schemas import Schema, bound, of_operator
@@ -17,9 +18,6 @@ from review.worldmodel.verbs import Verb
 from review.worldmodel.writing import substituted
 
 SURE = 0.95
-FREE_LESSONS, SLOWING = 16, 1.4  # of a verb, after which each takes more surprises than the last
-GROWTH = 2  # of its attempts, at which it is learned again anyway
-AGEING = 1.1  # of all the commands given, at which one surprise is enough again
 MOST_WORDS = 32  # that an argument is known to have been
 
 Expectation = list[tuple[Schema, Binding]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from review.core.kernel import Array
+from review.core.tuning import FIRST_TRY, HOPEFUL_TRIES, OTHER_WAY, RECENCY
 from review.worldmodel.coverage import Prior, uncovered
 from review.worldmodel.features import MOST_FEATURES, Codebook, Features
 from review.worldmodel.priors import Hints, of_anything, of_precondition
@@ -15,9 +16,6 @@ from review.worldmodel.rows import members
 
 MOST_KEPT = 512  # distinct attempts
 MOST_ANSWERS = 16
-FIRST_TRY, HOPEFUL_TRIES = 0.1, 20  # its chance, and so many later it is a quarter of that
-OTHER_WAY = 0.03
-RECENCY = 0.1  # the weight of the latest attempt, in what is usual
 
 
 class Chances(NamedTuple):
