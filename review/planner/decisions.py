@@ -4,10 +4,11 @@ A danger comes first: an escape, or now and then an experiment that may show one
 rules that it trusts, a step on the frontier, a plan on guesses, an experiment, and any safe step.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import inf
 from random import Random
 
+from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.core.garbage import collector_paused
 from review.core.tuning import (
@@ -33,7 +34,7 @@ from review.planner.setbacks import Retry, Setbacks
 from review.planner.situations import at_hand
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
-from review.worldmodel.steps import shape_of
+from review.worldmodel.steps import Shape, shape_of
 
 
 class Decisions:
@@ -167,7 +168,19 @@ class Decisions:
         is_heeded = plan and (plans.is_likely(plan) or self._random.random() < 1 / 2)
         if plan and is_heeded and plan.risk <= self.caution.idle_risk:
             return Execution(Purpose.ENDING, steps_of(plans, plan))
-        return self._wandering(plans) if self._aims.was_met else None
+        if not self._aims.was_met:
+            return None
+        if not plan and self._random.random() < 1 / 2:  # its rule may ask too much
+            return Execution(Purpose.ENDING, [], self._any_use(final))
+        return self._wandering(plans)
+
+    def _any_use(self, shapes: Container[Shape]) -> Fact | None:
+        """Draw a command of one of these shapes, with words that it has worked on."""
+        for it in self._model.theory.schemas:
+            command = str(it.verb), (SELF, *(self._random.choice(words) for words in it.words))
+            if shape_of(command) in shapes:
+                return command
+        return None
 
     def _last_resort(self, plans: Plans) -> Execution:
         """Where no experiment promises anything, stir things up for a while."""
