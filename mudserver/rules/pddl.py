@@ -12,7 +12,7 @@ from pddl.logic.base import And, Not
 from pddl.logic.effects import Forall, When
 from pddl.logic.predicates import EqualTo, Predicate
 from pddl.logic.terms import Variable
-from pddl.parser.domain import DomainParser
+from pddl.parser.domain import DomainParser, DomainTransformer
 from pddl.parser.problem import ProblemParser
 
 from mudserver.common.errors import UserError
@@ -60,6 +60,17 @@ def read_task(domain_text: str, problem_text: str, domain_file: str, problem_fil
     return Task(f"{domain.name}/{problem.name}", [*translator.types(), *start], goals, rules, usage)
 
 
+class _Transformer(DomainTransformer):  # type: ignore[misc]
+    def typed_list_variable(self, args: Any) -> Any:
+        """The library takes a variable with no type for any object, but refuses `- object`."""
+        variables = super().typed_list_variable(args)
+        return tuple((name, set() if ANY_TYPE in tags else tags) for name, tags in variables)
+
+
+class _DomainParser(DomainParser):  # type: ignore[misc]
+    transformer_cls = _Transformer
+
+
 @lru_cache(8)
 def _domain(text: str, file: str) -> Any:
     """The library refuses what a domain uses without requiring it, as many do."""
@@ -67,7 +78,7 @@ def _domain(text: str, file: str) -> Any:
     if not re.search(r"\(\s*:requirements", text, re.I):
         text = re.sub(heading, r"\g<0> (:requirements)", text, count=1, flags=re.I)
     text = re.sub(r"(\(\s*:requirements)", rf"\1 {SUPPORTED}", text, flags=re.I)
-    return _parsed(DomainParser(), text, file)
+    return _parsed(_DomainParser(), text, file)
 
 
 def _parsed(parser: Callable[[str], Any], text: str, file: str) -> Any:

@@ -31,6 +31,16 @@ def problem(tmp_path):
     return tmp_path / "one.pddl"
 
 
+def test_a_variable_may_be_declared_an_object(problem):
+    def opening():
+        game = load_world(problem).new_game(1)
+        return game.header(me := game.join("ann")).usage, game.actions(me)
+
+    untyped = opening()
+    problem.with_name("domain.pddl").write_text(DOMAIN.replace("(?x)", "(?x - object)"))
+    assert opening() == untyped
+
+
 def test_all_is_sensed_in_lower_case_and_no_name_is_taken_for_another(problem):
     game = load_world(problem).new_game(1)
     me = game.join("ann")
