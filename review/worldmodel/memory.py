@@ -48,7 +48,9 @@ class Memory:
         for kind, fact in (*change.effects, *change.news):
             if kind != "E":
                 self.changed[fact] = step.t
-        self._look(step.t, change.moved, is_done=bool(step.attempt) and not change.moved)
+        is_done = bool(step.attempt) and not change.moved
+        self._look(step.t, change.moved, is_done)
+        self._stocks.note_made(change.fresh if is_done else ())
 
     def note_success(self, command: Fact, t: float) -> None:
         for place, fact in self._remote.ended_by(command):

@@ -1,7 +1,7 @@
 """What comes back to a place by itself, as a monster or a fruit does, and when."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf, sqrt
 
@@ -196,6 +196,10 @@ class Stocks:
                 continue
             stock.see(present.get(key, {}), t, is_arrival, is_done, self._met)
         self._met.update(self._kinds)
+
+    def note_made(self, words: Iterable[str]) -> None:
+        """What a command has made is not new wherever it is put down."""
+        self._met.update(words)
 
     def suppose_gone(self, place: Place, fact: Fact, t: float) -> None:
         if stock := self._places[place].get(fact):

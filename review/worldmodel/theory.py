@@ -85,7 +85,7 @@ def _schemas(verb: Verb) -> Iterator[Schema]:
     setting, examples = verb.setting, verb.table.examples
     worked = [it.args for row, it in enumerate(examples) if verb.trials.successes >> row & 1]
     words = [[*dict.fromkeys(its)][-MOST_WORDS:] for its in zip(*worked, strict=True)]
-    made = cache(lambda: _made(examples))
+    made = cache(lambda: _made(verb.as_sensed))
     places = {name for name, *_ in setting.scene.place_shapes}
     walks = verb.shape in setting.scene.atlas.relations()
     for operator in verb.operators:

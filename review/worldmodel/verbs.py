@@ -70,7 +70,7 @@ class Verb:
     ) -> None:
         self.on, self.setting, self.actor, self.remembering = on, setting, actor, remembering
         self.shape, self.is_command = shape_of((on[1], on[2:])), actor == "player"
-        examples = [*map(self._without_scenery, examples)]
+        examples = self.as_sensed = [*map(self._without_scenery, examples)]
         self.changes_things = any(setting.changed(it.effects) for it in examples)
         tried: list[tuple[Example, bool | None]] = [
             (it, not self.is_command or setting.worked(it.effects, self.changes_things))
