@@ -39,12 +39,12 @@ class Situations:
     """It favours facts of a sort that has seldom held while it was trying things."""
 
     def __init__(self) -> None:
-        self._times, self._names = Counter[Hashable](), Counter[str]()
+        self._times, self._names = Counter[Hashable](), Counter[tuple[str, bool]]()
         self._places = Counter[Place]()
 
     def note(self, view: View) -> None:
         self._times.update({it for fact in view.facts for it in _sorts(fact, view.kinds.get)})
-        self._names.update(view.relations.keys())
+        self._names.update({(name, args == view.place) for name, args in view.facts})
         self._places[view.place] += 1
 
     def drawn(self, plans: Plans, harmful: Container[str], random: Random) -> Iterator[Situation]:
@@ -64,9 +64,10 @@ class Situations:
 
     def _rarities(self, plans: Plans) -> dict[Place, float]:
         rarity = {it: 1 / (1 + self._places[it]) for it in plans.roads.places}
-        for (name, _), places in plans.beliefs.where.items():
-            for place in places or ():
-                rarity[place] = max(rarity.get(place, 0), 1 / (1 + self._names[name]))
+        for (name, args), places in plans.beliefs.where.items():
+            for place in places or rarity.keys() & [args]:
+                times = self._names[name, args == place]
+                rarity[place] = max(rarity.get(place, 0), 1 / (1 + times))
         return rarity
 
     def _targets(self, plans: Plans, harmful: Container[str]) -> dict[Hashable, list[int]]:

@@ -31,9 +31,12 @@ class Background:
         self._tries = Counter[str]()
         self._records = defaultdict[Sign, _Record](_Record)
         self._spontaneous: set[Sign] = set()
+        self._moves, self._at_moves = 0, set[Sign]()
 
     def note(self, change: Transition) -> None:
         if change.moved:  # which hides some of what goes on, as scenery
+            self._moves += 1
+            self._at_moves.update(map(sign_of, change.step.effects))
             return
         if not (attempt := change.step.attempt):
             self._spontaneous.update(map(sign_of, change.effects * (not change.step.is_opening)))
@@ -58,7 +61,8 @@ class Background:
         noise, rare = dict[Sign, float](), dict[Sign, float]()
         for sign, record in self._records.items():
             times = sum(record.by_verb.values())
-            expected = {verb: times * self._tries[verb] / total for verb in record.by_verb}
+            occasions = total + self._moves * (sign not in self._at_moves)
+            expected = {verb: times * self._tries[verb] / occasions for verb in record.by_verb}
             dependence = sum(n * log2(n / expected[verb]) for verb, n in record.by_verb.items())
             if (
                 5 * max(record.tied, record.naming) < 4 * times

@@ -112,7 +112,8 @@ class View:
         for name, args in self.facts:
             if SELF in args or len(args) < 2 or any(it in self.place for it in args):
                 for roles in product(*(self._kinds(name, it) for it in args)):
-                    features |= codebook[name, False, roles]
+                    # The place is an argument that every command has, and these are its kinds.
+                    features |= codebook[name, roles == (HERE,), roles]
         return features | codebook[AFTER, False, (self.deed and self.deed[0],)]
 
     def arguments(self, args: Arguments) -> Features:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from review.core.tuning import FIRST_TRY, HOPEFUL_TRIES, OTHER_WAY, RECENCY
 from review.worldmodel.coverage import Prior, uncovered
 from review.worldmodel.features import MOST_FEATURES, Codebook, Features
 from review.worldmodel.priors import Hints, of_anything, of_precondition
-from review.worldmodel.rows import members
+from review.worldmodel.rows import members, union
 
 MOST_KEPT = 512  # distinct attempts
 MOST_ANSWERS = 16
@@ -43,7 +44,6 @@ class Trials:
         self.needed, self.harmless = 0, 0  # in all the successes, and in any
         self._ever, self._always = 0, -1  # in the attempts that have been considered
         self._by_place = defaultdict[Features, _Local](_Local)
-        self._any = 0  # in those that have been made
         # How often each answer has come, and what then always held of the arguments.
         self._answers: dict[Hashable, tuple[int, Features]] = {}
         self._usual = 0.0  # the novelty of its latest attempts
@@ -62,7 +62,6 @@ class Trials:
             column = self._free_column(features)
             self._tried[[*members(features)], column] = 1
         self._columns[features] = column
-        self._any |= features
         here = self._by_place[features & codebook.of_places]
         here.tries, here.seen, here.has_worked = (
             here.tries + 1,
@@ -101,7 +100,9 @@ class Trials:
         chances = self._uncovered([*attempts, self.needed], precondition, self._failures)
         chances = np.minimum(chances[:-1] / chances[-1], 1)
         # It may also work in quite another way, on something unlike all that it has been tried on.
-        chances += [OTHER_WAY * bool(it & codebook.of_arguments & ~self._any) for it in attempts]
+        met = cache(lambda needs: union(it for it in self._columns if it & needs == needs))
+        unmet = (it & ~met(it & self.needed & ~codebook.of_arguments) for it in attempts)
+        chances += [OTHER_WAY * bool(it & codebook.of_arguments) for it in unmet]
         is_unprecedented = np.array([self.needed & ~it != 0 for it in attempts])
         firsts = chances * is_unprecedented / (1 + self._probes / HOPEFUL_TRIES) ** 2
         firsts += [self._locally(it, codebook) for it in attempts]
