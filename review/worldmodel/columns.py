@@ -87,7 +87,7 @@ class Columns:
         for kind, words in alike.items():
             named = {word: self.in_view.get(word, 0) | told.get(word, 0) for word in words}
             met = {w for w in words if sum(not q or named[w] & q > 0 for q in quarters) > 2}
-            if met and len(kind) == 1 and self._are_states(words):
+            if len(kind) == 1 and len(words) <= MOST_STATES and self._is_state(*kind, met):
                 continue
             gone = [it for it in words if it not in met or (kind and 2 * len(met) < len(words))]
             if len(gone) > 1 or self.subjects.issuperset(gone):
@@ -106,10 +106,11 @@ class Columns:
         had = {word for _, args in self.held if SELF in args for word in args} & self.subjects
         return {it for it in had - self.places if without_serial(it) != it}
 
-    def _are_states(self, words: list[str]) -> bool:
-        """Say whether there is always just one of these few, so that even a rare one is a value."""
-        rows = [self.in_view.get(it, 0) for it in words]
-        return len(words) <= MOST_STATES and sum(rows) == union(rows) == self.all
+    def _is_state(self, kind: str, lasting: set[str]) -> bool:
+        """Say whether it always has one value, and some that last: then a rare one does too."""
+        rows = {args: it for (name, args), it in self.held.items() if name == kind}
+        has_lasting = any(args and (args[0] in lasting or args[0] in self.places) for args in rows)
+        return has_lasting and sum(rows.values()) == union(rows.values()) == self.all
 
     def _aliases(self, groups: Iterable[list[str]]) -> dict[str, str]:
         named = _by_word((fact, rows) for (_, fact), rows in self.came.items())
