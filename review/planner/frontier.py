@@ -75,6 +75,7 @@ class Frontier:
     def _appraisals(self, plans: Plans) -> Iterator[Appraisal]:
         model, kinds_of = self._model, cache(plans.kinds)
         new_place = NEW_PLACE / (1 + len(model.scene.visits) * NEW_PLACE)
+        new_place /= 1 + model.dull_places * NEW_PLACE
         operators = *plans.operators, *plans.roads.moves
         known = {(it.command, it.place) for it in operators if not it.schema.is_guess}
 

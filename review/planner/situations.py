@@ -63,11 +63,16 @@ class Situations:
             yield from nsmallest(PLACES, onward, lambda it: random.expovariate(rarity[it.place]))
 
     def _rarities(self, plans: Plans) -> dict[Place, float]:
-        rarity = {it: 1 / (1 + self._places[it]) for it in plans.roads.places}
-        for (name, args), places in plans.beliefs.where.items():
-            for place in places or rarity.keys() & [args]:
-                times = self._names[name, args == place]
-                rarity[place] = max(rarity.get(place, 0), 1 / (1 + times))
+        """Each sort of fact is shared among the places that have it, or that it names."""
+        places = plans.roads.places
+        rarity = {it: 1 / (1 + self._places[it]) / len(places) for it in places}
+        having = defaultdict[tuple[str, bool], dict[Place, None]](dict)
+        for (name, args), where in plans.beliefs.where.items():
+            for place in places.keys() & (where or [args]):
+                having[name, args == place][place] = None
+        for sort, its in having.items():
+            for place in its:
+                rarity[place] = max(rarity[place], 1 / (1 + self._names[sort]) / len(its))
         return rarity
 
     def _targets(self, plans: Plans, harmful: Container[str]) -> dict[Hashable, list[int]]:

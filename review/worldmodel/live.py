@@ -48,6 +48,7 @@ class LiveModel(WorldModel):
         self.records = Records()
         self.duratives = Duratives(self.scene, self._is_bad)
         self.commands, self.now, self.goals_close = 0, 0.0, False
+        self.dull_places = 0  # in a row, in this game, that showed no new sort of fact
         self.given = Counter[Fact]()  # how often each command has worked in this game
         self._timers, self._time_at = list[Timer](), float(FIRST_TIMING)
         self._schemas: list[Schema] | None = None
@@ -151,13 +152,16 @@ class LiveModel(WorldModel):
         scene, command = self.scene, step.attempt if step.is_command else None
         if step.is_opening:
             self._begin_game()
-        goals, self._last_command = len(scene.goals), None
+        goals, names, self._last_command = len(scene.goals), len(scene.names), None
         if command:
             scene.advance(step.t)
             is_telling = self.is_experiment or self.records[shape_of(command)].successes <= ROUTINE
             expected, view = self.expect(command), self.view if is_telling else None
         change = super()._learn(step)
         self.now = step.t
+        if change.moved and change.left is None:
+            is_dull = len(scene.names) == names and not step.is_opening
+            self.dull_places = (self.dull_places + 1) * is_dull
         self.goals_close |= len(scene.goals) < goals and not step.is_opening
         if command:
             self._judge(command, change, expected)

@@ -77,22 +77,25 @@ class Memory:
         return facts
 
     def in_mind(self) -> list[Place]:
-        """Return the near places, and the ways to those beyond that have something more."""
+        """Return the near places, those beyond that have something more, and the ways there."""
         scene = self._scene
         before, chart = scene.atlas.nearest(scene.place), scene.atlas.with_ways_back()
         if len(before) <= NEAR_PLACES:  # then those that it knows no way to may be kept too
             return [*dict.fromkeys([*before, *islice(chart, NEAR_PLACES)])]
         kept, labels = dict.fromkeys(islice(before, NEAR_PLACES)), scene.atlas.labels()
         wanted, names, doors = {word for _, args in scene.goals for word in args}, set[str](), 0
+        between: dict[Place, None] = {}
         for place in before:
             facts, ways = self.scenery(place), len(chart.get(place, ()))
             is_frontier = doors < FAR_DOORS and sum(args in labels for _, args in facts) > ways
             news = [it for it, args in facts if it not in names or not wanted.isdisjoint(args)]
             doors += is_frontier
             names.update(news)
-            while (news or is_frontier) and place not in kept:
-                kept[place], place = None, before[place]
-        return [*kept]
+            if news or is_frontier:
+                kept[place] = None
+                while (place := before[place]) not in kept and place not in between:
+                    between[place] = None
+        return [*kept | between]
 
     def beliefs(
         self, places: Sequence[Place], now: float, timed: Container[str], is_hopeful: bool
