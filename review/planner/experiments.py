@@ -71,7 +71,7 @@ class Experiments:
     def _imagined(self, plans: Plans) -> Iterator[Experiment]:
         model, random, trials = self._model, self._random, self._model.records.trials
         unworked = [it for it in self._usage.forms if not trials[it].successes]
-        drawn = self._situations.drawn(plans, self._caution.harms, random)
+        drawn = self._situations.drawn(plans, self._caution.harms, model.records.final, random)
         for it in (*drawn, *suited(plans, unworked, model.records.codebook, random)):
             if it.plan.risk >= DOUBT or max(it.plan.ready, default=0) > HORIZON / 2:
                 continue

@@ -21,6 +21,7 @@ from review.core.tuning import (
     REPEATED,
     SIDE_EFFECT,
     TRIES,
+    YOUTH,
 )
 from review.planner.grounding import UNKNOWN, Operator
 from review.planner.plans import Plan, Plans
@@ -47,7 +48,7 @@ class Venture(NamedTuple):
 class Frontier:
     def __init__(self, model: LiveModel) -> None:
         self._model = model
-        self._taken = Counter[Hashable]()
+        self._taken, self._forget_at = Counter[Hashable](), YOUTH
 
     def take(self, venture: Venture) -> None:
         self._wear(venture.sort)
@@ -56,6 +57,8 @@ class Frontier:
         self._taken[sort] += sort is not None
 
     def best(self, plans: Plans) -> Venture | None:
+        if self._model.commands >= self._forget_at:  # what came to nothing may have been bad luck
+            self._taken, self._forget_at = Counter(), self._model.commands * 3 // 2
         appraisals = [*self._appraisals(plans)]
         prices = np.array([it.price for it in appraisals])
         values = np.array([it.value * REPEATED ** self._taken[it.sort] for it in appraisals])

@@ -47,9 +47,11 @@ class Situations:
         self._names.update({(name, args == view.place) for name, args in view.facts})
         self._places[view.place] += 1
 
-    def drawn(self, plans: Plans, harmful: Container[str], random: Random) -> Iterator[Situation]:
-        """`harmful` verbs are kept from what the goals name."""
-        targets, rarity = self._targets(plans, harmful), self._rarities(plans)
+    def drawn(
+        self, plans: Plans, harmful: Container[str], final: Container[Shape], random: Random
+    ) -> Iterator[Situation]:
+        """`harmful` verbs are kept from what the goals name, and `final` ones end the game."""
+        targets, rarity = self._targets(plans, harmful, final), self._rarities(plans)
         usual = self._times.total() // (len(self._times) or 1)
         weights = [1 / (1 + (usual if isinstance(it, str) else self._times[it])) for it in targets]
         for _ in range(SITUATIONS):
@@ -75,7 +77,9 @@ class Situations:
                 rarity[place] = max(rarity[place], 1 / (1 + self._names[sort]) / len(its))
         return rarity
 
-    def _targets(self, plans: Plans, harmful: Container[str]) -> dict[Hashable, list[int]]:
+    def _targets(
+        self, plans: Plans, harmful: Container[str], final: Container[Shape]
+    ) -> dict[Hashable, list[int]]:
         """Group the commands by the rarest thing that each would bring about, or else by verb."""
         groups, times = defaultdict[Hashable, list[int]](list), self._times.__getitem__
         precious = {word for _, args in plans.goals for word in args}
@@ -83,8 +87,11 @@ class Situations:
         rarest = cache(lambda fact: min(_sorts(fact, kinds), key=times))
         for number in np.flatnonzero(plans.costs[1] < inf).tolist():
             it = plans.operators[number]
-            is_rash = it.schema.verb in harmful and not precious.isdisjoint(it.arguments)
-            if it.schema.verb and it.schema.rule.then and not (it.lands or is_rash):
+            if not (command := it.command) or it.lands or shape_of(command) in final:
+                continue
+            if it.schema.rule.then and (
+                command[0] not in harmful or precious.isdisjoint(command[1])
+            ):
                 sorts = (rarest(fact) for fact in it.adds if fact not in believed)
                 groups[min(sorts, key=times, default=it.schema.verb)].append(number)
         return groups

@@ -45,9 +45,9 @@ class Case:
         return self._share(BAD, GIVEN_UP)
 
     @property
-    def headway(self) -> int:
-        """The most that has come of one: of one given up, the changes to its arguments."""
-        return max((len(it.effects) for it in self.examples if it.ending != BAD), default=0)
+    def headway(self) -> float:
+        """How much comes of one: of one given up, the changes to its arguments."""
+        return fmean(len(it.effects) * (it.ending != BAD) for it in self.examples)
 
     def _share(self, *endings: str) -> float:
         times = sum(it.ending in endings for it in self.examples)
