@@ -66,6 +66,7 @@ SOONER, LATER = 0.95, 1.2  # steps of a staircase, which settles where most visi
 FREE_LESSONS, SLOWING = 16, 1.4  # of a verb, after which each takes more surprises than the last
 GROWTH = 2  # of its attempts, at which it is learned again anyway
 AGEING = 1.1  # of all the commands given, at which one surprise is enough again
+HARMFUL_AGEING = 1.01  # if it has done harm
 FIRST_TIMING, TIMING_GROWTH, MOST_UNTIMED = 100, 0.2, 20_000  # commands between looks for timers
 TOO_UNLIKELY = 0.0002  # for a run of lost activities to be luck
 

@@ -6,7 +6,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.planner.aims import Aims
 from review.planner.decisions import Decisions
-from review.planner.execution import WAIT, Execution
+from review.planner.execution import WAIT, Execution, Purpose
 from review.planner.grounding import Operator
 from review.planner.usage import Usage
 from review.worldmodel.beliefs import STAND_IN
@@ -49,7 +49,7 @@ class Agent:
             return
         gains = decisions.caution.gains
         if did_harm := decisions.caution.note(command, change, model.is_experiment):
-            model.theory.doubt(command)
+            model.theory.doubt(command, did_harm=True)
         if model.is_experiment and model.worked:
             decisions.curiosity.experiments.appraiser.note_success(command, did_harm)
         if execution and execution.current:
@@ -99,7 +99,7 @@ class Agent:
         """A risk that an older plan meets may not have been foreseen."""
         caution = self._decisions.caution
         if not execution.current:
-            return caution.allows(command)
+            return execution.purpose == Purpose.ESCAPING or caution.allows(command)
         return is_fresh or not caution.risk(command)
 
     def _idle(self) -> Fact:

@@ -164,6 +164,9 @@ class Decisions:
             return None
         targets = plans.where(lambda it: it.command and shape_of(it.command) in final)
         plan = plans.to_reach((), targets) if targets.any() else None
+        back = self._model.trail.way_back()
+        if back and not (plan and plans.is_likely(plan)) and self.caution.allows(back):
+            return Execution(Purpose.ENDING, [], back)
         # A plan that needs luck may only lead in circles, which chance steps will break.
         is_heeded = plan and (plans.is_likely(plan) or self._random.random() < 1 / 2)
         if plan and is_heeded and plan.risk <= self.caution.idle_risk:
@@ -196,4 +199,6 @@ class Decisions:
         safe = (it for it in near if it.plan.risk <= self.caution.idle_risk)
         if safest := min(safe, key=lambda it: it.plan.risk, default=None):
             return Execution(Purpose.WANDERING, steps_of(plans, safest.plan, safest.place))
+        if (back := self._model.trail.way_back()) and self._model.trail.is_fresh:
+            return Execution(Purpose.ESCAPING, [], back)  # it was safe there just now
         return Execution(Purpose.WAITING, [], WAIT)

@@ -22,6 +22,7 @@ from review.worldmodel.setting import Setting
 from review.worldmodel.steps import Effect, Shape, Step, shape_of, without_player
 from review.worldmodel.theory import Expectation, Theory
 from review.worldmodel.timers import Timer, timers
+from review.worldmodel.trail import Trail
 from review.worldmodel.verbs import Verb
 from review.worldmodel.walls import Walls
 
@@ -57,7 +58,7 @@ class LiveModel(WorldModel):
         self._covers = Covers()
         self._deed: Fact | None = None
         self._last_command: Fact | None = None  # if it worked, and nothing has come since
-        self._walls = Walls()
+        self._walls, self.trail = Walls(), Trail()
 
     def schemas(self) -> list[Schema]:
         is_stale = self.theory.refresh(self._verbs, self.commands)
@@ -194,6 +195,8 @@ class LiveModel(WorldModel):
         record, mentions = self.records[shape_of(command)], self.scene.facts.mentions
         is_decisive = WIN in change.step.effects or self._is_bad(change.effects)
         self._last_command = None if is_decisive else command
+        if not self.scene.place_shapes:
+            self.trail.note(command, change, self.scene.open)
         if not change.moved:
             self.memory.note_success(command, change.step.t)
             if not self.given[command]:
@@ -215,6 +218,7 @@ class LiveModel(WorldModel):
             self._walls.clear()
         self.given, self._deed = Counter(), None
         self.memory.begin()
+        self.trail.begin()
         self._covers.begin()
 
 

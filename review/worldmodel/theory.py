@@ -9,7 +9,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact, Facts
 from mudserver.rules.matching import Binding
 from mudserver.rules.rule import Rule, Words, is_variable, is_whole_thing
-from review.core.tuning import AGEING, FREE_LESSONS, GROWTH, SLOWING
+from review.core.tuning import AGEING, FREE_LESSONS, GROWTH, HARMFUL_AGEING, SLOWING
 from review.worldmodel.experience import Example
 from review.worldmodel.scene import USED_UP, Scene, Transition
 from review.worldmodel.schemas import Schema, bound, of_operator
@@ -31,10 +31,12 @@ class _Lessons:
     attempts: int = 0
     learned_at: int = 0  # attempts
     age: int = 0  # in commands of any verb, at the last
+    has_harmed: bool = False  # since then
 
     def is_due(self, age: int) -> bool:
         has_grown = self.schemas and self.attempts > GROWTH * self.learned_at
-        enough = 1 if age > AGEING * self.age else SLOWING ** max(self.taken - FREE_LESSONS, 0)
+        is_old = age > (HARMFUL_AGEING if self.has_harmed else AGEING) * self.age
+        enough = 1 if is_old else SLOWING ** max(self.taken - FREE_LESSONS, 0)
         return bool(has_grown) or self.surprises >= enough
 
 
@@ -66,8 +68,10 @@ class Theory:
             is_surprise = not expected or not (change.moved or _is_foreseen(change, expected))
         lessons.surprises += is_surprise
 
-    def doubt(self, command: Fact, times: int = 1) -> None:
-        self.lessons[shape_of(command)].surprises += times
+    def doubt(self, command: Fact, times: int = 1, did_harm: bool = False) -> None:
+        lessons = self.lessons[shape_of(command)]
+        lessons.surprises += times
+        lessons.has_harmed |= did_harm
 
     def refresh(self, learn: Callable[[Shape], list[Verb]], age: int) -> bool:
         """Learn again the verbs that are due. Say whether any rule has changed."""
@@ -77,7 +81,7 @@ class Theory:
                 lessons.taken += lessons.surprises > 0
                 lessons.surprises, lessons.learned_at, lessons.age = 0, lessons.attempts, age
                 lessons.schemas = [it for verb in learn(shape) for it in _schemas(verb)]
-                has_changed = True
+                has_changed, lessons.has_harmed = True, False
         return has_changed
 
 
