@@ -35,7 +35,7 @@ class Curiosity:
         self.experiments, self._frontier = Experiments(model, caution), Frontier(model)
         self._found: tuple[object, Venture | None] = None, None  # and from which state
         self.has_plan = False  # for what it wants
-        self._worth = inf  # of the experiment that it is on its way to
+        self._worth = inf  # of what it is on its way to, if that may be put off
         self._encores = Retry(model)
         self._look_at = 0  # when it will next ask what there is to explore, while it has a plan
 
@@ -59,6 +59,8 @@ class Curiosity:
 
     def on_the_way(self) -> Execution | None:
         """Return an experiment here that is better than the one which it has set out for."""
+        if self._worth == inf:
+            return None
         here = self.experiments.here()
         if here.worth <= max(2 * self._worth, IDLE_CURIOSITY):
             return None
@@ -105,6 +107,7 @@ class Curiosity:
 
     def take(self, prospect: Prospect) -> Execution:
         if isinstance(prospect.source, Venture):
+            self._worth = inf if self.has_plan or self._model.scene.goals else prospect.worth
             self._frontier.take(prospect.source)
             return prospect.execution
         self.experiments.take(prospect.source, self.has_plan)

@@ -48,8 +48,9 @@ class Execution:
 
     @property
     def is_journey(self) -> bool:
-        """Whether it is about to walk on toward an experiment."""
-        return bool(self.experiment and self.steps and self.steps[0].is_road)
+        """Whether it is about to walk on toward an experiment, or the frontier."""
+        is_curious = self.experiment or self.purpose == Purpose.EXPLORING
+        return bool(is_curious and self.steps and self.steps[0].is_road)
 
     def next(self, model: LiveModel, now: float, setbacks: Setbacks) -> Fact | None:
         """Return a command, or WAIT, or None if it is over or has gone wrong."""

@@ -83,6 +83,16 @@ class Background:
     def coincidence(self, sign: Sign) -> float:
         return COINCIDENCE * (sign in self._spontaneous)
 
+    def has_refusal(self, change: Transition) -> bool:
+        """Say whether it has an event of failure, whatever others changed at the same time."""
+        attempt = change.step.attempt
+        for effect in change.effects:
+            if attempt and effect[0] == "E" and names_verb(effect[1], attempt):
+                record = self._records.get(sign_of(effect))
+                if record and 2 * record.alone > sum(record.by_verb.values()):
+                    return True
+        return False
+
     def refusals(self) -> set[Sign]:
         """Return the events that name their verb or follow several, and come with no change."""
         noise, refusals = self.noise(), set()

@@ -87,7 +87,7 @@ class Columns:
         for kind, words in alike.items():
             named = {word: self.in_view.get(word, 0) | told.get(word, 0) for word in words}
             met = {w for w in words if sum(not q or named[w] & q > 0 for q in quarters) > 2}
-            if len(kind) == 1 and len(words) <= MOST_STATES and self._is_state(*kind, met):
+            if len(kind) == 1 and len(words) <= MOST_STATES and self._is_state(min(kind), met):
                 continue
             gone = [it for it in words if it not in met or (kind and 2 * len(met) < len(words))]
             if len(gone) > 1 or self.subjects.issuperset(gone):

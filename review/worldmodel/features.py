@@ -32,7 +32,7 @@ class Codebook(dict[Feature, Features]):
     def __init__(self) -> None:
         self.families: list[Family] = []  # of each bit
         self.arguments: list[int] = []  # that each names, as bits
-        self.of_arguments = self.of_places = self.of_player = 0
+        self.of_arguments = self.of_places = self.of_player = self.of_words = 0
         self._alike = defaultdict[Hashable, Features](int)
         self._scales: dict[str, list[float]] = {}  # each relation's first two numbers
 
@@ -60,6 +60,7 @@ class Codebook(dict[Feature, Features]):
             self._alike[feature[0], *(type(it) is int or it for it in feature[2])] |= bit
         self.of_arguments |= bit * feature[1]
         self.of_places |= bit * (feature[0] == PLACE)
+        self.of_words |= bit * (feature[0] == WORD)
         self.of_player |= bit * (SELF in feature[2])
         return bit
 

@@ -124,6 +124,7 @@ class WorldModel:
         args = without_player(attempt) if attempt else ()
         kinds, remembered = tuple([kinds_of(word, scene.facts) for word in args]), scene.remembered
         change = scene.apply(step)
+        change.is_refused = change.is_refused or self._background.has_refusal(change)
         self._background.note(change)
         self._waits.note(change)
         worked = step.is_command and not change.is_refused

@@ -93,6 +93,9 @@ class Trials:
             like = np.array([self._tries_like(it) for it in attempts])
             hope = FIRST_TRY / (1 + like / HOPEFUL_TRIES) ** 2
             chances = np.minimum(hope * novelties / (self._usual or novelties.max()), 1)
+            # However many have failed, one on a new sort of thing has a chance.
+            untried = codebook.of_arguments & ~codebook.of_words & ~union(self._columns)
+            chances += [OTHER_WAY * FIRST_TRY * (it & untried).bit_count() for it in attempts]
             for twin in hints.twins:  # or just where another does
                 if twin and not any(it & twin == twin for it in self._columns):
                     chances += [FIRST_TRY * (it & twin == twin) for it in attempts]
@@ -105,7 +108,10 @@ class Trials:
         chances += [OTHER_WAY * bool(it & codebook.of_arguments) for it in unmet]
         is_unprecedented = np.array([self.needed & ~it != 0 for it in attempts])
         firsts = chances * is_unprecedented / (1 + self._probes / HOPEFUL_TRIES) ** 2
-        firsts += [self._locally(it, codebook) for it in attempts]
+        if arity and (needed := self.needed & codebook.of_arguments):
+            barren = (it for it in self._by_place.values() if not it.has_worked)
+            places = sum(not needed & ~it.seen for it in barren) or 1
+            firsts += [self._locally(it, needed, codebook) / places for it in attempts]
         return Chances(chances, firsts, chances * novelties / (1 + self.tries / HOPEFUL_TRIES))
 
     def _tries_like(self, features: Features) -> int:
@@ -113,10 +119,10 @@ class Trials:
         like = (times for times, common in self._answers.values() if not common & ~features)
         return min(like, default=self.tries)
 
-    def _locally(self, features: Features, codebook: Codebook) -> float:
+    def _locally(self, features: Features, needed: Features, codebook: Codebook) -> float:
         """Where it fails with just the right arguments, it may need more, as a lock does."""
         here = self._by_place.get(features & codebook.of_places)
-        if not here or here.has_worked or not (needed := self.needed & codebook.of_arguments):
+        if not here or here.has_worked:
             return 0.0
         is_promising = not needed & ~features and features & ~here.seen & codebook.of_player
         return bool(is_promising) / (1 + here.tries / HOPEFUL_TRIES) ** 2
