@@ -105,10 +105,11 @@ class Agent:
     def _idle(self) -> Fact:
         """Return a command that changes nothing and, if there is one, does not fail."""
 
-        def harm(verb: str) -> tuple[float, float]:
+        def harm(verb: str) -> tuple[float, ...]:
             record = self.model.records[verb, 1, 0]
             changes = (record.changes + record.endings) / (record.successes or 1)
-            return changes, record.refusals / (record.tries or 1)
+            # Now and then, something else changes just as a command is given.
+            return max(changes, 1 - SURE), record.refusals / (record.tries or 1), changes
 
         if self.execution:
             self.execution.current = None

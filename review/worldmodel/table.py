@@ -190,7 +190,7 @@ class Table(Columns):
                 values = defaultdict[str, Rows](int)
                 for args, rows in matches:
                     values[args[position]] |= rows
-                if SELF not in values or len(values) > 1:
+                if values.get(SELF, 0) & self.focus != once & self.focus or not is_single:
                     yield Term(values, literal, position, depth, is_single)
 
     def _unnamed_in_effects(self) -> dict[str, Rows]:
