@@ -6,7 +6,7 @@ To play it: mudserver --world benchmarks.taxi:Taxi
 from collections import deque
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from random import Random
 from statistics import median
 
@@ -131,7 +131,18 @@ def ratios(factory: PolicyFactory | str, seed: int) -> list[float]:
     return found
 
 
+def mastery(factory: PolicyFactory, seed: int) -> int:
+    """Return the step after which none of its first fares takes over twice the shortest trip."""
+    spent = latest = 0
+    for commands, shortest in islice(fares(factory, seed), 2 * FARES):
+        spent += commands
+        latest = spent if commands > 2 * shortest else latest
+    return latest
+
+
 def rows() -> Iterator[Row]:
     what = f"Median trip over the shortest, in the {FARES} fares after step {PRACTICE}"
     yield Row(what, [median(ratios(review.planner(), seed)) for seed in SEEDS], at_most=1.05)
     yield Row("The same for a random player", [median(ratios("random", seed)) for seed in SEEDS])
+    what = f"The last step of a trip over twice the shortest, in its first {2 * FARES} fares"
+    yield Row(what, [mastery(review.planner(), seed) for seed in SEEDS])

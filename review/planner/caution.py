@@ -41,7 +41,12 @@ class Caution:
     @property
     def is_stuck(self) -> bool:
         stalled = self._model.commands - self._progressed
-        return stalled > (PATIENCE if self._aims.was_met else 2 * HORIZON)
+        return self.is_starved or (self._aims.was_met and stalled > PATIENCE)
+
+    @property
+    def is_starved(self) -> bool:
+        """Whether it has long got nowhere, so that guesses must leave room for other things."""
+        return self._model.commands - self._progressed > 2 * HORIZON
 
     @property
     def most_risk(self) -> float:

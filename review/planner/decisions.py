@@ -133,7 +133,9 @@ class Decisions:
             return found
         if not plan or plan.wait > HORIZON:
             frontier = self.curiosity.frontier(Mood.CURIOUS)
-            return None if frontier and frontier.worth > CURIOSITY else self._guess(())
+            is_starved = self.caution.is_starved and self._random.random() < 1 / 2
+            is_put_off = is_starved or (frontier and frontier.worth > CURIOSITY)
+            return None if is_put_off else self._guess(())
         if found := self.curiosity.instead(spare=plan.wait - 1):
             return found
         self._rethink_at = model.commands + len(plans.operators) ** 2 // THRIFT**2

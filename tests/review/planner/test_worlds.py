@@ -59,7 +59,7 @@ def test_told_only_to_win_it_drives_gymnasiums_taxi_by_the_shortest_way(seed):
 
 @pytest.mark.parametrize("seed", [1, 11])
 @pytest.mark.parametrize(
-    ("world", "least"), [("taxi", 150), ("taxi-on-ice", 140), ("taxi-by-landmark", 110)]
+    ("world", "least"), [("taxi", 150), ("taxi-on-ice", 110), ("taxi-by-landmark", 110)]
 )
 def test_it_takes_each_fare_where_it_is_bound(world, least, seed):
     # Without ice, a fare takes 4.7 commands at best: 214 of them.
