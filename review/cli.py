@@ -7,6 +7,7 @@ from cyclopts import App
 from mudserver.common.command_line import reported_as
 from mudserver.common.version import VERSION
 from review.commands.check import check
+from review.commands.compare import compare
 from review.commands.forecast import forecast
 from review.commands.replay import replay
 from review.commands.rules import rules
@@ -22,6 +23,7 @@ app.command(forecast)
 app.command(rules)
 app.command(sweep)
 app.command(study)
+app.command(compare)
 app.command(watch)
 app.command(check)
 

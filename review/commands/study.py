@@ -1,18 +1,23 @@
 """`review study`: repeat a paper's experiments, from simulating the logs to the report."""
 
 import shlex
+from collections.abc import Sequence
+from dataclasses import asdict
+from json import dumps
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 from cyclopts import Parameter
 
 from mudserver.common.errors import printable
 from mudserver.common.version import VERSION
 from review.commands.shared import progress_bar
-from review.commands.sweep import set_up, sweep_and_report, write_report
-from review.study.options import Design
+from review.commands.sweep import Bench, set_up, sweep_and_report, write_report
+from review.study.options import Design, Experiment
+
+if TYPE_CHECKING:
+    from review.study.logs import Recipe
 
 STUDIES = {
     "thesis": "review.study.thesis:Thesis",
@@ -37,36 +42,42 @@ def study(
         workers: How many processes to use on this machine. By default, one for each core.
     """
     from review.report.record import as_options
-    from review.study.logs import make_logs, world_hashes
     from review.study.study import Study
-    from review.sweep.fingerprints import file_digest, scoring_digest
 
     design = design or Design()
     chosen: Study = resolve_name(STUDIES[design.paper])(design, out)
-    recipes = chosen.recipes
     command = shlex.join(["review", "study", *as_options(design)])
-    worlds = world_hashes(recipes)
     with set_up(out, workers, cluster) as bench:
-        with progress_bar("Simulating", len(recipes)) as advance:
-            make_logs(recipes, bench.store, bench.local, advance)
-        sweeps = chosen.sweeps()
-        record = {
-            "paperville_study": RECORD_FORMAT,
-            "command": command,
-            "version": VERSION,
-            "scoring_code": scoring_digest(),
-            "design": design,
-            "worlds": worlds,
-            "logs": {r.path.name: r.arguments | {"sha256": file_digest(r.path)} for r in recipes},
-        }
-        text = msgspec.json.format(msgspec.json.encode(record))
-        bench.store.write(out / "study.json", text + b"\n")
-        facts = {
-            "Command": command,
-            "Worlds, with their hashes": ", ".join(f"{w} {h}" for w, h in worlds.items()),
-            "Seeds": ", ".join(dict.fromkeys(str(recipe.seed) for recipe in recipes)),
-        }
-        if sweeps:
+        facts = simulate_and_record(chosen.recipes, design, command, bench)
+        if sweeps := chosen.sweeps():
             sweep_and_report(sweeps, lambda: chosen.report(sweeps, facts), bench)
         else:
             print(printable(str(write_report(chosen.report(sweeps, facts), bench))))
+
+
+def simulate_and_record(
+    recipes: Sequence["Recipe"], design: Design | Experiment, command: str, bench: Bench
+) -> dict[str, str]:
+    """Make the logs, write study.json, and return what the report says that a repeat needs."""
+    from review.study.logs import make_logs, world_hashes
+    from review.sweep.fingerprints import file_digest, scoring_digest
+
+    worlds = world_hashes(recipes)
+    with progress_bar("Simulating", len(recipes)) as advance:
+        make_logs(recipes, bench.store, bench.local, advance)
+    record = {
+        "paperville_study": RECORD_FORMAT,
+        "command": command,
+        "version": VERSION,
+        "scoring_code": scoring_digest(),
+        "design": asdict(design),
+        "worlds": worlds,
+        "logs": {r.path.name: r.arguments | {"sha256": file_digest(r.path)} for r in recipes},
+    }
+    text = dumps(record, indent=2, default=str)
+    bench.store.write(bench.store.out / "study.json", f"{text}\n".encode())
+    return {
+        "Command": command,
+        "Worlds, with their hashes": ", ".join(f"{w} {h}" for w, h in worlds.items()),
+        "Seeds": ", ".join(dict.fromkeys(str(recipe.seed) for recipe in recipes)),
+    }

@@ -1,14 +1,16 @@
-"""What a study can be told. The fields double as command-line options."""
+"""What a study or a comparison can be told. The fields double as command-line options."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from mudserver.common.command_line import Files
 from mudserver.common.errors import UserError
 
 SIZES = "1000,3000,10000,25000,50000,75000,485000"
 MAX_DAYS = 1000  # the size series takes the seeds after these
+MAX_SEEDS, MAX_GAMES = 1000, 10**9
 ONLY_FOR = {
     **dict.fromkeys(("days", "sizes", "thesis_only", "baselines"), ("thesis",)),
     **dict.fromkeys(("policy", "model"), ("thesis", "onasi")),
@@ -16,6 +18,8 @@ ONLY_FOR = {
     "games": ("onasi",),
 }
 Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
+# A pattern may begin with a dash, as `- locked north` does.
+Patterns = Annotated[Repeated, Parameter(allow_leading_hyphen=True)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +44,9 @@ class Design:
     """How many games the onasi study plays."""
     lives: int = 3
     """How many times the planner starts from nothing."""
-    want: Repeated = ()
+    want: Patterns = ()
     """A pattern for the planner to bring about. By default, offering treasure or grabbing gold."""
-    avoid: Repeated = ()
+    avoid: Patterns = ()
     """One for it to keep from happening. By default, its death."""
     model: Repeated = ()
     """Run this in place of the usual models or, for onasi, of the hunter's. Repeat it for more."""
@@ -74,3 +78,35 @@ class Design:
     @property
     def _sizes(self) -> list[str]:
         return [] if self.sizes == "none" else [size.strip() for size in self.sizes.split(",")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    policy: Repeated = ()
+    """An agent: random, brawler, hunter, explorer, wumpus, planner or module:name. Repeat it."""
+    world: Annotated[Repeated, Parameter(consume_multiple=1)] = ()
+    """By default paperville. Repeat it, or use wildcards, for a game in each, round and round."""
+    set: Repeated = ()
+    """KEY=VALUE, to override a setting of the worlds. Repeat it for more."""
+    seeds: int = 5
+    """How many runs each policy has."""
+    seed: int = 1001
+    """Of the first run; the others count on from it."""
+    duration: str | None = None
+    """The game time in a run, such as 10m or 24h. Scores are then by the hour."""
+    games: int | None = None
+    """Or the games in a run. Scores are then by the game."""
+    moves: int | None = None
+    """Cut each game short after this many commands. Give it if a policy may never finish."""
+    want: Patterns = ()
+    """A pattern that counts, by default "E win SELF". Policies that take it are told of it."""
+    avoid: Patterns = ()
+    """A pattern to count apart, such as "E die SELF". Likewise."""
+    learn: Files | None = None
+    """A log for the policies that take one to learn from first. Repeat it for more."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.seeds <= MAX_SEEDS:
+            raise UserError(f"--seeds is a count, from 1 to {MAX_SEEDS}; got {self.seeds}")
+        if self.games is not None and not 1 <= self.games <= MAX_GAMES:
+            raise UserError(f"--games is from 1 to {MAX_GAMES:,}; got {self.games}")

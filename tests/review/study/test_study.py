@@ -224,9 +224,12 @@ def test_the_planner_study_counts_what_its_logs_hold(tmp_path):
     options = "--paper planner --lives 1 --duration 2h --seed 1"
     done = run("review", "study", *options.split(), "--out", tmp_path)
     assert done.stdout.strip() == str(tmp_path / "report.html")
-    rates = {row["Bot"]: float(row["Wanted"]) for row in rows_of(tmp_path / "tables" / "rates.csv")}
+    rows = rows_of(tmp_path / "tables" / "rates.csv")
+    rates = {row["Agent"]: float(row["Wanted, second half"]) for row in rows}
     assert rates.keys() == {"planner", "hunter", "brawler"}
     for bot, rate in rates.items():
         _, *percepts = read_log(tmp_path / "logs" / f"{bot}-1.jsonl.gz")
         assert rate == sum(p.t > 3600 and (p.kind, p.name) == ("E", "offer") for p in percepts) > 0
-    assert f"{rates['planner']:.1f} times an hour" in (tmp_path / "report.html").read_text("utf-8")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert f"{max(rates.values()):.2f} times an hour" in page
+    assert "What attempts lead to" in page
