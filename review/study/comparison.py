@@ -41,6 +41,9 @@ class Comparison:
         for text in (*self.want, *self.avoid):
             Pattern(text, SELF)
         self._series = Series(experiment.world or "paperville", experiment.set, ())
+        endless = [world.name for world in self._series.worlds if world.plan.endless]
+        if endless and experiment.policy and self.by_games and experiment.moves is None:
+            raise UserError(f"a game in {endless[0]} never ends: --games needs --moves")
         self.recipes = [each for name in experiment.policy for each in self._recipes(name, out)]
         if experiment.learn and not any(recipe.learn for recipe in self.recipes):
             raise UserError("--learn needs a policy that takes it, such as planner")
@@ -73,16 +76,14 @@ class Comparison:
         return estimate(run.overall(measure) for run in self.agents[agent])
 
     def late(self, run: Tally, measure: str) -> float | None:
-        half = self.length // 2 if self.by_games else self.length / 2
-        return run.rate(measure, half, self.length)
+        return run.rate(measure, self._edge(PERIODS // 2), self.length)
 
     def second_half(self, agent: str, measure: str) -> Estimate | None:
         return _mean([self.late(run, measure) for run in self.agents[agent]])
 
     def curve(self, agent: str, measure: str) -> dict[float, Estimate]:
         """Return the mean rate in each period that a run reaches, by the period's end."""
-        edges = [self.length * period / PERIODS for period in range(PERIODS + 1)]
-        periods = pairwise(sorted({*map(int, edges)}) if self.by_games else edges)
+        periods = pairwise(sorted({*map(self._edge, range(PERIODS)), self.length}))
         rates = {b: [run.rate(measure, a, b) for run in self.agents[agent]] for a, b in periods}
         return {end: mean for end, each in rates.items() if (mean := _mean(each))}
 
@@ -105,6 +106,12 @@ class Comparison:
             "second_half": late and interval(late),
             "curve": [{"end": end} | interval(y) for end, y in self.curve(agent, measure).items()],
         }
+
+    def _edge(self, period: int) -> float:
+        """Cut a series between rounds, or a period's rate would show which worlds fell in it."""
+        edge, worlds = self.length * period / PERIODS, len(self._series.worlds)
+        step = worlds if self.length >= 2 * worlds else 1
+        return edge // step * step if self.by_games else edge
 
     def _recipes(self, policy: str, out: Path) -> Iterator[Recipe]:
         asked = self.experiment

@@ -116,6 +116,11 @@ def test_logs_of_one_name_are_pooled_and_a_game_that_was_only_opened_is_left_out
         assert curve(compared("ann=a*.jsonl", games=3), "ann") == [0, 0.5, 1]
 
 
+def test_a_series_is_cut_between_its_rounds():
+    options = {"policy": ("random",), "world": ("coins:Coin", "wumpus"), "moves": 9, "seeds": 1}
+    assert [*compared(games=7, **options).curve("random", "wanted")] == [2, 4, 6, 7]
+
+
 def test_a_want_that_never_comes_and_a_log_too_short_to_plot_are_told_of():
     write_log(Path("ann.jsonl"), [percept("+ here"), percept("- here", 1)])
     with pytest.warns(UserWarning, match="has only|no agent ever got"):
@@ -140,6 +145,7 @@ def test_a_run_is_played_again_when_a_file_that_its_policy_read_has_changed():
     [
         ((), {"policy": ()}, "give a --policy or a log"),
         ((), {"games": 3}, "either --duration or --games"),
+        ((), {"games": 3, "duration": None}, "--games needs --moves"),
         ((), {"seeds": 0}, "--seeds"),
         ((), {"want": ("win",)}, "must begin with"),
         ((), {"policy": ("hunter", "hunter")}, "a name of its own"),
