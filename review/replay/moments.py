@@ -12,6 +12,7 @@ from review.evaluation.scores import credit
 from review.foresight.forecast import Forecast
 from review.predictors.base import Outcomes, Predictor
 from review.predictors.timing import Request
+from review.replay.affordable import can_imagine, percepts_within
 from review.replay.learning import judge_learning
 from review.replay.log import Log
 
@@ -40,6 +41,9 @@ class SurpriseFinder:
         self.picked: dict[int, float] = {}  # the probability given to each row
         self.forecasts: dict[int, Forecast] = {}
         self.horizon = _horizon(log) if forecasting else None
+        self.too_slow = False  # the model proved so, and there are no forecasts
+        length = min(LONGEST_FUTURE, percepts_within(log, self.horizon)) if self.horizon else 0
+        self._imagined_steps = FUTURES * length  # in one forecast
         self.start = int(log.world[len(log.world) // 2])
         self._eligible = np.isin(log.kinds, ("A", "E")) | (np.diff(log.instants, prepend=-1) > 0)
         self._eligible &= np.isin(np.arange(len(log)), log.world, kind="table")
@@ -67,11 +71,15 @@ class SurpriseFinder:
     def look(self, row: int, model: Predictor) -> None:
         log = self.log
         begins_episode = log.episodes[row] != log.episodes[row - 1]
-        if self.horizon and not begins_episode and model.delays_learned:
-            request = Request(self.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, model.player)
-            wanted = self.forecasts.keys() & {*self.picked, *self.newcomers}
-            self.forecasts = {each: self.forecasts[each] for each in wanted}
-            self.forecasts[row] = Forecast(model.sample(request), model.micros, model.player, [])
+        if not self.horizon or begins_episode or not model.delays_learned:
+            return
+        if not can_imagine(model, self._imagined_steps):
+            self.too_slow, self.horizon, self.forecasts = True, None, {}
+            return
+        request = Request(self.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, model.player)
+        wanted = self.forecasts.keys() & {*self.picked, *self.newcomers}
+        self.forecasts = {each: self.forecasts[each] for each in wanted}
+        self.forecasts[row] = Forecast(model.sample(request), model.micros, model.player, [])
 
     def settle(self, row: int, outcomes: Outcomes) -> None:
         """Bring `start` forward, if learning had settled by a checkpoint before this row."""

@@ -1,18 +1,20 @@
 """What the page says, on logs whose truth is known."""
 
 import html
+import math
 import re
 from random import Random
 
 import numpy as np
 import pytest
 
-from mudserver.percepts import MICROS, Header
+from mudserver.percepts import MICROS, Header, read_log
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.predictors.commentary import commentate
 from review.predictors.specs import parse_specs
 from review.predictors.timing import Request
+from review.replay import affordable
 from review.replay.journey import find_journey
 from review.replay.layout import lay_out
 from review.replay.log import Log
@@ -40,7 +42,10 @@ def test_nothing_is_learned_from_noise(weights):
     page = sections(events(noise), "vomm", "hybrid")
     assert page["story"].count("no clear sign") == 3
     assert "settled" not in page["story"] + page["moments"]
-    assert "Nothing stands out" in page["moments"] or "may be mere chance" in page["moments"]
+    assert (
+        "no familiar event came as a great surprise" in page["moments"]
+        or "may be mere chance" in page["moments"]
+    )
     assert "turns" not in page
 
 
@@ -74,6 +79,12 @@ def test_key_moments_are_the_planted_ones_without_repeats(model):
     assert moments.count("b At") == 1 and "0:00:21" not in moments
 
 
+def test_a_model_that_would_imagine_slowly_says_so_and_makes_no_forecasts(brawl):
+    moments = sections(list(read_log(brawl))[:2000], "ppm")["moments"]
+    assert "it gave this" in moments and "give --model hybrid last" in moments
+    assert "Forecast just before" not in moments
+
+
 def test_it_says_why_a_log_of_attempts_has_no_rules():
     verbs = [percept(f"A verb{t} me", t) for t in range(501)]
     why = "No rules were learned: its verbs are past the limit of 500."
@@ -97,7 +108,8 @@ def test_a_turning_point_is_not_the_lucky_first():
 
 
 @pytest.mark.parametrize("model", ["hybrid", "vomm"])
-def test_pausing_changes_no_score_and_gives_no_hindsight(brawl, model):
+def test_pausing_changes_no_score_and_gives_no_hindsight(brawl, model, monkeypatch):
+    monkeypatch.setattr(affordable, "MOST_WORK", math.inf)
     stream = read_stream(brawl, Reading())[:5000]
     (spec,) = parse_specs([model])
     surprises = SurpriseFinder(Log(stream), forecasting=True)
