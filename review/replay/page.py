@@ -26,7 +26,8 @@ from review.report.charts import PALETTE
 from review.report.counting import counted
 from review.worldmodel.learning import learn
 
-SCRIPTS = ("steps", "words", "search", "moment", "map", "timeline", "main")  # in one module
+# They make one module.
+SCRIPTS = ("steps", "words", "spots", "search", "moment", "map", "timeline", "address", "main")
 
 
 def replay_page(

@@ -1,4 +1,4 @@
-// The controls. The address keeps the moment and the marks, so that it can be shared.
+// The controls.
 
 const query = byId("query");
 const marks = new Map(); // each one's lane, by its query
@@ -9,7 +9,6 @@ const showMap = steps.place ? startMap(moveTo) : () => {};
 let now = numbered(1);
 let search = { text: "", matches: [], lane: null };
 let playing = null; // the animation frame that is awaited
-let saving = null;
 
 function go(index) {
   if (index === undefined) return;
@@ -20,29 +19,9 @@ function go(index) {
   showCount();
 }
 
-/** Browsers limit how often an address may change. */
-function remember() {
-  clearTimeout(saving);
-  const state = new URLSearchParams([
-    ["at", steps.number[now]],
-    ...[...marks.keys()].map((text) => ["mark", text]),
-  ]);
-  history.replaceState(null, "", `#${state}`);
-}
-
 function moveTo(index) {
   go(index);
-  clearTimeout(saving);
-  saving = setTimeout(remember, 300);
-}
-
-function followAddress() {
-  const state = new URLSearchParams(location.hash.slice(1));
-  for (const text of state.getAll("mark")) addMark(text);
-  if (!(Number(state.get("at")) > 0)) return;
-  pause();
-  go(numbered(Number(state.get("at"))));
-  reveal();
+  rememberSoon();
 }
 
 function reveal() {
@@ -154,6 +133,12 @@ const KEYS = {
   "]": () => hop(keyMoments, 1),
   "[": () => hop(keyMoments, -1),
 };
+// Elsewhere, these scroll the page.
+const TIMELINE_KEYS = {
+  ...KEYS,
+  Home: () => moveTo(numbered(1)),
+  End: () => moveTo(numbered(data.total)),
+};
 const SEARCH_KEYS = {
   Enter: ({ shiftKey }) => nextMatch(shiftKey ? -1 : 1),
   Escape: ({ target }) => target.blur(),
@@ -177,13 +162,14 @@ const CLICKS = {
 /** Space works a control that has the focus, and scrolls a page whose steps are out of sight. */
 function spaceIsTaken(target) {
   const { top, bottom } = byId("stage").getBoundingClientRect();
-  return target.matches("button, summary") || bottom < 0 || top > innerHeight;
+  return target.matches("button, [role=button], summary") || bottom < 0 || top > innerHeight;
 }
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   const typing = target.matches("input, select");
-  const action = (typing ? SEARCH_KEYS : KEYS)[key];
+  const keys = timeline.contains(target) ? TIMELINE_KEYS : KEYS;
+  const action = (typing ? SEARCH_KEYS : keys)[key];
   if (!action || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (key === " " && spaceIsTaken(target)) return;
   event.preventDefault();
@@ -193,14 +179,9 @@ addEventListener("keydown", (event) => {
 for (const [id, action] of Object.entries(CLICKS)) byId(id).addEventListener("click", action);
 query.addEventListener("input", refreshSearch);
 addEventListener("click", ({ target, detail }) => {
-  if (detail) target.closest("button")?.blur(); // by the mouse, so Space should still play
-  const link = target.closest('a[href^="#at="]');
-  if (!link) return;
-  clearTimeout(saving);
-  if (link.dataset.find) lookFor(link.dataset.find);
-  if (link.hash === location.hash) followAddress();
+  // By the mouse, so Space should still play.
+  if (detail) target.closest("button, [role=button]")?.blur();
 });
-addEventListener("hashchange", followAddress);
 addEventListener("beforeprint", () =>
   document.querySelectorAll("details").forEach((each) => (each.open = true)),
 );
@@ -209,4 +190,4 @@ startTimeline(moveTo);
 byId("unready").remove();
 byId("stage").classList.add("ready");
 go(keyMoments[0] ?? now);
-followAddress();
+startAddress();

@@ -49,14 +49,24 @@ function startMap(go) {
     frame(trail.at(-1) ?? points[0]);
   }
 
-  places.forEach((place, i) =>
-    place.addEventListener("click", () => {
+  places.forEach((place, i) => {
+    const visit = () => {
       const visits = arrivals.filter(
         (at) => steps.place[at] === i + 1 && steps.role[at] === PERCEPT,
       );
       go(visits.find((at) => at > now) ?? visits[0]);
-    }),
-  );
+    };
+    place.setAttribute("role", "button");
+    place.setAttribute("tabindex", 0);
+    place.addEventListener("click", visit);
+    place.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      visit();
+    });
+    // Tab may reach a place that is out of view. Under the mouse, the map must hold still.
+    place.addEventListener("focus", () => place.matches(":focus-visible") && frame(points[i]));
+  });
   zoom.hidden = !following;
   zoom.addEventListener("click", () => {
     following = !following;

@@ -54,7 +54,6 @@ function showExpectations(index) {
       const guess = right ? steps.percept[index] : steps[`favourite${model}`][index];
       expected.replaceChildren(guess ? spelled(guess) : "no guess", right > 1 ? " (tied)" : "");
       expected.className = right ? "right" : guess ? "wrong" : "none";
-      expected.title = guess ? expected.textContent : "";
       confidence.textContent = guess
         ? percent(chance(right ? code : steps[`confidence${model}`][index]))
         : "";

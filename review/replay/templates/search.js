@@ -1,5 +1,8 @@
 // Finds the percepts that match a pattern, such as `E die SELF`, or that hold some text.
 
+const asTyped = (text) => text;
+const lowered = (text) => text.toLowerCase();
+
 /** Split as a shell would. */
 function shellWords(text) {
   const words = text.match(/(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/g) ?? [];
@@ -25,13 +28,14 @@ function fits(parts, word) {
 }
 
 /** Each test takes a percept's number, and its episode's player. */
-function patternTest(query) {
-  const pattern = shellWords(query);
+function patternTest(query, fold) {
+  const pattern = shellWords(fold(query));
   const parts = pattern.map((word) => word.split("*"));
+  const self = fold("SELF");
   return (percept, player) => {
     const words = wordsOf(percept);
     const agrees = (word, i) =>
-      i > 1 && word === "SELF" ? words[i] === player : fits(parts[i], words[i]);
+      i > 1 && word === self ? words[i] === player : fits(parts[i], fold(words[i]));
     return words.length >= pattern.length && pattern.every(agrees);
   };
 }
@@ -41,6 +45,29 @@ function textTest(query) {
   const kind = noun === "event" ? 2 : 0; // characters that are not shown
   return (percept) =>
     texts.percepts[percept].slice(kind).replaceAll("\t", " ").toLowerCase().includes(wanted);
+}
+
+/** Drop an English ending, so that `died` meets `die`, and `dropped` meets `drop`. */
+const stem = (word) => word.replace(/(?<=..)(ing|ed|es|s|e)$/, "").replace(/(.)\1$/, "$1");
+
+/** Every word must be there, in any order or form, and with or without its serial number. */
+function wordsTest(query) {
+  const wanted = lowered(query).split(/\s+/);
+  const stems = wanted.map(stem);
+  return (percept, player) => {
+    const words = wordsOf(percept).slice(1);
+    const forms = words.flatMap((word) => [
+      lowered(word),
+      ...lowered(word).split(" ").map((part) => stem(part.replace(/\d+$/, ""))),
+      ...(word === player ? ["self"] : []),
+    ]);
+    return wanted.every((word, i) => forms.includes(word) || forms.includes(stems[i]));
+  };
+}
+
+function intentionTest(query) {
+  const holds = texts.intentions?.map((text) => lowered(text).includes(lowered(query)));
+  return holds && ((i) => steps.own[i] === 1 && holds[steps.intention[i]]);
 }
 
 /** Return the indices of the matches, in order. Each distinct percept is tested once a player. */
@@ -64,20 +91,24 @@ function passing(test) {
   return found;
 }
 
-/** Return the first percept of each case that has this name, with or without the word "case". */
-function casesNamed(query) {
-  const names = Object.entries(texts.cases ?? {});
-  const named = names.filter(([, name]) => name === query || `case ${name}` === query);
-  return named.map(([episode]) => seek(countBelow(steps.episode, Number(episode)) - 1, 1));
-}
-
-/** Take the first reading of a query that finds anything. */
+/** Take the first reading of a query that finds anything, from the strictest to the loosest. */
 function find(query) {
+  const hasKind = /^[AE+*-]\s/i.test(query);
+  const strictly = (fold) => [
+    () => stretches(spotTest(query, fold)),
+    () => (hasKind ? passing(patternTest(query, fold)) : []),
+  ];
+  const anyKind = (fold) => () =>
+    /\*|SELF/i.test(query) ? passing(patternTest(`* ${query}`, fold)) : [];
   const readings = [
-    () => casesNamed(query),
-    () => (/^[AE+*-]\s/.test(query) ? passing(patternTest(query)) : []),
+    ...strictly(asTyped),
     () => passing(textTest(query)),
-    () => (/\*|SELF/.test(query) ? passing(patternTest(`* ${query}`)) : []),
+    anyKind(asTyped),
+    ...strictly(lowered),
+    anyKind(lowered),
+    // `hit SELF` is a pattern, in which the order counts.
+    ...(query.includes("SELF") ? [] : [() => passing(wordsTest(query))]),
+    () => stretches(intentionTest(query)),
   ];
   for (const reading of query ? readings : []) {
     const found = reading();

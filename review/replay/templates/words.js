@@ -28,10 +28,8 @@ function timeOf(index) {
   return `${millis < 0 ? "-" : ""}${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
 }
 
-function episodeName(index) {
-  const episode = steps.episode[index];
-  return `${episodeNoun} ${texts.cases ? texts.cases[episode] : grouped(episode)}`;
-}
+const nameOfEpisode = (episode) => (texts.cases ? texts.cases[episode] : grouped(episode));
+const episodeName = (index) => `${episodeNoun} ${nameOfEpisode(steps.episode[index])}`;
 
 function whereIs(index) {
   const spot = steps.line ? `line ${grouped(steps.line[index])}` : timeOf(index);

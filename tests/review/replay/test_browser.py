@@ -12,7 +12,7 @@ from review.commands.replay import replay
 from review.core.options import Reading
 from review.replay import detail
 from review.replay.log import percent
-from tests.support import run, write_log
+from tests.support import percept, run, write_log
 
 MOMENT = """number => {
     location.hash = `at=${number}`;
@@ -25,6 +25,14 @@ MOMENT = """number => {
             (it) => `${it.parentNode.firstChild.textContent} ${it.textContent}`),
         place: texts("#map .here title")[0],
     };
+}"""
+MATCHES = """() => {
+    const byId = (id) => document.getElementById(id);
+    const count = Number(byId("matches").value.match(/(\\d+)\\D*$/)[1]);
+    return Array.from({length: count}, () => {
+        byId("later").click();
+        return Number(byId("timeline").ariaValueNow);
+    });
 }"""
 
 
@@ -111,7 +119,7 @@ def test_searching_and_marking(reviewed, brawl, visit):
     page, percepts = visit(reviewed[0], "#at=1"), list(read_log(brawl))[1:]
     for text in "E hit SELF gob*n*", '* "go" * north', "- carrying", "E nothing", "E die SELF":
         pattern = Pattern(text, "spock86")
-        found = [at for at, percept in enumerate(percepts, 1) if pattern.matches(percept)]
+        found = [at for at, it in enumerate(percepts, 1) if pattern.matches(it)]
         page.fill("#query", text)
         assert page.text_content("#matches") == f"{len(found):,} found"
     for at in found[:2]:
@@ -142,6 +150,7 @@ def test_jumping(reviewed, visit):
     expect(page).to_have_url(re.compile(f"#at={number(page)}$"))
 
     moment = page.locator(".moment", has_text="it gave this").first
+    assert moment.locator(".forecast").count()
     pin = int(moment.locator(".pin").inner_text())
     moment.locator("h3 a").click()
     expect(page.locator("#around .current .percept")).to_have_text(
@@ -162,6 +171,96 @@ def test_jumping(reviewed, visit):
         attempt, result = (line["came"] for line in trace[number(page) - 1 :][:2])
         assert attempt.startswith("A strike spock86")
         assert result.startswith("E miss") == borne_out
+
+
+def test_back_returns_to_the_link_and_marks_outlast_links(reviewed, visit):
+    page = visit(reviewed[0])
+    page.fill("#query", "E die SELF")
+    page.click("#mark")
+    page.click("#forward")
+    link, stepped = page.locator("#rules a").first, number(page)
+    for _ in range(2):  # the second time, it leads to the moment that is shown already
+        link.click()
+        expect(page.locator("#around")).to_be_in_viewport()
+        page.go_back()
+        expect(page.locator("#timeline")).to_have_attribute("aria-valuenow", str(stepped))
+        expect(link).to_be_in_viewport()
+        link.click()
+        stepped = number(page)
+    for link, target in ("#firsts a", "#around"), ('nav [href="#rules"]', "#rules h2"):
+        page.locator(link).first.click()
+        expect(page).to_have_url(re.compile("&mark=E"))
+        page.reload()
+        expect(page.locator(".marked")).to_contain_text("E die SELF")
+        expect(page.locator(target)).to_be_in_viewport()
+    page.get_by_label("Remove this mark").click()
+    page.go_back()
+    expect(page).to_have_url(re.compile(r"#at=\d+$"))
+    assert not page.locator(".marked").count()
+
+
+def search(page, text):
+    """Return the numbers of a search's matches."""
+    page.fill("#query", text)
+    return sorted(page.evaluate(MATCHES))
+
+
+def test_what_the_page_prints_can_be_searched_for(visit, tmp_path):
+    go = Intended.of(percept("A go me north", 5), "seeking shears")
+    first = [go, percept("E die troll12", 758), percept("E drop me sword1", 760)]
+    second = [percept("E die me", 758.5), percept("E Die troll3", 1900)]
+    log = write_log(tmp_path / "log.jsonl", first, second, player="me")
+    replay(log, out=(path := tmp_path / "page.html"), model=["vomm"])
+    page = visit(path)
+    wanted = {
+        "died": [2, 4, 5],
+        "trolls died": [2, 5],
+        "dropped sword": [3],
+        "go north": [1],
+        "e die self": [4],
+        "die self": [4],
+        "E Die": [5],
+        "north SELF": [],
+        "0:12:38": [2, 4],
+        "0:30:00": [5],
+        "Episode 1": [4],
+        "episode 1, 0:12:38": [4],
+        "episode 2": [],
+        "percept 3 of 5": [3],
+        "Seeking": [1],
+    }
+    assert {text: search(page, text) for text in wanted} == wanted
+
+
+def test_the_keyboard_reaches_the_ends_and_the_places(reviewed, visit):
+    path, _, (trace, *_) = reviewed
+    page = visit(path, "#at=500")
+    page.keyboard.press("End")
+    assert number(page) == 500
+    page.focus("#timeline")
+    for key, at in ("End", len(trace)), ("Home", 1):
+        page.keyboard.press(key)
+        assert number(page) == at
+    page.focus("#mark")
+    for place, key in enumerate(["Enter", "Space"]):
+        page.keyboard.press("Tab")
+        page.keyboard.press(key)
+        name = page.locator("#map g title").nth(place).text_content()
+        assert page.text_content("#around .current .percept") == f"+ place {name}"
+    assert page.inner_text("#play") == "Play"
+
+
+def test_a_phone_shows_all_that_was_expected(reviewed, visit):
+    path, _, (*_, trace) = reviewed
+    longest = max(
+        range(len(trace)), key=lambda row: len(trace[row]["came"]) * trace[row]["probability"]
+    )
+    page = visit(path, f"#at={longest + 1}", width=320)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    cells = page.locator("#expected td, #around .current .percept")
+    assert cells.evaluate_all(
+        "all => all.every((it) => it.offsetWidth && it.scrollWidth <= it.clientWidth)"
+    )
 
 
 def test_a_long_log_keeps_its_findings(reviewed, brawl, visit, tmp_path, monkeypatch):
@@ -207,6 +306,17 @@ def test_cases_are_ranked_as_a_run_scores_them(visit, tmp_path):
     page.fill("#query", "c7")
     page.keyboard.press("Enter")
     assert page.inner_text("#where bdi") == "case c7, line 30"
+    wanted = {
+        "C7": [29],
+        "line 30": [29],
+        "case c7, line 31": [30],
+        "case c8, line 31": [],
+        "event 12": [12],
+        "case c7, 12:00": [31],
+        "2024-03-08 11:00:00": list(range(30, 800, 4 * 28)),
+        "2024-03-08": list(range(29, 800, 4 * 28)),
+    }
+    assert {text: search(page, text) for text in wanted} == wanted
     text = page.inner_text("body")
     assert "800 events in 200 cases, from 2024-03-01 to 2024-03-28" in text
     assert not re.search(r"game|player|world|percept|episode|command|\bE ", text, re.IGNORECASE)
