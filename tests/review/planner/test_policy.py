@@ -8,7 +8,8 @@ import review
 from benchmarks import mechanics
 from benchmarks.server_process import ServerProcess
 from mudserver.common.errors import UserError
-from mudserver.percepts import Header, LogWriter, Percept, read_log, without_serial
+from mudserver.percepts import Header, LogWriter, Percept, encode, read_log, without_serial
+from tests.review.worldmodel.test_rules import log_of
 from tests.support import percept, run, write_log
 from wanderer import simulate
 
@@ -305,6 +306,14 @@ def test_it_finds_out_that_what_a_log_taught_has_changed(lesson):
         log = played(review.planner(OFFER, DIE, learn=lesson), duration=3 * HOUR, settings=swapped)
     killed = Counter(without_serial(it.args[0]) for it in log[1:] if it.name == "die")
     assert killed["troll"] >= 3
+
+
+def test_it_passes_the_time_by_waiting_though_a_wait_once_met_with_a_change(tmp_path):
+    turns = ["A shout me; E fail me shout hoarse", "A wait me; E wait me"] * 30
+    lesson = tmp_path / "log"
+    lesson.write_bytes(encode(log_of(*turns, "A wait me; E wait me; + player ann")))
+    policy = review.planner("E prize", verbs=["shout", "wait"], learn=lesson)("me", Random(0))
+    assert policy._agent._idle() == ("wait", ("SELF",))
 
 
 def test_the_package_can_be_called_again_and_again():

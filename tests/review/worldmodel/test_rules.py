@@ -15,6 +15,7 @@ from review.worldmodel import experience, page
 from review.worldmodel.learning import learn
 from tests.review.worldmodel import island
 from tests.support import run
+from wanderer import simulate
 
 
 def log_of(*texts, player="me"):
@@ -298,3 +299,11 @@ def test_a_verb_for_each_direction_gives_exits_that_were_taken_once():
     log = log_of("+ at a", *walls, "A west me;- at a;+ at b", *walls, "A west me;- at b;+ at c")
     log += log_of("+ at c", "A east me;- at c;+ at a", *walls, "A west me;- at a;+ at b")
     assert matcher.exact_share(plain_rules(log), log) == 1
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_what_two_verbs_do_and_undo_is_no_noise(seed):
+    batches = simulate("benchmarks.taxi:Taxi", seed=seed, policy=review.planner(), games=12)
+    assert any(
+        "win SELF" in it for it in said([e for batch in batches for e in batch], about="dropoff")
+    )

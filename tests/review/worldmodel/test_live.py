@@ -1,0 +1,47 @@
+from random import Random
+
+import pytest
+
+from review.worldmodel.live import LiveModel
+from tests.review.worldmodel.test_rules import log_of
+
+STEPS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
+
+
+def taught(log):
+    model = LiveModel(is_bad=lambda effects: False)
+    for entry in log:
+        model.perceive(entry)
+    model.flush()
+    return model
+
+
+def walk(ways):
+    """In a field where only the ground underfoot is sensed, which many cells share."""
+
+    def ground(cell):
+        random = Random(str(cell))
+        return [f"{name} {random.choice('ab')}{name}" for name in ("soil", "plant", "slope", "wet")]
+
+    cell = 0, 0
+    yield ";".join(f"+ {it}" for it in ground(cell))
+    for way in ways:
+        old, cell = ground(cell), (cell[0] + STEPS[way][0], cell[1] + STEPS[way][1])
+        pairs = zip(old, ground(cell), strict=True)
+        changes = (f"- {a};+ {b}" for a, b in pairs if a != b)
+        yield ";".join([f"A go me {way}", f"E go me {way}", *changes])
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_with_no_sense_of_place_it_knows_the_way_back(seed):
+    practice = log_of(*walk(Random(seed).choices([*STEPS], k=300)))
+    out = ["up", "right", "right", "left", "up"]
+    for back, expected in [([], "down"), (["down"], "left"), (["down", "left", "down"], None)]:
+        model = taught([*practice, *log_of(*walk(out + back))])
+        assert model.trail.way_back() == (expected and ("go", ("SELF", expected)))
+
+
+def test_a_refusal_is_one_though_somebody_arrives_just_then():
+    refused = "A offer me rock; E fail me offer worthless"
+    assert not taught(log_of("+ item rock", refused, refused, f"{refused}; + player ann")).worked
+    assert taught(log_of("+ item rock", refused, "A offer me rock; E offer me; - item rock")).worked
