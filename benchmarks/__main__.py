@@ -23,6 +23,7 @@ BENCHMARKS = {
     "mechanics": "The planner in worlds of one mechanic, in hours 5 and 6, on five seeds",
     "smithy": "The planner in a smithy, where a sale takes five crafts, on five seeds",
     "taxi": "The planner in Gymnasium's Taxi, on five seeds",
+    "debrief": "The debrief, on five seeds",
     "onasi": "ONASI on 2,000 Wumpus games, with five seeds",
     "calgary": "The baselines on the Calgary corpus",
     "thesis_models": "Speed of vomm and lut",

@@ -8,6 +8,7 @@ from mudserver.common.command_line import reported_as
 from mudserver.common.version import VERSION
 from review.commands.check import check
 from review.commands.compare import compare
+from review.commands.debrief import debrief
 from review.commands.forecast import forecast
 from review.commands.replay import replay
 from review.commands.rules import rules
@@ -19,6 +20,7 @@ from review.commands.watch import watch
 app = App(name="review", help="Replay logs through online predictors.", version=VERSION)
 app.command(run)
 app.command(replay)
+app.command(debrief)
 app.command(forecast)
 app.command(rules)
 app.command(sweep)

@@ -40,7 +40,7 @@ class LiveModel(WorldModel):
         self.news = 0  # counts the steps that showed something which no command had done
         self.is_experiment = False  # whether the command that is about to come is one
         self.latest: Transition | None = None  # the latest command's
-        self.worked = False
+        self.worked = self._is_settled = False
         super().__init__()
 
     def _start(self, place_shapes: tuple[Shape, ...]) -> None:
@@ -60,7 +60,15 @@ class LiveModel(WorldModel):
         self._last_command: Fact | None = None  # if it worked, and nothing has come since
         self._walls, self.trail = Walls(), Trail()
 
+    def settle(self) -> None:
+        """Learn all that there is to, and keep those rules whatever comes after."""
+        self._time_at, self._early = 0, None
+        self.schemas()
+        self._is_settled = True
+
     def schemas(self) -> list[Schema]:
+        if self._is_settled:
+            return self._schemas or []
         is_stale = self.theory.refresh(self._verbs, self.commands)
         is_stale |= self.duratives.refresh(self._setting)
         if self.commands >= self._time_at:

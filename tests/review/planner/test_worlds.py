@@ -9,31 +9,13 @@ import pytest
 
 import review
 from benchmarks import mechanics, smithy, taxi
+from benchmarks.ferry import ferry
 from benchmarks.learning import series
 from benchmarks.play import WORLDS
 from mudserver.percepts import Header, Percept, encode
 from wanderer import simulate
 
 TWISTS = Path(__file__).with_name("worlds")
-DOMAIN = """(define (domain ferry) (:requirements :strips :typing) (:types car port)
-(:predicates (moored ?p - port) (at ?c - car ?p - port) (aboard ?c - car) (empty))
-(:action sail :parameters (?a ?b - port) :precondition (moored ?a)
- :effect (and (not (moored ?a)) (moored ?b)))
-(:action load :parameters (?c - car ?p - port) :precondition (and (moored ?p) (at ?c ?p) (empty))
- :effect (and (aboard ?c) (not (at ?c ?p)) (not (empty))))
-(:action land :parameters (?c - car ?p - port) :precondition (and (moored ?p) (aboard ?c))
- :effect (and (at ?c ?p) (empty) (not (aboard ?c)))))"""
-
-
-def ferry(folder, cars):
-    (folder / "domain.pddl").write_text(DOMAIN)
-    starts, ends = (" ".join(f"(at c{n} p{(n + by) % 3})" for n in range(cars)) for by in (0, 1))
-    (path := folder / f"p{cars}.pddl").write_text(
-        f"""(define (problem p) (:domain ferry)
-        (:objects {" ".join(f"c{n}" for n in range(cars))} - car p0 p1 p2 - port)
-        (:init (moored p0) (empty) {starts}) (:goal (and {ends})))"""
-    )
-    return path
 
 
 def late_events(world, *verbs, seed=1, turns=2500):

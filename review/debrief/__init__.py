@@ -1,0 +1,1 @@
+"""Judges a log's commands by what a world model knows in hindsight."""
