@@ -9,9 +9,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mudserver.common.command_line import File
+from mudserver.common.command_line import File, Files
 from mudserver.common.errors import UserError, printable
 from mudserver.common.files import write_whole
+from review.commands.debrief import read_logs
 from review.commands.shared import (
     DEFAULT_MODELS,
     Flag,
@@ -21,6 +22,7 @@ from review.commands.shared import (
     read_files,
 )
 from review.core.options import Reading
+from review.study.options import Patterns
 
 if TYPE_CHECKING:
     from review.core.stream import Stream
@@ -39,6 +41,9 @@ def replay(
     out: Path,
     model: Models = None,
     replace: Flag = False,
+    learn: Files | None = None,
+    want: Patterns = (),
+    avoid: Patterns = (),
     reading: ReadingOptions = None,
 ) -> None:
     """Write a page that says what happened in a log, and steps through it.
@@ -47,6 +52,10 @@ def replay(
         file: A bot's log, a person's recorded play, or an event log.
         out: The page, such as day.html. It takes the place of an earlier page of this log.
         replace: Let it take the place of any other file of that name.
+        learn: A log that teaches the world. With this or either of the next two, the page opens
+            with a debrief.
+        want: A pattern to bring about, as for `review debrief`.
+        avoid: A pattern to keep from happening, likewise.
     """
     from review.commands.first_run import compile_side_by_side
     from review.predictors.specs import parse_specs
@@ -57,7 +66,8 @@ def replay(
     specs = list(dict.fromkeys(parse_specs(model or DEFAULT_MODELS)))
     if len(specs) > MAX_MODELS:
         raise UserError(f"a page has room for {MAX_MODELS} models; this is {len(specs)}")
-    _check_free(out, file, replace)
+    for log in (file, *(learn or ())):
+        _check_free(out, log, replace)
     # What the reader doubts, such as a cut last line, belongs on the page too.
     with warnings.catch_warnings(record=True) as doubts:
         [stream] = read_files([file], reading or Reading())
@@ -69,9 +79,14 @@ def replay(
         _check_same_log(out, file, stream)
     origin, notices = Origin.of(file, stream), [str(doubt.message) for doubt in doubts]
     intentions = read_intentions(file, stream)
+    found = None
+    if learn or want or avoid:
+        from review.debrief.judge import debrief
+
+        found = debrief([stream], read_logs(learn), want, avoid)
     compile_side_by_side(specs, forecasting=True)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
-        page = replay_page(stream, specs, notices, advance, origin, intentions)
+        page = replay_page(stream, specs, notices, advance, origin, intentions, found)
     write_whole(out, page.encode())
     print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
 

@@ -1,6 +1,9 @@
 """What the planner would do in the player's place."""
 
+from random import Random
 from typing import NamedTuple
+
+import numpy as np
 
 from mudserver.percepts import Header
 from mudserver.percepts.pattern import SELF
@@ -12,9 +15,13 @@ from review.planner.execution import Execution, Purpose, steps_of
 from review.planner.outlook import Outlooks
 from review.planner.plans import Plan, Plans
 from review.planner.setbacks import Setbacks
+from review.planner.situations import at_hand
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
+from review.worldmodel.places import Place
 from review.worldmodel.steps import UNSPEAKABLE
+
+MOST_FIRST_STEPS = 12
 
 
 class Advice(NamedTuple):
@@ -48,14 +55,26 @@ class Adviser:
         if not self.has_goals:
             return self.begun(plans, earning(plans, 1, DOUBT))
         conditions = plans.conditions(self._model.agenda)
-        plan = None if conditions is None else plans.to_reach(conditions, None, LITTLE_EFFORT)
-        return self.begun(plans, plan)
+        if conditions is None or not (plan := plans.to_reach(conditions, None, LITTLE_EFFORT)):
+            return None
+        # A greedy search may begin badly, so it is made again after each of a few first steps.
+        firsts = np.flatnonzero(plans.costs[1] <= 1)[:MOST_FIRST_STEPS].tolist()
+        others = (plans.to_reach_after(it, conditions) for it in firsts)
+        return self.begun(plans, min([plan, *filter(None, others)], key=lambda it: it.cost))
 
-    def begun(self, plans: Plans, plan: Plan | None) -> Advice | None:
+    def safely(self, now: float) -> Advice | None:
+        """Return a step toward its aims, or else the cheapest that has no risk."""
+        if advice := self.toward_aims(now):
+            return advice
+        near = at_hand(plans := self.plans(now), self._model.records.final, Random(0))
+        safe = (it for it in sorted(near, key=lambda it: it.cost) if not it.plan.risk)
+        return next(filter(None, (self.begun(plans, it.plan, it.place) for it in safe)), None)
+
+    def begun(self, plans: Plans, plan: Plan | None, last: Place | None = None) -> Advice | None:
         """Return a plan's first command, unless there is none to give at once."""
         if not plan or plan.risk > DOUBT:
             return None
-        steps = [it for it in steps_of(plans, plan) if it.operator.command]
+        steps = [it for it in steps_of(plans, plan, last) if it.operator.command]
         for step in steps[:1]:
             step.ready = min(step.ready, plans.now)
         command = Execution(Purpose.PLANNING, steps).next(self._model, plans.now, self._setbacks)

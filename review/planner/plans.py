@@ -136,6 +136,11 @@ class Plans:
         numbers = self._search(self.start, goal, effort)
         return None if numbers is None else self.improved(numbers, goal)
 
+    def to_reach_after(self, first: int, conditions: Sequence[int]) -> Plan | None:
+        goal, begun = self._goal(conditions, None), self.improved([first], settled=1)
+        more = self._search(begun.end, goal, 0)
+        return None if more is None else self.improved((begun.numbers + more)[:MOST_STEPS], goal)
+
     def is_likely(self, plan: Plan) -> bool:
         return bool(self.task.operators["is_likely"][plan.numbers].all())
 

@@ -9,12 +9,14 @@ import jinja2
 
 from mudserver.common.errors import UserError
 from review.core.stream import Stream
+from review.debrief.findings import Debrief
+from review.debrief.sentences import opening
 from review.evaluation.scores import spelled_bits
 from review.predictors.specs import MODELS, Spec
 from review.replay import timeline
 from review.replay.accounts import account_of, choose_guide
 from review.replay.detail import pack_detail
-from review.replay.findings import linked_rules, ranked_episodes
+from review.replay.findings import linked_debrief, linked_rules, ranked_episodes
 from review.replay.journey import find_journey
 from review.replay.layout import MAX_PLACES, lay_out
 from review.replay.log import Log, in_words, percent, shown
@@ -37,6 +39,7 @@ def replay_page(
     advance: Callable[[int], object],
     origin: Origin | None = None,
     intentions: Mapping[int, str] | None = None,
+    debrief: Debrief | None = None,
 ) -> str:
     """Return the page. `advance` hears of each step once for each model."""
     log, lead = Log(stream, intentions), choose_guide(specs)
@@ -59,6 +62,8 @@ def replay_page(
     layout = lay_out(journey) if journey and len(journey.names) <= MAX_PLACES else None
 
     links = [moment.row for moment in moments]
+    lessons = [*linked_debrief(log, debrief)] if debrief else []
+    links += [it.row for it in lessons]
     links += [row for turn in turns for row in (turn.first, turn.row)]
     links += [first.row for some in firsts.values() for first in some]
     links += [row for episode in ranked for row in (episode.first, episode.worst)]
@@ -77,6 +82,8 @@ def replay_page(
         colours=[*PALETTE[1 : lead + 1], PALETTE[0], *PALETTE[lead + 1 :]],
         surprises=surprises,
         moments=moments,
+        debrief=debrief and [*map(shown, opening(debrief))],
+        lessons=lessons,
         firsts=firsts,
         turns=turns,
         ranked=ranked,
