@@ -11,6 +11,7 @@ BENCHMARKS = {
     "weaknesses": "The hybrid's belief that a fight's first hit is mighty",
     "process": "The next activity in process logs",
     "forecasts": "Forecasts in the dungeon",
+    "what_ifs": "What-ifs in three worlds, against copies of the game, on three seeds",
     "known_truth": "Forecasts of sources whose truth is known, on eight seeds",
     "cases": "Forecasts of open cases",
     "snapshots": "Forecasts of the cases that were open on one date",

@@ -91,10 +91,13 @@ def forecast(
             rows, notes = forecast_cases(learned, cases, moment, samples, seed, advance)
         result, table = {"forecasts": rows, "notes": notes}, outputs.of_cases(rows, timed)
     else:
-        seen = _learn(streams, model or "hybrid", load).forecast(
+        learned = _learn(streams, model or "hybrid", load)
+        seen = learned.forecast(
             horizon, after=after or (), samples=samples, seed=seed, wait=wait, player=player
         )
-        result, table = outputs.of_percepts(seen, horizon, samples, timed)
+        known = {word for it in learned.alphabet for word in getattr(it, "args", ())}
+        known.update(word for it in after or () for word in it.split())
+        result, table = outputs.of_percepts(seen, horizon, samples, timed, known)
     if out:
         outputs.write_csv(out, table)
     if json:

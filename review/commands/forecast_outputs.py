@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from io import StringIO
+from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,10 +37,10 @@ class Sheet(NamedTuple):
 
 
 def of_percepts(
-    forecast: Forecast, horizon: float, samples: int, timed: bool
+    forecast: Forecast, horizon: float, samples: int, timed: bool, known: set[str]
 ) -> tuple[dict[str, Any], Sheet]:
     spell = spelled if timed else "{:.0f}".format  # symbols with no times are a second apart
-    found = forecast.likeliest()
+    found = [(it, None if isnan(p) else p, when) for it, p, when in forecast.likeliest()]
     listed = [{"percept": name_of(it), "chance": p, "seconds": when} for it, p, when in found]
     result = {"within": horizon, "samples": samples, "cut": forecast.cut}
     result |= {"percepts": listed, "notes": forecast.notes}  # type: ignore[dict-item]
@@ -48,12 +49,18 @@ def of_percepts(
     legend = f"Of {samples:,} imagined futures. {RANGE}"
     if len(found) > min(len(told), MOST_PERCEPTS):
         legend += f" --json and --out have all {len(found):,} percepts."
+    shown, blank = told[:MOST_PERCEPTS], [""] * len(QUANTILES)
+    words = (word for it, _, _ in shown for word in getattr(it, "args", ()))
+    if new := next((it for it in words if it not in known), None):
+        legend += (
+            f" A name that is not in the log, such as {printable(new)}, is of an imagined thing."
+        )
     return result, Sheet(
         ["percept", "chance", *_quantile_columns("seconds")],
-        [[name_of(percept), chance, *when] for percept, chance, when in found],
+        [[name_of(it), chance, *(when or blank)] for it, chance, when in found],
         f"Within {spell(horizon)}" + " steps" * (not timed) + ", nothing is expected" * (not found),
         ["chance", "percept", "first in" if timed else "first at step"],
-        [[f"{p:.0%}", name_of(it), _interval(when, spell)] for it, p, when in told[:MOST_PERCEPTS]],
+        [[_percent(p), name_of(it), _interval(when, spell)] for it, p, when in shown],
         legend,
     )
 
@@ -144,6 +151,10 @@ def write_csv(path: Path, sheet: Sheet) -> None:
 
 def _quantile_columns(name: str) -> list[str]:
     return [f"{name}_{quantile:.0%}".removesuffix("%") for quantile in QUANTILES]
+
+
+def _percent(chance: float | None) -> str:
+    return "unknown" if chance is None else f"{chance:.0%}"
 
 
 def _interval(seconds: Sequence[float], spell: Callable[[float], str] = spelled) -> str:

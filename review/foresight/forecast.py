@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from math import isnan, nan
 from numbers import Integral, Real
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept, without_serial
 from mudserver.percepts.pattern import Pattern, parse_percept
-from review.core.stream import timed
+from review.core.stream import Indices, timed, timeless
+from review.foresight.what_if import Future, what_if
 from review.predictors.base import Predictor
 from review.predictors.futures import Futures
 from review.predictors.timing import Request
@@ -21,14 +23,23 @@ MAX_SECONDS = 10 * 365 * 86_400
 MAX_SAMPLES = 10_000
 MAX_LENGTH, MAX_PERCEPTS = 10_000, 2_000_000  # in one future, and in them all
 LEAST_DELAYS = 100
+MOST_DOUBT = 0.1  # the share of futures with no ground, that still leaves a chance worth giving
 QUANTILES = (0.1, 0.5, 0.9)
 
 
 class Forecast:
-    def __init__(self, futures: Futures, start: int, player: str | None, notes: list[str]) -> None:
+    def __init__(
+        self,
+        futures: Futures,
+        start: int,
+        player: str | None,
+        notes: list[str],
+        groundless: Iterable[int] = (),
+    ) -> None:
         self._futures, self._start, self._player = futures, start, player
         self.notes = notes  # what a reader must know
         self.cut = int(futures.cut.sum())  # how many futures stop short of the horizon
+        self._groundless = {*groundless}  # of those, the ones that came to what has no precedent
 
     def __repr__(self) -> str:
         return f"<Forecast: {len(self._futures.cut):,} futures, {self.cut:,} of them cut>"
@@ -41,36 +52,45 @@ class Forecast:
         return [percepts[start:stop] for start, stop in pairwise(bounds)]
 
     def chance(self, pattern: str) -> float:
-        """Return the share of futures that hold a match."""
-        return len(self._first_times(pattern)) / len(self._futures.cut)
+        """Return the share of futures that hold a match, or NaN if the log gives no ground."""
+        return self._share(self._future_of_each[self._first_rows(pattern)])
 
     def when(self, pattern: str, quantiles: Sequence[float] = QUANTILES) -> list[float]:
         """Return quantiles of the seconds until the first match, in the futures that hold one.
 
         The list is empty if none does.
         """
-        return quantiles_of(self._first_times(pattern), quantiles)
+        return quantiles_of(self._seconds(self._first_rows(pattern)), quantiles)
 
     def likeliest(self) -> list[tuple[Hashable, float, list[float]]]:
         """Return each percept that comes, with its chance and its `when`, the likeliest first."""
-        alphabet, symbols, micros, _, cut = self._futures
+        alphabet, symbols, _, _, cut = self._futures
         _, firsts = np.unique(symbols * len(cut) + self._future_of_each, return_index=True)
-        bounds = np.searchsorted(symbols[firsts], np.arange(len(alphabet) + 1))
-        seconds = np.split((micros[firsts] - self._start) / MICROS, bounds[1:-1])
-        rows = zip(alphabet, seconds, strict=False)
-        found = [(percept, len(each) / len(cut), quantiles_of(each)) for percept, each in rows]
-        return sorted(found, key=lambda row: (-row[1], row[2]))
+        bounds = np.searchsorted(symbols[firsts], np.arange(1, len(alphabet)))
+        found = [
+            (percept, self._share(self._future_of_each[rows]), quantiles_of(self._seconds(rows)))
+            for percept, rows in zip(alphabet, np.split(firsts, bounds), strict=False)
+        ]
+        return sorted(found, key=lambda row: (0 if isnan(row[1]) else -row[1], row[2]))
 
     @cached_property
     def _future_of_each(self) -> NDArray[np.intp]:
         return np.repeat(np.arange(len(self._futures.cut)), np.diff(self._futures.bounds))
 
-    def _first_times(self, pattern: str) -> NDArray[np.float64]:
-        """Return the seconds until the first match, in each future that holds one."""
+    def _share(self, holding: Indices) -> float:
+        count = len(self._futures.cut)
+        unknown = len(self._groundless and self._groundless.difference(holding.tolist()))
+        return len(holding) / count if unknown <= MOST_DOUBT * count else nan
+
+    def _seconds(self, rows: Indices) -> NDArray[np.float64]:
+        return (self._futures.micros[rows] - self._start) / MICROS
+
+    def _first_rows(self, pattern: str) -> Indices:
+        """Return the first match, in each future that holds one."""
         matches = map(Pattern(pattern, self._player).matches, self._futures.alphabet)
         (rows,) = np.nonzero(np.fromiter(matches, np.bool_)[self._futures.symbols])
         _, firsts = np.unique(self._future_of_each[rows], return_index=True)
-        return (self._futures.micros[rows[firsts]] - self._start) / MICROS
+        return rows[firsts]
 
 
 def quantiles_of(
@@ -93,28 +113,63 @@ def forecast(
     player = player or model.player
     if wait and player is None:
         raise UserError("to wait needs a player, and no header has named one: give the player")
-    notes = doubts_about(model)
+    notes, absent, attempts = doubts_about(model), list[str](), 0
+    request = request._replace(player=player, wait=wait)
     with model.imagining():
         for percept in [after] if isinstance(after, str | Percept) else after:
             if isinstance(percept, str) and isinstance(model.alphabet[0], Percept):
                 percept = parse_percept(percept, player, model.micros / MICROS)
             if isinstance(percept, Percept) and percept.kind == "A":
-                notes += _out_of_reach(
+                attempts += 1
+                absent += _out_of_reach(
                     percept, {word for it in model.open_sensations for word in it.args}
                 )
             is_past = isinstance(percept, Percept) and percept.t * MICROS < model.micros
             model.observe(timed(percept, model.micros) if is_past else percept)
-        if (count := len(model.open_sensations)) > model.most_heeded:
-            notes.append(
-                f"{count:,} sensations are open, and this model heeds the latest "
-                f"{model.most_heeded}: a chance that depends on an older one is only an average"
-            )
-        start, futures = model.micros, model.sample(request._replace(player=player, wait=wait))
-    if cut := int(futures.cut.sum()):
+        start, ruled = model.micros, what_if(model, request) if wait or attempts else None
+        if ruled and (wait or all(it.doubt for it in ruled)):
+            futures, groundless = _packed(ruled), [at for at, it in enumerate(ruled) if it.doubt]
+            notes += dict.fromkeys(it.doubt.note for it in ruled if it.doubt)
+            notes += absent if groundless else ()
+        else:
+            futures, groundless = _imagined(model, request, ruled), []
+            notes += absent
+            if (wait or attempts) and model.keeps_journal and not model._caught_up().journal:
+                notes.append(
+                    "an earlier Paperville saved this model, so its what-ifs heed no rules"
+                )
+            if (count := len(model.open_sensations)) > model.most_heeded:
+                notes.append(
+                    f"{count:,} sensations are open, and this model heeds the latest "
+                    f"{model.most_heeded}: a chance that depends on an older one is only an average"
+                )
+    if cut := int(futures.cut.sum()) - len(groundless):
         notes.append(cut_note(cut, samples, request.longest))
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    return Forecast(futures, start, player, notes)
+    return Forecast(futures, start, player, notes, groundless)
+
+
+def _imagined(model: Predictor, request: Request, ruled: list[Future] | None) -> Futures:
+    """Let the predictor imagine, from the failure of the last attempt if the rules foretell one."""
+    if not (ruled and all(it.has_failed for it in ruled)):
+        return model.sample(request)
+    for percept in (failure := ruled[0].percepts):
+        model.observe(percept)
+    futures = model.sample(request)
+    rest = zip(Forecast(futures, 0, None, []).futures, futures.cut, strict=True)
+    return _packed([Future([*failure, *percepts], cut) for percepts, cut in rest])
+
+
+def _packed(futures: list[Future]) -> Futures:
+    percepts, ids = [it for future in futures for it in future.percepts], dict[Hashable, int]()
+    symbols = np.array([ids.setdefault(it, len(ids)) for it in percepts], np.intp)
+    micros = np.array([round(it.t * MICROS) for it in percepts], np.int64)  # type: ignore[attr-defined]
+    bounds = np.cumsum([0, *(len(it.percepts) for it in futures)])
+    # What is in doubt is listed too, though no future holds it.
+    alphabet = ids | {it.doubt.percept: 0 for it in futures if it.doubt}
+    cut = np.array([it.is_cut for it in futures])
+    return Futures([*map(timeless, alphabet)], symbols, micros, bounds, cut)
 
 
 def _out_of_reach(attempt: Percept, sensed: set[str]) -> Iterator[str]:

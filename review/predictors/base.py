@@ -86,6 +86,7 @@ class Predictor(ABC):
     most_heeded: ClassVar[float] = math.inf  # of the open ones, which are then the latest
     smoothed: ClassVar[bool] = False  # no percept that it has learned ever gets probability 0
     searches: ClassVar[bool] = False  # it can name more percepts than `predict` lists
+    keeps_journal: ClassVar[bool] = False  # from which its what-ifs learn a game's rules
     notes: ClassVar[Sequence[str]] = ()  # for a reader of its scores
     # When what it stores changes, add one. The version of its fields is one more than their number.
     upgrades: ClassVar[Sequence[Upgrade]] = ()
@@ -101,7 +102,7 @@ class Predictor(ABC):
         self._micros = 0
         self._room = 0
         self._imagining: list[int] = []  # for each block, the size of the alphabet before it
-        self._timing: Timing | None = Timing()
+        self._timing: Timing | None = Timing(self.keeps_journal)
         # The hybrid, which searches, calibrates itself.
         self._audit = Audit() if type(self).smoothed and not self.searches else None
         self._step = np.zeros(1, STEP)

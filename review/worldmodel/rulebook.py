@@ -46,6 +46,7 @@ class Rulebook:
     later: list[Rule]  # and afterwards, or out of sight
     by_themselves: list[Rule]
     changes: list[Change]
+    timers: list[Timer]  # whose rules are among those, with what sets each going
 
     @classmethod
     def of(
@@ -68,7 +69,7 @@ class Rulebook:
         changes = [it for verb in verbs for it in verb.changes]
         changes += (timer.change for timer in timers if timer.change)
         changes.sort(key=lambda it: it.step)
-        return cls(setting, remote, verbs, at_once, later, others, changes)
+        return cls(setting, remote, verbs, at_once, later, others, changes, timers)
 
     def of_attempts(self) -> list[Rule]:
         """Return the rules of attempts, the most useful first."""

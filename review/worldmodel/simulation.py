@@ -126,7 +126,7 @@ class Replay:
         if self.has_map or attempt[0] not in self._verbs_remembering:
             return _firings(rules, facts, attempt, events)
         fired = _firings([it for it in rules if not it.rule.remembers], facts, attempt, events)
-        with self._remembering(attempt):
+        with self.remembering_for(attempt):
             return fired + _firings(
                 [it for it in rules if it.rule.remembers], facts, attempt, events
             )
@@ -153,7 +153,7 @@ class Replay:
                 scene.facts.add(fact)
 
     @contextmanager
-    def _remembering(self, attempt: Fact) -> Iterator[None]:
+    def remembering_for(self, attempt: Fact) -> Iterator[None]:
         scene = self.scene
         known = ways_out(scene.atlas.chart(), scene.place, self.book.setting.ways)
         if shape_of(attempt) in self.remembering:

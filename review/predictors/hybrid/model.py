@@ -55,6 +55,7 @@ class Hybrid(Predictor):
     heeds_sensations = True
     smoothed = True
     searches = True
+    keeps_journal = True
     most_heeded = MAX_OPEN
     notes = ("escape_bits is an upper bound",)
     upgrades = (upgrades.split_the_state, upgrades.leave_the_new_unused, upgrades.add_calibration)

@@ -7,6 +7,7 @@ draws       the random numbers of futures
 silence     what comes next in a case that has been silent
 paces       what each actor does at a steady rate
 schedule    one imagined step: the delay, the timers that fall due first, and waiting
+journal     the steps themselves, for what-ifs
 model       the part that Python holds
 """
 

@@ -17,6 +17,7 @@ from review.predictors.contexts import Tree
 from review.predictors.fields import Fields, check_within, columns, fill
 from review.predictors.timers import RECENT_HEADS
 from review.predictors.timing.delays import KEPT, LEVELS, take_steps
+from review.predictors.timing.journal import MOST_STEPS, Journal
 from review.predictors.timing.state import (
     EPISODE,
     FIRST_NUMBER,
@@ -61,7 +62,8 @@ class Sampler(NamedTuple):
 
 
 class Timing:
-    def __init__(self) -> None:
+    def __init__(self, keeps_journal: bool = False) -> None:
+        self.journal = Journal() if keeps_journal else None
         self.header = BARE_HEADER  # the latest that named a player, under the first one's name
         self.imagined: list[tuple[int, int, int]] = []  # steps that are to be undone
         self._backlog = bytearray()
@@ -111,6 +113,8 @@ class Timing:
         for header, backlog in (*self._earlier, (self.header, self._backlog)):
             steps = np.frombuffer(backlog, STEP)
             _follow_sensations(self._open, steps, alphabet)
+            if self.journal and header.verbs:  # which only a game has
+                _keep(self.journal, header, steps, alphabet)
             clock = self._clock(self._episode, header.player, header)
             for start in range(0, len(steps), BLOCK):
                 block = steps[start : start + BLOCK]
@@ -165,11 +169,12 @@ class Timing:
         fields: Fields = {"header": [header.player, header.automatic, header.verbs]}
         fields |= {"open": list(self._open.values())} | self._tree.dump()
         fields |= columns("learned", self._learned) | columns("episode", self._episode)
+        fields |= self.journal.dump() if self.journal else {}
         return {f"timing.{name}": value for name, value in fields.items()}
 
     @classmethod
     def restored(cls, stored: Fields, alphabet: Sequence[Hashable]) -> Self:
-        """Take up what was dumped. A model that 0.1.0 saved has nothing of this."""
+        """Take up what was dumped. 0.1.0 saved nothing of this, and 0.2.0 no journal."""
         fields = {
             name.removeprefix("timing."): value
             for name, value in stored.items()
@@ -179,6 +184,8 @@ class Timing:
         if not fields:
             return self
         self._number(alphabet, len(alphabet))
+        if "journal.headers" in fields:
+            self.journal = Journal.restored(fields, len(alphabet))
         player, automatic, verbs = fields["header"]
         self.header = Header(1, player, automatic=tuple(automatic), verbs=tuple(verbs))
         check_within(fields["open"], range(len(alphabet)), "an open sensation")
@@ -232,6 +239,14 @@ class Timing:
         acting = {*self.header.verbs, *self.header.automatic}
         bare = self._bare_attempts.items() if self.header.verbs else ()
         return next((it for (name, by), it in bare if by == player and name not in acting), None)
+
+
+def _keep(journal: Journal, header: Header, steps: Steps, alphabet: Sequence[Hashable]) -> None:
+    journal.add(header, steps)
+    if len(journal.steps) > MOST_STEPS:
+        count, still_open = len(journal.steps) - MOST_STEPS * 3 // 4, dict[Sensation, int]()
+        _follow_sensations(still_open, journal.steps[:count], alphabet)
+        journal.forget(count, still_open.values())
 
 
 def _head_and_actor(symbol: Hashable) -> tuple[Hashable, Hashable]:

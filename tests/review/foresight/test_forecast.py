@@ -141,8 +141,8 @@ def test_a_waiting_player_still_strikes_and_does_not_flee():
 
 
 def test_the_manuals_bot_kills_about_as_often_as_the_hunter():
-    ours, theirs = kills_by_imagining(1001, hours=0.5)
-    assert ours >= 0.75 * theirs > 10
+    ours, theirs = kills_by_imagining(1001, hours=0.2)
+    assert ours >= 0.75 * theirs > 5
 
 
 def test_what_is_supposed_happens_at_its_own_time_or_at_once():

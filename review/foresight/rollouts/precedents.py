@@ -1,0 +1,139 @@
+"""When things come that no learned timer explains: a blow, a rare ambush, a stray visitor.
+
+A happening is put down to a cue: a fact that it ends, or a thing that it names, or else the
+place. Its time is drawn from the waits of like cues, by the Kaplan-Meier estimate.
+"""
+
+from bisect import bisect_left, insort
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from random import Random
+from typing import NamedTuple
+
+from mudserver.rules.facts import Fact
+from review.foresight.rollouts.blows import Blows
+from review.foresight.rollouts.situation import Effects, Situation, numbered
+from review.worldmodel.experience import kinds_of
+from review.worldmodel.happenings import happenings
+from review.worldmodel.outcomes import MOSTLY
+from review.worldmodel.places import Place
+from review.worldmodel.simulation import came
+from review.worldmodel.steps import Effect, Step, shape_of
+from review.worldmodel.timers import Timer
+
+HERE: Fact = ("", ())  # the cue of being in a place
+_SECONDS = attrgetter("seconds")
+
+
+class Wait(NamedTuple):
+    """With no effects, it was cut short. They name the cue's words by their numbers."""
+
+    seconds: float
+    effects: Effects = ()
+    beside: tuple[tuple[Fact, Place, Effects], ...] = ()  # each timer's event that came with them
+
+
+class Precedents:
+    def __init__(self, timers: Sequence[Timer]) -> None:
+        self.blows = Blows()
+        self._timed = [rule for timer in timers for rule in timer.rules if rule.then]
+        self._waits = defaultdict[object, list[Wait]](list)  # the shortest first
+        self.fruitful: set[object] = set()  # the sorts of cue of which anything has come
+        self._rang = Counter[tuple[Fact, Place]]()
+        self._beside = defaultdict[Fact, Counter[tuple[Place, Effects]]](Counter)
+
+    def note(self, step: Step, now: Situation) -> None:
+        """Learn from a step that is about to be applied."""
+        attempt = [("A", step.attempt)] if step.attempt else []
+        if step.is_automatic and step.attempt:
+            self.blows.note(step.attempt, step.effects, now)
+            for fact in [it for it in now.waits if it[1] == step.attempt[1] and it != HERE][:1]:
+                self.blows.bouts.add(fact[0])
+                self._end(fact, Wait(step.t, tuple(attempt)), now)
+        elif not (step.is_own or step.is_opening):
+            self._note_happenings([*attempt, *step.effects], step.t, now)
+
+    def follow(self, now: Situation, effects: Sequence[Effect], learning: bool) -> None:
+        """End and begin the waits on which some effects, just applied, have a bearing."""
+        cues = {fact: None for kind, fact in effects if kind != "E"}
+        for name, args in [*cues]:
+            if now.is_place((name, args)):
+                cues[HERE] = None
+            if name in self.blows.bouts:  # all goes otherwise for those who fight
+                cues |= {it: None for word in args for it in now.about(word)}
+        for cue in cues if HERE in now.waits else [HERE, *cues]:
+            sort, since = now.waits.pop(cue, (None, now.t))
+            if learning and since < now.t:
+                insort(self._waits[sort], Wait(now.t - since), key=_SECONDS)
+            if cue in now.facts.held or cue == HERE:
+                now.waits[cue] = self._sort(cue, now), now.t
+
+    def draw(self, sort: object, age: float, random: Random) -> Wait:
+        """Draw a wait that lasts so long. One that was cut short gives way to a longer one.
+
+        Past the longest, nothing is known: the wait ends with nothing, and begins again.
+        """
+        waits = self._waits[sort]
+        while (at := bisect_left(waits, age, key=_SECONDS)) < len(waits):
+            wait = waits[random.randrange(at, len(waits))]
+            if wait.effects and not any(self._goes_with(*it) for it in wait.beside):
+                return wait
+            age = wait.seconds + 1e-6
+        return Wait(max(age, 1.0))
+
+    def side_effects(self, event: Fact) -> Iterator[tuple[Place, Effects]]:
+        """Yield what a timer's event brings in each place, as the tide that floods a path."""
+        return (it for it in self._beside.get(event, ()) if self._goes_with(event, *it))
+
+    def is_heard(self, event: Fact, place: Place) -> bool:
+        return (event, place) in self._rang
+
+    def _note_happenings(self, effects: list[Effect], t: float, now: Situation) -> None:
+        if now.destination(effects):
+            effects = [it for it in effects if not now.is_scenery(it[1])]
+        parts = [*map(tuple, happenings(effects, now.place))]
+        timed = [it for it in parts if self._is_timed(it, now)]
+        rang = [(fact, part) for part in timed for kind, fact in part if kind == "E"]
+        self._rang.update((event, now.place) for event, _ in rang)
+        beside = [(event, now.place, it) for event, own in rang for it in parts if it != own]
+        for event, place, part in beside:
+            self._beside[event][place, part] += 1
+        if not (rest := [it for it in effects if not any(it in part for part in timed)]):
+            return
+        ended = [fact for kind, fact in rest if kind == "-"]
+        named = [it for _, (_, args) in rest[:1] for word in args[:1] for it in now.about(word)]
+        cues = (it for it in ended or [it for it in named if len(it[1]) == 1] if it in now.waits)
+        cue = max(cues, key=lambda it: (now.waits[it][1], len(it[1])), default=HERE)
+        rest += now.used_up(cue[1][:1], effects)
+        self._end(cue, Wait(t, tuple(rest), tuple(it for it in beside if it[2] not in timed)), now)
+
+    def _is_timed(self, part: Effects, now: Situation) -> bool:
+        kinds = {it for _, (_, args) in part for word in args for it in kinds_of(word, now.facts)}
+        kinds.update(name for _, (name, _) in part)
+        return any(
+            came([(kind, (name, tuple(args))) for kind, name, *args in rule.then[:1]], part)
+            and all(it[0] in kinds for it in rule.when if len(it) == 2)
+            for rule in self._timed
+        )
+
+    def _end(self, cue: Fact, ending: Wait, now: Situation) -> None:
+        """End a cue's wait at that time, and begin the next."""
+        if cue in now.waits:
+            (sort, since), (t, effects, beside) = now.waits[cue], ending
+            insort(
+                self._waits[sort], Wait(t - since, numbered(effects, cue[1]), beside), key=_SECONDS
+            )
+            self.fruitful.add(sort)
+            now.waits[cue] = sort, t
+
+    def _goes_with(self, event: Fact, place: Place, effects: Effects) -> bool:
+        return self._beside[event][place, effects] > MOSTLY * self._rang[event, place]
+
+    def _sort(self, cue: Fact, now: Situation) -> object:
+        name, args = cue
+        if name in self.blows.bouts:
+            return shape_of(cue)
+        words = tuple([kinds_of(it, now.facts) or it for it in args])
+        is_busy = bool(args) and self.blows.is_fighting(args[0], now)
+        return name, words, is_busy, now.place if cue == HERE or name in now.scenery else ()

@@ -1,0 +1,127 @@
+"""What holds at a moment of a game: the facts in view, and each other place as it was left."""
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Self
+
+from mudserver.percepts.pattern import SELF
+from mudserver.rules.facts import Arguments, Fact, Facts
+from review.worldmodel.experience import kinds_of
+from review.worldmodel.places import Place
+from review.worldmodel.scene import USED_UP, Scene
+from review.worldmodel.steps import Effect, Step, without_player
+
+Effects = tuple[Effect, ...]
+
+
+def renamed(effects: Iterable[Effect], names: dict[str, str]) -> Effects:
+    return tuple((kind, (it, tuple(map(names.get, args, args)))) for kind, (it, args) in effects)
+
+
+def numbered(effects: Iterable[Effect], words: Arguments) -> Effects:
+    """Put numbers for these words, so that the effects can be `filled` with others."""
+    return renamed(effects, {word: f"\0{at}" for at, word in enumerate(words)})
+
+
+def filled(effects: Iterable[Effect], words: Arguments) -> Effects:
+    return renamed(effects, {f"\0{at}": word for at, word in enumerate(words)})
+
+
+def facts_of(held: Iterable[Fact]) -> Facts:
+    facts = Facts()
+    for fact in held:
+        facts.add(fact)
+    return facts
+
+
+def change(facts: Facts, effects: Iterable[Effect]) -> list[Effect]:
+    """Apply effects, and return those that would be perceived."""
+    done = []
+    for kind, fact in effects:
+        if fact[0] == USED_UP:
+            done += change(facts, [("-", it) for it in facts.mentions.get(fact[1][0], ())])
+        elif kind == "E" or (kind == "-") == (fact in facts.held):
+            done.append((kind, fact))
+            if kind != "E":
+                (facts.add if kind == "+" else facts.remove)(fact)
+    return done
+
+
+class Situation:
+    """Unlike a scene, it learns next to nothing, and is cheap to copy for each future."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.is_place = scene.is_place
+        self.scenery: set[str] = set()  # names of facts that stay behind when the player moves
+        self._at_first: dict[Place, tuple[Fact, ...]] = {}
+        self.begin()
+
+    def begin(self) -> None:
+        self.t, self.facts, self.away = 0.0, Facts(), dict(self._at_first)
+        self.place: Place = ()
+        self.waits: dict[Fact, tuple[object, float]] = {}  # each cue's sort, and since when
+        # The signs of the blows that each victim has taken in this bout, and None at each change.
+        self.blows: dict[str, tuple[Fact | None, ...]] = {}
+        self.scarred: frozenset[str] = frozenset()  # whose state may hide an earlier bout's blows
+        self._seen: set[Place] = set()
+
+    def copy(self) -> Self:
+        other = copy(self)
+        other.facts, other.away = facts_of(self.facts.held), self.away.copy()
+        other.waits, other.blows = self.waits.copy(), self.blows.copy()
+        return other
+
+    def about(self, word: str) -> list[Fact]:
+        return [it for it in self.facts.mentions.get(word, ()) if it[1][0] == word]
+
+    def is_scenery(self, fact: Fact) -> bool:
+        return fact[0] in self.scenery and SELF not in fact[1] and not self.is_place(fact)
+
+    def used_up(self, words: Arguments, effects: Sequence[Effect]) -> list[Effect]:
+        """Say which things these effects end, since a like thing may have other facts to lose."""
+        things = (it for it in words if it != SELF and kinds_of(it, self.facts))
+        gone = (it for it in things if all(("-", f) in effects for f in self.facts.mentions[it]))
+        return [("-", (USED_UP, (it,))) for it in gone]
+
+    def destination(self, effects: Iterable[Effect]) -> Place | None:
+        places = (without_player(it) for kind, it in effects if kind == "+" and self.is_place(it))
+        return next((it for it in places if it != self.place), None)
+
+    def local(self) -> list[Fact]:
+        """Return the facts in view that would not come along."""
+        along = {word for _, args in self.facts.mentions.get(SELF, ()) for word in args}
+        along.difference_update(self.place)
+        return [it for it in self.facts.held if self.is_scenery(it) and along.isdisjoint(it[1][:1])]
+
+    def seen_from(self, place: Place) -> Facts:
+        """Return what is believed to hold in another place."""
+        local = {*self.local()}
+        along = (it for it in self.facts.held if it not in local and not self.is_place(it))
+        return facts_of([*along, *self.away.get(place, ())])
+
+    def apply(self, t: float, effects: Sequence[Effect]) -> list[Effect]:
+        self.t, place = t, self.destination(effects)
+        if place is None:
+            return change(self.facts, effects)
+        before, local = [*self.facts.held], {*self.local()}
+        done = change(self.facts, effects)
+        left = (it for it in before if it in local or it not in self.facts.held)
+        if self.place:
+            self.away[self.place] = tuple(
+                it for it in left if SELF not in it[1] and not self.is_place(it)
+            )
+        self.away.pop(place, None)
+        self.place = place
+        return done
+
+    def note_move(self, step: Step, origin: Place) -> None:
+        """Learn from a real move what scenery is, and how a place is first found."""
+        if step.is_command:
+            self.scenery.update(
+                name
+                for name, args in self.away.get(origin, ())
+                if args and args[0] not in self.facts.mentions
+            )
+        if origin not in self._seen and origin in self.away:
+            self._seen.add(origin)
+            self._at_first[origin] = self.away[origin]
