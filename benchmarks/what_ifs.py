@@ -17,6 +17,7 @@ from mudserver.percepts import MICROS, Entry, Percept
 from mudserver.percepts.pattern import Pattern
 from review.core.stream import Stream
 
+SEEDS = range(REPORTED_SEED + 3, REPORTED_SEED + 6)  # 1, and the three before these, were tuned on
 COPIES, SAMPLES = 400, 200
 
 
@@ -160,7 +161,7 @@ def answers(
 
 def rows() -> Iterator[Row]:
     means, worsts, missed, declined = [], [], [], []
-    for seed in range(REPORTED_SEED, REPORTED_SEED + 3):
+    for seed in SEEDS:
         found = [
             it
             for world, (policy, hours, questions) in WORLDS.items()
@@ -186,5 +187,5 @@ def rows() -> Iterator[Row]:
     model = review.predictor("hybrid")
     model.replay(Stream.of(played("brawler", REPORTED_SEED, 24)), scoring=False)
     for which in "The first what-if of 30 s after a day of `brawler`", "The next":
-        share = cpu_seconds(lambda: model.forecast(30, wait=True)) / yardstick()
+        share = cpu_seconds(lambda: model.forecast(30, wait=True), repeats=1) / yardstick()
         yield Row(which, share, "yardsticks")

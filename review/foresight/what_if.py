@@ -26,7 +26,7 @@ BLANK = Step(0, 0.0, None, [], is_opening=True)  # an episode that has no percep
 
 class Doubt(NamedTuple):
     note: str
-    percept: Percept  # the success that is in question
+    percept: Percept  # the attempt's success, or the sensation's end
 
 
 class Future(NamedTuple):
@@ -66,9 +66,10 @@ def what_if(model: Predictor, request: Request) -> list[Future] | None:
             for effect in rollout.after(steps, end, request.longest):
                 percepts.append(spell(*effect))
         except NoGroundError as error:
-            attempt, reason = error.args
-            note = f"no ground to say what comes of `{spell(0, ('A', attempt))}`: {reason}"
-            return Future(percepts, True, doubt=Doubt(note, spell(0, ("E", attempt))))
+            (kind, fact), reason = error.args
+            note = f"no ground to say what comes of `{spell(0, (kind, fact))}`: {reason}"
+            in_doubt = spell(0, ("E" if kind == "A" else "-", fact))
+            return Future(percepts, True, doubt=Doubt(note, in_doubt))
         return Future(percepts, rollout.is_cut, rollout.has_failed)
 
     return [future() for _ in range(request.samples)]

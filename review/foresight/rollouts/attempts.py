@@ -17,7 +17,7 @@ from review.worldmodel.writing import tidied
 
 
 class NoGroundError(Exception):
-    """Its arguments are an attempt, and why the log cannot say what comes of it."""
+    """Its arguments are an attempt or a sensation, and why the log cannot say what comes of it."""
 
 
 def is_refused(attempt: Fact, effects: Sequence[Effect]) -> bool:
@@ -86,7 +86,7 @@ class Attempts:
         """
         verbs = [it for it in self._book.verbs if it.shape == shape_of(attempt) and it.is_command]
         if not (tries := [it for verb in verbs for it in verb.as_sensed]):
-            raise NoGroundError(attempt, "the log has no such attempt")
+            raise NoGroundError(("A", attempt), "the log has no such attempt")
         operators = [it for verb in verbs for it in verb.operators]
         with self._replay.remembering_for(attempt):
             if any(_holds(it.cautious, attempt, now) for it in operators):
@@ -94,11 +94,15 @@ class Attempts:
             loose = [it.cautious for it in operators if _holds(it.proved, attempt, now)]
         if loose:
             needs = "   ".join(tidied(loose[0]).clauses()[:-1])
-            raise NoGroundError(attempt, f"the log shows only `{needs}`, and no like failure")
+            raise NoGroundError(
+                ("A", attempt), f"the log shows only `{needs}`, and no like failure"
+            )
         named = (it for word in attempt[1] for it in now.facts.mentions.get(word, ()))
         for name, _ in () if operators else named:
             if name != GOAL and not any(it[0] == name for each in tries for it in each.facts):
-                raise NoGroundError(attempt, f"it has never worked, nor been tried with `{name}`")
+                raise NoGroundError(
+                    ("A", attempt), f"it has never worked, nor been tried with `{name}`"
+                )
         return [it for each in tries for it in each.effects if is_refused(attempt, [it])]
 
 

@@ -1,6 +1,6 @@
 """One future of a game in which the player waits: its learned rules, rolled forward."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, pairwise
@@ -12,7 +12,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import spelled
 from review.foresight.rollouts.attempts import Attempts, NoGroundError, is_refused
-from review.foresight.rollouts.precedents import Wait
+from review.foresight.rollouts.precedents import HERE, Wait
 from review.foresight.rollouts.present import Present
 from review.foresight.rollouts.situation import filled, renamed
 from review.worldmodel.scene import GOAL, WIN
@@ -20,6 +20,7 @@ from review.worldmodel.simulation import Firing
 from review.worldmodel.steps import Effect, Step, without_player
 
 LOSS: Effect = ("E", ("lose", (SELF,)))
+MOST_OUTLASTED = 3  # times the longest wait in the log, for a cue of which anything has come
 TOGETHER = 1e-4  # seconds, within which timers ring as one
 
 
@@ -30,6 +31,7 @@ class Rollout:
         self._serials = count(serial)
         self._rings: dict[tuple[Firing, float], float] = {}
         self._waits: dict[Hashable, Wait] = {}
+        self._outlasted = Counter[Fact]()
         self._quiet = self._now.t  # until when all that came in view is known
         self._attempt: Fact = ("", ())  # the latest
         self._room = 0  # for more percepts, or turns that show none
@@ -122,6 +124,9 @@ class Rollout:
     def _end_wait(self, cue: Fact, t: float) -> tuple[Fact | None, list[Effect]]:
         effects, now = filled(self._wait(cue).effects, cue[1]), self._now
         now.waits[cue] = now.waits[cue][0], t
+        self._outlasted[cue] = 0 if effects or cue == HERE else self._outlasted[cue] + 1
+        if self._outlasted[cue] == MOST_OUTLASTED:
+            raise NoGroundError(("+", cue), "the log never shows it for nearly so long")
         # A thing that came with a serial number is not the one that comes now.
         new = (args[0] for kind, (_, args) in effects if kind == "+" and len(args) == 1)
         known = {*now.facts.mentions, *(now.destination(effects) or ())}
@@ -132,7 +137,7 @@ class Rollout:
 
     def _blow(self, attempt: Fact) -> list[Effect]:
         if (effects := self._precedents.blows.draw(attempt, self._now, self._random)) is None:
-            raise NoGroundError(attempt, "the log has none like it between such things")
+            raise NoGroundError(("A", attempt), "the log has none like it between such things")
         return [*effects, *self._attempts.consequences(attempt, effects, self._now)]
 
     def _take(self, step: Step, listed: Sequence[Effect] = ()) -> list[Effect]:
@@ -141,7 +146,7 @@ class Rollout:
         place = now.destination(effects)
         if place and now.scenery and not any(now.is_scenery(it) for _, it in listed):
             if place not in now.away:
-                raise NoGroundError(self._attempt, f"the log never shows {spelled(place)}")
+                raise NoGroundError(("A", self._attempt), f"the log never shows {spelled(place)}")
             after = now.copy()  # what is dropped on the way stays behind
             after.apply(step.t, [it for it in effects if not now.is_place(it[1])])
             here, there = after.local(), now.away[place]
@@ -160,7 +165,7 @@ class Rollout:
         if not (place and place[0].startswith("?")):
             return effects
         if not (ways := self._attempts.chart.get(self._now.place)):
-            raise NoGroundError(self._attempt, "the log shows no way out of this place")
+            raise NoGroundError(("A", self._attempt), "the log shows no way out of this place")
         command = self._random.choice([*ways])
         told = (it for kind, (_, args) in effects if kind == "E" for it in args if it[:1] == "?")
         names = dict(zip(told, without_player(command), strict=False))

@@ -122,6 +122,8 @@ class Situation:
                 for name, args in self.away.get(origin, ())
                 if args and args[0] not in self.facts.mentions
             )
-        if origin not in self._seen and origin in self.away:
-            self._seen.add(origin)
-            self._at_first[origin] = self.away[origin]
+        if self.place not in self._seen:
+            self._seen.add(self.place)
+            shown = (it for kind, it in step.effects if kind == "+" and SELF not in it[1])
+            found = {it: None for it in shown if origin and not self.is_place(it)}
+            self._at_first[self.place] = (*(found | dict.fromkeys(self.local())),)
