@@ -84,7 +84,8 @@ class Present:
             if place != self.now.place and (due := since + (timer.rule.within or 0)) <= t:
                 then = timer.effects(words)
                 is_plain = not any(it[:1] == "?" for _, (_, args) in then for it in args)
-                if is_plain and self.alarms.pop((timer, words), None):
+                if is_plain and (timer, words) in self.alarms:
+                    del self.alarms[timer, words]
                     self.happen_in(place, then, due)
 
     def _act_at_a_distance(self, command: Fact | None, events: list[Fact]) -> None:
