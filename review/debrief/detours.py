@@ -37,7 +37,7 @@ class Detours:
     def note(self, when: Moment, did: str) -> None:
         """Take a command that is about to be given."""
         beliefs = self._adviser.plans(when.t).beliefs
-        state: Hashable = beliefs.here, frozenset(beliefs.where), *self._model.scene.goals
+        state = beliefs.here, frozenset(beliefs.where), tuple(self._model.scene.goals)
         if state not in self._advice:
             self._advice[state] = self._adviser.toward_aims(when.t)
         self._turns.append(_Turn(when, did, state))
