@@ -57,6 +57,7 @@ class Debrief:
     has_lessons: bool
     episodes: int
     commands: int = 0
+    unjudged: int = 0  # refusals, where no better command was known
     mistakes: list[Mistake] = field(default_factory=list)  # the gravest first
     # Each percept that was wanted, and each that was avoided, without serial numbers.
     gains: list[tuple[Moment, str]] = field(default_factory=list)

@@ -109,6 +109,7 @@ class _Judge:
         if not (is_refused and rules) or model.expect(command):
             return None
         if not (advice := adviser.toward_aims(step.t)) or advice.command == command:
+            self._found.unjudged += 1
             return None
         cause = " ".join(it for it in refusals[0][1] if it not in (SELF, verb, *args))
         wrong = "could not work" + f' ("{cause}")' * bool(cause)

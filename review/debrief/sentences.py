@@ -30,6 +30,8 @@ def opening(found: Debrief) -> Iterator[str]:
             yield f"It finds no mistake behind {unexplained:,} of those."
     mistakes = counted(len(found.mistakes), "mistake") if found.mistakes else "no mistake"
     yield f"In {counted(found.commands, 'command')}, it finds {mistakes}."
+    if found.unjudged:
+        yield f"At {counted(found.unjudged, 'refusal')}, it knew no better way toward the aim."
 
 
 def account(habit: Sequence[Mistake], found: Debrief) -> Iterator[str]:
