@@ -8,6 +8,7 @@ environment of its own, whose Python PAPERVILLE_OLAM names:
 """
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -72,8 +73,13 @@ def ours(problem: Path, seed: int) -> Learned:
 
 
 def score(learned: Learned, problem: Path) -> Score:
-    found = atoms(learned.domain, problem)
-    true = atoms(problem.with_name("domain.pddl").read_text(), problem)
+    # No percept tells that a thing is a constant, so the problem declares those that no rule names.
+    true_domain, text = problem.with_name("domain.pddl").read_text(), problem.read_text()
+    for constants in re.findall(r"\(:constants([^)]*)\)", true_domain):
+        if constants.split()[0] not in re.findall(r"[\w-]+", learned.domain):
+            text = text.replace("(:objects", f"(:objects {constants}")
+    (whole := SCRATCH / "problem.pddl").write_text(text)
+    found, true = atoms(learned.domain, whole), atoms(true_domain, problem)
     right = len(found & true)
     return Score(right / max(len(found), 1), right / len(true), learned.commands, learned.cpu)
 
@@ -97,9 +103,9 @@ def rows() -> Iterator[Row]:
         needs = "PAPERVILLE_OLAM to name a Python that has olam, and PAPERVILLE_DATA to hold amlgym"
         print(f"Skipping olam, which needs {needs}.", file=sys.stderr)
         return
-    peers = [*map(score, theirs(str(Path(python).absolute()), problems), problems)]
     ours(problems[0], 0)  # to warm up
     by_domain = [[score(ours(it, seed), it) for seed in SEEDS] for it in problems]
+    peers = [*map(score, theirs(str(Path(python).absolute()), problems), problems)]
     by_seed = [*map(mean, zip(*by_domain, strict=True))]
     yield from compared(f"Mean of {len(problems)} domains", by_seed, mean(peers), judged=True)
     for problem, mine, peer in zip(problems, by_domain, peers, strict=True):
