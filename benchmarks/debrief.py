@@ -1,9 +1,7 @@
 """Plants blunders in an expert's play, and counts those that a debrief names."""
 
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -15,6 +13,7 @@ from benchmarks.learning import SEEDS, series
 from benchmarks.measure import SCRATCH, cost, yardstick
 from benchmarks.play import HOUR, played
 from benchmarks.rows import Row
+from benchmarks.rules import true_weaknesses
 from mudserver.percepts import Entry, Percept, encode, without_serial
 from review.core.stream import Stream
 from review.debrief.judge import debrief
@@ -23,10 +22,7 @@ from wanderer.policies import Policy
 from wanderer.policies.hunter import Hunter
 
 OFFER, DIE = "E offer SELF", "E die SELF"
-WEAKNESSES = {
-    it["id"]: it["weakness"]
-    for it in tomllib.loads(files("worlds").joinpath("paperville.toml").read_text())["monsters"]
-}
+WEAKNESSES = true_weaknesses()
 RATE = 0.3  # of the occasions for a blunder, that are taken
 
 
@@ -82,11 +78,10 @@ def wrong_weapon(senses: Expert, line: str, random: Random) -> Blunder | None:
     verb, _, foe = line.partition(" ")
     if verb != "attack" or senses.which("fighting", senses.me):
         return None
-    right = WEAKNESSES[without_serial(foe)]
     pack = [
         it for it in senses.which("carrying", senses.me) if senses.senses("class", it, "weapon")
     ]
-    wrong = [it for it in pack if without_serial(it) not in right]
+    wrong = [it for it in pack if (without_serial(foe), without_serial(it)) not in WEAKNESSES]
     if not wrong or wrong == pack:
         return None
     remedies = {f"equip {it}" for it in pack if it not in wrong}

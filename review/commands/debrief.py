@@ -1,17 +1,11 @@
 """`review debrief`: what a player did wrong, and what to do next time."""
 
-from collections.abc import Sequence
 from json import dumps
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mudserver.common.command_line import Files
 from mudserver.common.errors import printable
-from review.commands.shared import Flag
+from review.commands.shared import Flag, read_logs
 from review.study.options import Patterns
-
-if TYPE_CHECKING:
-    from review.core.stream import Stream
 
 
 def debrief(
@@ -39,10 +33,3 @@ def debrief(
         print(dumps(found.as_json()))
     else:
         print(*map(printable, sentences.lines(found)), sep="\n")
-
-
-def read_logs(files: Sequence[Path] | None) -> "list[Stream]":
-    from review.core.options import Reading
-    from review.sources import read_stream
-
-    return [read_stream(it, Reading()) for it in files or ()]

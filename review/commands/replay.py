@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from mudserver.common.command_line import File, Files
 from mudserver.common.errors import UserError, printable
 from mudserver.common.files import write_whole
-from review.commands.debrief import read_logs
 from review.commands.shared import (
     DEFAULT_MODELS,
     Flag,
@@ -20,6 +19,7 @@ from review.commands.shared import (
     ReadingOptions,
     progress_bar,
     read_files,
+    read_logs,
 )
 from review.core.options import Reading
 from review.study.options import Patterns

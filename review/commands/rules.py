@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mudserver.common.command_line import Files
 from mudserver.common.errors import UserError, printable
-from review.commands.shared import Flag
+from review.commands.shared import Flag, read_logs
 
 if TYPE_CHECKING:
     from mudserver.rules.rule import Rule
@@ -33,8 +33,6 @@ def rules(
         pddl: Print the rules as a PDDL domain.
         json: Print every rule as one JSON object, in place of the table.
     """
-    from review.core.options import Reading
-    from review.sources import read_stream
     from review.worldmodel import page
     from review.worldmodel.domain import as_pddl
     from review.worldmodel.learning import learn
@@ -43,7 +41,7 @@ def rules(
 
     if pddl and (json or test or all or about is not None):
         raise UserError("--pddl prints a whole domain, so it goes with no other option")
-    streams, tests = ([read_stream(it, Reading()) for it in its] for its in (files, test or ()))
+    streams, tests = read_logs(files), read_logs(test)
     book = learn(streams)
     if pddl:
         headers = [header for stream in streams for header in stream.headers]

@@ -60,3 +60,9 @@ def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
     with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def read_logs(files: "Sequence[Path] | None") -> "list[Stream]":
+    from review.sources import read_stream
+
+    return [read_stream(it, Reading()) for it in files or ()]

@@ -19,7 +19,7 @@ from review.planner.situations import at_hand
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place
-from review.worldmodel.steps import UNSPEAKABLE
+from review.worldmodel.steps import typed_words
 
 MOST_FIRST_STEPS = 12
 
@@ -38,9 +38,7 @@ class Adviser:
         self._outlooks.begin(Usage(header.usage or verbs, False), self._setbacks)
 
     def typed(self, command: Fact) -> str:
-        verb, (_, *args) = command
-        words = (self._player if it == SELF else it.removeprefix(UNSPEAKABLE) for it in args)
-        return " ".join([verb, *words])
+        return " ".join(typed_words(command, self._player))
 
     def plans(self, now: float) -> Plans:
         self._outlooks.now = now

@@ -92,11 +92,11 @@ class _Judge:
 
     def conclude(self) -> Debrief:
         mistakes, seen = self._found.mistakes, dict[Hashable, Moment]()
-        for it in sorted(mistakes, key=lambda it: it.when):
+        mistakes.sort(key=lambda it: it.when)
+        for it in mistakes:
             it.seen_at = seen.get(it.verdict.habit)
             if it.harm or it.verdict.is_plain_to_see:
                 seen.setdefault(it.verdict.habit, it.when)
-        mistakes.sort(key=lambda it: it.when)
         mistakes.sort(key=lambda it: it.gravity, reverse=True)
         return self._found
 

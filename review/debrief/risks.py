@@ -47,12 +47,7 @@ class Risks:
     def verdict(self, command: Fact, now: float, adviser: Adviser) -> Verdict | None:
         if shape_of(command) in self._model.duratives:
             return self._of_tool(command, now, adviser)
-        feared = (
-            schema
-            for schema, binding in self._model.expect(command)
-            if self._aims.worth(schema.effects(binding, schema.new))[1]
-        )
-        worst = max(feared, key=lambda it: it.rule.chance, default=None)
+        worst = self._aims.worst(self._model.expect(command))
         if not worst or worst.rule.chance < DOUBT:
             return None
         if not (advice := adviser.safely(now)) or advice.command == command:

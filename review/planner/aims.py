@@ -9,7 +9,9 @@ from mudserver.percepts import Percept
 from mudserver.percepts.pattern import SELF, Pattern, words_of
 from mudserver.percepts.percept import KINDS
 from mudserver.rules.rule import Words
+from review.worldmodel.schemas import Schema
 from review.worldmodel.steps import Effect, effect_of
+from review.worldmodel.theory import Expectation
 
 WIN, LOSE = "E win SELF", "E lose SELF"
 
@@ -52,6 +54,11 @@ class Aims:
                 wanted, avoided = self.judge(percept)
                 is_wanted, is_avoided = is_wanted or wanted, is_avoided or avoided
         return is_wanted, is_avoided
+
+    def worst(self, expected: Expectation) -> Schema | None:
+        """Return the likeliest of these rules to bring what is avoided."""
+        feared = (it for it, binding in expected if self.worth(it.effects(binding, it.new))[1])
+        return max(feared, key=lambda it: it.rule.chance, default=None)
 
     def of_effects(self, effects: Iterable[Effect]) -> tuple[bool, bool]:
         return self.worth((kind, (name, *args)) for kind, (name, args) in effects)

@@ -72,12 +72,8 @@ class Caution:
         """Return what the rules say of it now."""
         if not self._is_perilous(command[0]):
             return 0.0
-        risks = (
-            schema.rule.chance
-            for schema, binding in self._model.expect(command)
-            if self._aims.worth(schema.effects(binding, schema.new))[1]
-        )
-        return max(risks, default=0)
+        worst = self._aims.worst(self._model.expect(command))
+        return worst.rule.chance if worst else 0.0
 
     def _is_perilous(self, verb: str) -> bool:
         """Say whether any rule may give it an effect that is avoided, as one from a log may."""

@@ -201,6 +201,6 @@ class Decisions:
         safe = (it for it in near if it.plan.risk <= self.caution.idle_risk)
         if safest := min(safe, key=lambda it: it.plan.risk, default=None):
             return Execution(Purpose.WANDERING, steps_of(plans, safest.plan, safest.place))
-        if (back := self._model.trail.way_back()) and self._model.trail.is_fresh:
+        if self._model.trail.is_fresh and (back := self._model.trail.way_back()):
             return Execution(Purpose.ESCAPING, [], back)  # it was safe there just now
         return Execution(Purpose.WAITING, [], WAIT)

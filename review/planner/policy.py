@@ -9,14 +9,13 @@ from msgspec.structs import replace
 
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, Percept, read_log
-from mudserver.percepts.pattern import SELF
 from review.core.tuning import PAUSE
 from review.planner.agent import Agent, warm_up
 from review.planner.aims import Aims
 from review.planner.intentions import intention
 from review.planner.usage import Usage
 from review.worldmodel.live import LiveModel
-from review.worldmodel.steps import UNSPEAKABLE
+from review.worldmodel.steps import typed_words
 
 Log = str | PathLike[str]
 
@@ -87,8 +86,8 @@ class Planner:
 
     def act(self) -> str:
         self._model.flush()
-        verb, (_, *args) = self._agent.choose(max((self._now or 0) + PAUSE, self._model.now))
-        words = [self._player if it == SELF else it.removeprefix(UNSPEAKABLE) for it in args]
+        command = self._agent.choose(max((self._now or 0) + PAUSE, self._model.now))
+        verb, *words = typed_words(command, self._player)
         self._typed = verb, self._player, *words
         return " ".join([verb, *words])
 

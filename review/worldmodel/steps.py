@@ -52,6 +52,12 @@ def effect_of(words: tuple[str, ...], player: str | None) -> Effect:
     return kind, (name, tuple(SELF if it == player else _plain(it) for it in args))
 
 
+def typed_words(command: Fact, player: str) -> list[str]:
+    """Return a command as its player would type it."""
+    verb, (_, *args) = command
+    return [verb, *(player if it == SELF else it.removeprefix(UNSPEAKABLE) for it in args)]
+
+
 def _plain(word: str) -> str:
     return UNSPEAKABLE + word if is_variable(word) else word
 
