@@ -151,7 +151,7 @@ class Decisions:
         else:
             conditions = plans.conditions(goals)
             plan = None if conditions is None else plans.to_reach(conditions)
-        if plan and plan.numbers and plan.wait < HORIZON:
+        if plan and plan.numbers and plan.wait < HORIZON and plan.risk <= self.caution.most_risk:
             return Execution(Purpose.GUESSING, steps_of(plans, plan))
         best = self.curiosity.frontier(Mood.BOLD)
         if best and not (goals and best.is_discovery):

@@ -116,7 +116,12 @@ class Preconditions:
         yield proved
         for doubted in proved:
             rest = [it for it in proved if it != doubted]
-            others = [it for it in common if conditions.rows[it] & ~conditions.rows[doubted]]
+            others = [
+                it
+                for it in common
+                if conditions.rows[it] & ~conditions.rows[doubted]
+                if it.literal.name != doubted.literal.name  # or it says the same in other words
+            ]
             admitted = conditions.meeting(rest, failures)
             rest += (it for it, _ in self._excluding(others, successes, admitted, {}))
             if not conditions.meeting(rest, failures):
