@@ -52,6 +52,8 @@ class Agent:
             model.theory.doubt(command, did_harm=True)
         if model.is_experiment and model.worked:
             decisions.curiosity.experiments.appraiser.note_success(command, did_harm)
+        if model.worked:
+            decisions.routines.note(command, change, is_wanted=decisions.caution.gains > gains)
         if execution and execution.current:
             self._judge(execution.current.operator, command, change)
         if decisions.caution.gains > gains and (encore := decisions.curiosity.encore(command)):

@@ -30,6 +30,7 @@ from review.planner.earning import earning, lightened
 from review.planner.execution import WAIT, Execution, Purpose, steps_of
 from review.planner.outlook import Mood, Outlooks
 from review.planner.plans import Plan, Plans
+from review.planner.routines import Routines
 from review.planner.setbacks import Retry, Setbacks
 from review.planner.situations import at_hand
 from review.planner.usage import Usage
@@ -48,6 +49,7 @@ class Decisions:
     def begin(self, usage: Usage, random: Random) -> None:
         model, self._random = self._model, random
         self.setbacks, self._dangers = Setbacks(model), Dangers()
+        self.routines = Routines(model)
         self._guessing, self._hard_search, self._seeking_cure = (Retry(model) for _ in range(3))
         self._rethink_at, self._news, self._effort = inf, 0, EFFORT
         self._outlooks.begin(usage, self.setbacks)
@@ -123,6 +125,8 @@ class Decisions:
 
     def _for_wants(self, plans: Plans) -> Execution | None:
         model = self._model
+        if found := self.routines.go_on(plans):
+            return found
         most = 1 if self._aims.wants_to_win or model.records.final else WANTS_AHEAD
         plan = earning(plans, most, self.caution.most_risk)
         if plan and model.commands >= self._lighten_at:
@@ -131,6 +135,9 @@ class Decisions:
         self.curiosity.has_plan = bool(plan)
         if not (plan and plans.is_likely(plan)) and (found := self._afresh(plans)):
             return found
+        if most > 1 and (routine := self.routines.next(plans, has_plan=bool(plan))):
+            self.curiosity.has_plan = True
+            return self.curiosity.instead(spare=0) or self.routines.begin(routine, plans)
         if not plan or plan.wait > HORIZON:
             frontier = self.curiosity.frontier(Mood.CURIOUS)
             is_starved = self.caution.is_starved and self._random.random() < 1 / 2

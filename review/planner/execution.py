@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import product, takewhile
+from itertools import chain, product, takewhile
 from math import inf
 
 from mudserver.percepts.pattern import SELF
@@ -25,6 +25,7 @@ class Purpose(StrEnum):
     GUESSING = "guessing"
     EXPLORING = "exploring"
     TRYING = "trying"
+    REPEATING = "repeating"
     ESCAPING = "escaping"
     ENDING = "ending the game"
     WANDERING = "wandering"
@@ -45,11 +46,12 @@ class Execution:
         self.purpose, self.steps, self.experiment = purpose, deque(steps), experiment
         self.current: Step | None = None  # whose command has just been given
         self._unseen: list[Step] = []  # those whose effects come later, or out of sight
+        self._bound: dict[str, str] = {}  # the thing that each of the plan's words turned out to be
 
     @property
     def is_journey(self) -> bool:
         """Whether it is about to walk on toward an experiment, or the frontier."""
-        is_curious = self.experiment or self.purpose == Purpose.EXPLORING
+        is_curious = self.purpose in (Purpose.TRYING, Purpose.EXPLORING)
         return bool(is_curious and self.steps and self.steps[0].is_road)
 
     def next(self, model: LiveModel, now: float, setbacks: Setbacks) -> Fact | None:
@@ -71,13 +73,15 @@ class Execution:
             if operator.place and operator.place != model.scene.place:
                 return None
             facts = model.memory.recalled() if schema.far else model.scene.facts
-            for arguments in _meant(operator.arguments, facts):
+            bound = tuple(self._bound.get(it, it) for it in operator.arguments)
+            for arguments in chain(_meant(bound, facts), _meant(operator.arguments, facts)):
                 pairs = zip(operator.arguments, arguments, strict=True)
                 if not all(a == b or self._would_serve(a, b, facts) for a, b in pairs):
                     continue
                 if schema.matches(facts, arguments) or schema.is_remote:
                     for cause in self._causes(step):
                         setbacks.note(cause.operator, came_true=True)
+                    self._bind(operator, arguments)
                     self.current = self.steps.popleft()
                     return schema.verb, (SELF, *arguments)
             return self._wait_for(step, now, setbacks)
@@ -85,6 +89,13 @@ class Execution:
             verb, args = self.experiment
             return next(((verb, it) for it in _meant(args, model.scene.facts)), None)
         return None
+
+    def _bind(self, operator: Operator, arguments: Arguments) -> None:
+        """Where a thing plays a stand-in's part, its own part falls to another of that kind."""
+        for word, thing in zip(operator.arguments, arguments, strict=True):
+            if word != thing:
+                self._bound.setdefault(thing, word)
+                self._bound[word] = thing
 
     def _would_serve(self, stand_in: str, thing: str, facts: Facts) -> bool:
         """Say whether a thing is as the later steps need it, in all that they do not change."""
