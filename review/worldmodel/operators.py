@@ -75,7 +75,11 @@ class Operator:
     def strips(self) -> Rule:
         """Its conditions, and the facts that it always adds and deletes."""
         rule = self.merged(self.always)
-        return replace(rule, then=tuple(it for it in rule.then if not is_whole_thing(it)))
+        then = tuple(it for it in rule.then if not is_whole_thing(it))
+        # What it uses up is a need, even if another has always implied that.
+        usual = self.merged(self.usual).then
+        used = (it[1:] for it in then if it[0] == "-" and it in usual)
+        return replace(rule, when=tuple(dict.fromkeys((*rule.when, *used))), then=then)
 
     @property
     def sign(self) -> Words | None:
