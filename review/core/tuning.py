@@ -25,6 +25,7 @@ REPEATED = 0.25  # and for one that names a thing twice, or has been set out for
 LEAST_FINDING = 0.05  # of a verb's first uses, that must have shown a new thing for more to be made
 CURIOSITY = 5e-4  # for each command, above which it explores though it knows what else to do
 IDLE_CURIOSITY = 2e-5  # and though it might just wait
+KEEN = 5e-3  # and though it might win the game
 YOUTH = 3000  # commands, after which a step on the frontier is worth more as its life grows
 SATIETY = 80  # commands spent on a verb when it could have been earning, which quarter its worth
 GUESS = 0.25  # the chance that an untested condition is not needed

@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from mudserver.rules.facts import Fact
-from review.core.tuning import CURIOSITY, HORIZON, IDLE_CURIOSITY, YOUTH
+from review.core.tuning import CURIOSITY, HORIZON, IDLE_CURIOSITY, KEEN, YOUTH
 from review.planner.caution import Caution
 from review.planner.execution import Execution, Purpose, steps_of
 from review.planner.experiments import Experiment, Experiments
@@ -88,6 +88,15 @@ class Curiosity:
         if _is_worth(experiment := self._experiment(CURIOSITY), spare, 1):
             return self.take(experiment)
         self._look_at = model.commands + HORIZON + model.commands // 25
+        return None
+
+    def before_winning(self) -> Execution | None:
+        """Return an experiment that promises much, since the next game may need what it shows."""
+        if self._model.commands < self._look_at:
+            return None
+        if (experiment := self._experiment(KEEN)).worth > KEEN:
+            return self.take(experiment)
+        self._look_at = self._model.commands * 5 // 4
         return None
 
     def best(self, mood: Mood) -> Prospect:

@@ -96,6 +96,8 @@ class Decisions:
     def _for_goals(self, plans: Plans) -> Execution | None:
         goals, agenda = [*self._model.scene.goals], self._model.agenda
         is_all_in_reach = plans.conditions(goals) is not None
+        if is_all_in_reach and (experiment := self.curiosity.before_winning()):
+            return experiment
         if is_all_in_reach and (plan := self._reach(plans, agenda)):
             return self._for_certain(plans, plan, agenda)
         if frontier := self.curiosity.frontier(Mood.CURIOUS):
