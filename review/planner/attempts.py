@@ -28,6 +28,7 @@ from review.planner.caution import Caution
 from review.worldmodel.features import Features, View
 from review.worldmodel.live import LiveModel
 from review.worldmodel.records import ANY_WORD, Form
+from review.worldmodel.steps import Shape, shape_of
 
 
 class Attempt(NamedTuple):
@@ -71,7 +72,7 @@ class Appraiser:
     def __init__(self, model: LiveModel, caution: Caution) -> None:
         self._model, self._caution = model, caution
         self._taken = Counter[tuple[str, Features]]()
-        self._spent = defaultdict[str, float](float)  # on each verb, when it might have earned
+        self._spent = defaultdict[Shape, float](float)  # on each, when it might have earned
         self._goal = ""  # the relation of the first that is unmet
         self._for_goal = Counter[tuple[str, str]]()  # uses of each verb, for each such relation
         self._goal_words: dict[str, None] = {}
@@ -89,7 +90,7 @@ class Appraiser:
         """The `cost` is in commands that might have earned."""
         verb, _ = attempt.command
         self._taken[verb, attempt.features] += 1
-        self._spent[verb] += cost
+        self._spent[shape_of(attempt.command)] += cost
 
     def note_success(self, command: Fact, did_harm: bool) -> None:
         """Take an experiment that has worked."""
@@ -140,7 +141,7 @@ class Appraiser:
     def _interest(self, form: Form) -> float:
         """A world may ignore an argument, so a verb is first tried alone."""
         (verb, kinds), trials = form, self._model.records.trials[form]
-        interest = 1 / (1 + self._spent[verb] / SATIETY) ** 2
+        interest = 1 / (1 + self._spent[verb, len(kinds) + 1, 0] / SATIETY) ** 2
         if verb not in self._working:
             return interest * (1 if kinds or trials.tries > PATIENCE else ON_GOAL)
         is_familiar = trials.successes or {*kinds} <= {ANY_WORD}
