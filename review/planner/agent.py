@@ -47,6 +47,7 @@ class Agent:
         self._put_off = None
         if not change:  # the world has not answered
             return
+        command = change.step.attempt or command  # a game may have filled in an argument
         gains = decisions.caution.gains
         if did_harm := decisions.caution.note(command, change, model.is_experiment):
             model.theory.doubt(command, did_harm=True)

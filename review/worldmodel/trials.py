@@ -39,6 +39,7 @@ class Trials:
         self.tries = self.successes = 0
         self._probes = 0  # tries that lacked something which every success had had
         self._columns: dict[Features, int] = {}  # the latest last
+        self._together: set[Features] = set()  # what has held of the arguments, at some try
         self._tried = np.zeros((MOST_FEATURES, MOST_KEPT), np.uint8)
         self._times, self._failures = np.zeros((2, MOST_KEPT))
         self.needed, self.harmless = 0, 0  # in all the successes, and in any
@@ -62,6 +63,7 @@ class Trials:
             column = self._free_column(features)
             self._tried[[*members(features)], column] = 1
         self._columns[features] = column
+        self._together.add(features & codebook.of_arguments)
         here = self._by_place[features & codebook.of_places]
         here.tries, here.seen, here.has_worked = (
             here.tries + 1,
@@ -106,6 +108,12 @@ class Trials:
         met = cache(lambda needs: union(it for it in self._columns if it & needs == needs))
         unmet = (it & ~met(it & self.needed & ~codebook.of_arguments) for it in attempts)
         chances += [OTHER_WAY * bool(it & codebook.of_arguments) for it in unmet]
+        # Or on things that it has been tried on, but never together.
+        chances += [
+            OTHER_WAY / 2 ** (self.needed & ~it).bit_count() * (together not in self._together)
+            for it in attempts
+            for together in [it & codebook.of_arguments]
+        ]
         is_unprecedented = np.array([self.needed & ~it != 0 for it in attempts])
         firsts = chances * is_unprecedented / (1 + self._probes / HOPEFUL_TRIES) ** 2
         if arity and (needed := self.needed & codebook.of_arguments):
