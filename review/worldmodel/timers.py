@@ -221,6 +221,7 @@ class _Cue:
         """Return the waits that bear out a delay, and all that were long enough to tell."""
         least, most = rounded_out(delay.least, delay.most)
         outside = rows_where((self.least > most + 1e-3) | (self.most < least - 1e-3))
+        outside |= ~self.ended & rows_where(self.least > most - 1e-3)  # cut short just when due
         return came & rows & ~outside, rows & (came | self.seen | outside)
 
     def _rules(self, draft: Draft, delay: Delay) -> Iterator[Rule]:
