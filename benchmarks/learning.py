@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from mudserver.percepts import Entry, Percept
 from wanderer import PolicyFactory, simulate
 
-SEEDS = range(3001, 3006)  # since those from 1001 and 2001 have served in mending faults
+SEEDS = range(4001, 4006)  # since those from 1001, 2001 and 3001 have served in mending faults
 Job, Result = TypeVar("Job"), TypeVar("Result")
 
 

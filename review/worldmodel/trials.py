@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class _Local:
     tries: int = 0
     seen: Features = 0
     has_worked: bool = False
+    states: set[Features] = field(default_factory=set)  # of the player, at its tries
 
 
 class Trials:
@@ -45,6 +46,7 @@ class Trials:
         self.needed, self.harmless = 0, 0  # in all the successes, and in any
         self._ever, self._always = 0, -1  # in the attempts that have been considered
         self._by_place = defaultdict[Features, _Local](_Local)
+        self._fit_states: set[Features] = set()  # of the player, at its successes
         # How often each answer has come, and what then always held of the arguments.
         self._answers: dict[Hashable, tuple[int, Features]] = {}
         self._usual = 0.0  # the novelty of its latest attempts
@@ -70,12 +72,14 @@ class Trials:
             here.seen | features,
             here.has_worked or worked,
         )
+        here.states.add(features & codebook.of_player)
         self._times[column] += 1
         self._failures[column] = 0 if worked else self._failures[column] + 1
         self._ever, self._always = self._ever | features, self._always & features
         if worked:
             self.needed = self.needed & features if self.successes else features
             self.harmless |= features
+            self._fit_states.add(features & codebook.of_player)
         self.tries, self.successes = self.tries + 1, self.successes + worked
 
     def prospects(
@@ -120,6 +124,8 @@ class Trials:
             barren = (it for it in self._by_place.values() if not it.has_worked)
             places = sum(not needed & ~it.seen for it in barren) or 1
             firsts += [self._locally(it, needed, codebook) / places for it in attempts]
+        elif not arity:
+            firsts += [self._in_a_new_place(it, codebook) for it in attempts]
         return Chances(chances, firsts, chances * novelties / (1 + self.tries / HOPEFUL_TRIES))
 
     def _tries_like(self, features: Features) -> int:
@@ -134,6 +140,14 @@ class Trials:
             return 0.0
         is_promising = not needed & ~features and features & ~here.seen & codebook.of_player
         return bool(is_promising) / (1 + here.tries / HOPEFUL_TRIES) ** 2
+
+    def _in_a_new_place(self, features: Features, codebook: Codebook) -> float:
+        """What works in only some places may work in any where it has not had a fair try."""
+        tried = {at: it for at, it in self._by_place.items() if it.states & self._fit_states}
+        fertile = sum(it.has_worked for it in tried.values())
+        is_new = features & codebook.of_places not in tried
+        is_fair = features & codebook.of_player in self._fit_states
+        return fertile / (len(tried) + 1) if is_new and is_fair and fertile < len(tried) else 0.0
 
     def _uncovered(self, attempts: Sequence[Features], prior: Prior, times: Array) -> Array:
         width = (self._ever | attempts[0]).bit_length() // 8 + 1

@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
@@ -13,6 +14,7 @@ from benchmarks.ferry import ferry
 from benchmarks.learning import series
 from benchmarks.play import WORLDS
 from mudserver.percepts import Header, Percept, encode
+from review.planner.decisions import Decisions
 from wanderer import simulate
 
 TWISTS = Path(__file__).with_name("worlds")
@@ -41,7 +43,7 @@ def test_told_only_to_win_it_drives_gymnasiums_taxi_by_the_shortest_way(seed):
 
 @pytest.mark.parametrize("seed", [1, 11])
 @pytest.mark.parametrize(
-    ("world", "least"), [("taxi", 150), ("taxi-on-ice", 110), ("taxi-by-landmark", 110)]
+    ("world", "least"), [("taxi", 170), ("taxi-on-ice", 130), ("taxi-by-landmark", 150)]
 )
 def test_it_takes_each_fare_where_it_is_bound(world, least, seed):
     # Without ice, a fare takes 4.7 commands at best: 214 of them.
@@ -57,7 +59,7 @@ def test_it_cures_a_danger_that_it_cannot_run_from():
 @pytest.mark.parametrize(
     "world",
     [
-        *("lever", "recipe", "berries", "plots", "deliveries", "keys", "capacity"),
+        *("lever", "recipe", "berries", "plots", "deliveries", "keys", "capacity", "switches"),
         *(f"counter {setting}" for setting in mechanics.COUNTERS),
     ],
 )
@@ -82,8 +84,10 @@ def test_it_learns_a_mechanic_within_the_hour(world):
         ("rations", 1, 960),
         ("lamp", 1, 720),
         ("keys-in-view", 0.5, 240),
-        ("rummage", 3, 240),
-        ("levers", 5, 160),
+        ("rummage", 0.5, 240),
+        ("levers", 1.5, 160),
+        ("barter", 0.5, 144),
+        ("gong", 0.5, 180),
     ],
 )
 def test_it_masters_a_world_with_a_twist(world, hours, best):
@@ -92,6 +96,31 @@ def test_it_masters_a_world_with_a_twist(world, hours, best):
     log = [entry for batch in batches for entry in batch]
     assert mechanics.rate(log, hours, hours + 0.5) >= 0.7 * best
     assert mechanics.rate(log, hours, hours + 0.5, "hurt") == 0
+
+
+def test_it_finds_that_a_habit_has_needless_steps():
+    # On this seed, its first prize comes after ten turns of the crank, where three would do.
+    log = mechanics.play(review.planner(mechanics.WANT), "counter", 3004, 1)
+    assert mechanics.rate(log, 0.5, 1) >= 170
+
+
+def test_it_follows_a_long_plan_about_things_that_it_has_not_met():
+    mechanics.play(planner := review.planner(mechanics.WANT), "market", 1, 1)
+    with patch.object(Decisions, "decide", autospec=True, side_effect=Decisions.decide) as decide:
+        log = mechanics.play(planner, "market", 2, 0.5)
+    assert decide.call_count < mechanics.rate(log, 0, 0.5) / 2 > 20
+
+
+def test_the_command_that_fills_a_wait_is_not_taken_for_its_cause():
+    planner = review.planner(mechanics.WANT)
+    batches = simulate(TWISTS / "bells.toml", seed=3, policy=planner, duration=3600)
+    assert mechanics.rate([entry for batch in batches for entry in batch], 0.5, 1) >= 170
+
+
+def test_a_game_may_fill_in_an_argument():
+    planner = review.planner(mechanics.WANT, mechanics.AVOID)
+    batches = simulate(TWISTS / "melons.toml", seed=1, policy=planner, duration=1800)
+    assert mechanics.rate([entry for batch in batches for entry in batch], 0, 0.5) > 50
 
 
 def test_a_masters_log_teaches_it_a_chain_of_crafts(tmp_path):
