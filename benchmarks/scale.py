@@ -136,7 +136,7 @@ def starts() -> Iterator[Row]:
     }.items():
         cold = os.environ | {"NUMBA_CACHE_DIR": str(fresh())}
         first, second = (cost(*command(), env=cold).wall for _ in range(2))
-        yield Row(f"What compiling adds to the first `{what}`", first - second, "s", at_most=20)
+        yield Row(f"What compiling adds to the first `{what}`", first - second, "s", at_most=35)
 
 
 def tracing() -> Row:

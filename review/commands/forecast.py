@@ -107,13 +107,10 @@ def forecast(
 
 
 def _learn(streams: "list[Stream]", spec: str, load: Path | None) -> "Predictor":
-    from review.commands.first_run import compile_side_by_side
     from review.predictors import saved
     from review.predictors.specs import only_spec, parse_specs
 
     named = only_spec(parse_specs([spec]))
-    if not load:
-        compile_side_by_side([named], forecasting=True)
     model = saved.hold_to_view(saved.load(load), Protocol()) if load else named.build()
     with progress_bar("Learning", sum(len(stream.steps) for stream in streams)) as advance:
         for stream in streams:

@@ -57,7 +57,6 @@ def replay(
         want: A pattern to bring about, as for `review debrief`.
         avoid: A pattern to keep from happening, likewise.
     """
-    from review.commands.first_run import compile_side_by_side
     from review.predictors.specs import parse_specs
     from review.replay.intentions import read_intentions
     from review.replay.origin import Origin
@@ -84,7 +83,6 @@ def replay(
         from review.debrief.judge import debrief
 
         found = debrief([stream], read_logs(learn), want, avoid)
-    compile_side_by_side(specs, forecasting=True)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
         page = replay_page(stream, specs, notices, advance, origin, intentions, found)
     write_whole(out, page.encode())

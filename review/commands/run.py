@@ -53,7 +53,6 @@ def run(
         save: Keep what the run has learned in this file, which must be new or the one loaded.
         load: Go on from a model that --save kept.
     """
-    from review.commands.first_run import compile_side_by_side
     from review.commands.outputs import new_trace, write_outputs
     from review.commands.table import print_scores
     from review.evaluation.plan import plan
@@ -84,7 +83,6 @@ def run(
     if save:
         save.parent.stat()  # which may be --out
 
-    compile_side_by_side(specs)
     tests = read_files([protocol.test] if protocol.test else [], reading)
 
     def carry_out(

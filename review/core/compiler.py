@@ -1,53 +1,103 @@
-"""Where we extend numba past its public interface, which is why its version is capped."""
+"""All that we use of numba past its public interface, which is why its version is capped."""
 
+import gzip
+import hashlib
+import inspect
+import pickle
+import sys
+from collections.abc import Callable
 from contextlib import suppress
-from types import SimpleNamespace
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
 
-from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+import numba
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.core import cgutils, serialize, types
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.extending import intrinsic
+from numba.misc.appdirs import user_cache_dir
+from numpy.typing import NDArray
 
-
-class ExpendableCache(FunctionCache):  # type: ignore[misc]
-    """A cache that is damaged or cannot be written costs time, and never the run."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            # numba would first import all that it can compile, and start the allocator that no
-            # kernel uses. That is a fifth of a second on every command.
-            return self._load_overload(signature, context)
-        except Exception:  # unpickling can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, compiled)
+# Without reference counts, which would cost more than the work. So a kernel cannot allocate.
+OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-class HelperCompiler(Compiler):  # type: ignore[misc]
-    """Compiles a function only as far as its callers need, since it never runs by itself.
+def cached(function: Callable[..., Any], version: str) -> Any:
+    """Compile a function, and keep its machine code for as long as `version` stays the same."""
+    dispatcher = numba.njit(**OPTIONS)(function)
+    dispatcher._cache = _Cache(function, version)
+    return dispatcher
 
-    numba would optimise it and make its machine code, then do both again in each caller.
+
+class _Cache(NullCache):  # type: ignore[misc]
+    """Each file is named by all that its code depends on, and has a checksum.
+
+    numba's own cache runs damaged code, can mix up two CPUs, and reads only where it can write.
     """
 
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _LinkOnly(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+    def __init__(self, function: Callable[..., Any], version: str) -> None:
+        self._name, self._version = f"{function.__module__}.{function.__name__}", version
+        beside = Path(inspect.getfile(function)).with_name("__pycache__")
+        chosen = numba.config.CACHE_DIR
+        self._folders = [Path(chosen)] if chosen else [beside, Path(user_cache_dir("paperville"))]
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for path in self._paths(signature, context.codegen()):
+            with suppress(Exception):  # it is missing or damaged
+                parts = pickle.loads(gzip.decompress(path.read_bytes()))
+                return CompileResult._rebuild(context, *parts)
+        _say("Compiling for this machine, which takes up to half a minute.")
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        content = gzip.compress(serialize.dumps(compiled._reduce()), compresslevel=0)
+        for path in self._paths(signature, compiled.codegen):
+            with suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+                return
+        _say("Every run will compile, unless NUMBA_CACHE_DIR names a folder that can be written.")
+
+    def _paths(self, signature: Any, codegen: Any) -> list[Path]:
+        key = self._version, signature, codegen.magic_tuple(), numba.__version__, sys.version
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+        return [folder / f"{self._name}.{digest}.nbc" for folder in self._folders]
 
 
-class _LinkOnly(JITCodeLibrary):  # type: ignore[misc]
-    @property
-    def codegen(self) -> Any:
-        return SimpleNamespace(set_env=lambda name, environment: None)
+@cache
+def _say(notice: str) -> None:
+    print(notice, file=sys.stderr)
 
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0
 
-    def _optimize_final_module(self) -> None:
-        pass
+class Direct:
+    """Its `call` skips numba's look at the arguments' types, which costs more than a small step.
 
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    Nothing checks them again, so every call must have exactly the types of the first.
+    """
+
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
+        self.call: Callable[..., Any] = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.call = self._kernel.compile(tuple(map(numba.typeof, arguments)))
+        return self.call(*arguments)
+
+
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(first, [values[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, to keep, and as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+
+    return types.void(array, types.intp), emit
+
+
+# In a kernel: start to fetch array[index], and go on without it. This changes no result, but
+# tables that are far larger than a processor's cache would otherwise mostly be waited for.
+prefetch = cast(Callable[[NDArray[Any], int], None], intrinsic(_prefetch))

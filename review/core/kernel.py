@@ -1,24 +1,18 @@
-"""What compiled kernels share.
-
-A kernel never allocates: its model makes room beforehand. That lets it run without numba's
-reference counts, which would otherwise cost more than the work.
-"""
+"""What compiled kernels share. A kernel never allocates: its model makes room beforehand."""
 
 import hashlib
 import inspect
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from review.core.compiler import ExpendableCache, HelperCompiler
+from review.core.compiler import OPTIONS, cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -28,43 +22,14 @@ Record = Any  # one element of a structured array, whose fields compiled code re
 wide = cast(Callable[[Any], int], np.int64)
 YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 
+CACHE_LINE = 64  # bytes
 _CONSTANT = (int, float, tuple, np.generic, np.ndarray)
 numba.config.DISABLE_JIT = False  # as plain Python, a kernel could not read a record's fields
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_HELPER_OPTIONS = _OPTIONS | {"pipeline_class": HelperCompiler}
-
-
-class _FirstCompile(event.Listener):  # type: ignore[misc]
-    def __init__(self, action: Callable[[], object]) -> None:
-        self.actions = [action]
-
-    def on_start(self, compiling: Any) -> None:
-        if self.actions and compiling.data["dispatcher"].__module__.startswith("review."):
-            self.actions.pop()()
-
-    def on_end(self, compiling: Any) -> None:
-        pass
-
-
-def before_compiling(action: Callable[[], object]) -> AbstractContextManager[object]:
-    """Within this context, act once if some kernel is not in the cache."""
-    listening: AbstractContextManager[object]
-    listening = event.install_listener("numba:compile", _FirstCompile(action))
-    return listening
-
-
-_NOTICE = "Compiling for this machine; only the first run needs this."
-event.register("numba:compile", _FirstCompile(lambda: print(_NOTICE, file=sys.stderr)))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    # numba watches only the kernel's own file, and would go on using a helper that has changed.
-    function.__qualname__ += f"_{_digest(function.__module__)}"
-    compiled = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process must compile
-        compiled._cache = ExpendableCache(function)
-    return cast(Function, compiled)
+    return cast(Function, cached(function, _digest(function.__module__)))
 
 
 def _digest(module: str) -> str:
@@ -78,7 +43,7 @@ def _digest(module: str) -> str:
         digest.update(repr([each for each in constants if isinstance(each, _CONSTANT)]).encode())
         homes = set(map(_home, names.values()))
         modules += sorted(home for home in homes - set(modules) if home.startswith("review."))
-    return digest.hexdigest()[:12]
+    return digest.hexdigest()
 
 
 def _home(value: object) -> str:
@@ -87,17 +52,17 @@ def _home(value: object) -> str:
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
 
 
 def routine(function: Function) -> Function:
     """Like `helper`, for a function too large to copy into each of its callers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_HELPER_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
 
 
 def part(function: Function) -> Function:
     """Paste a function into its one caller, which spares compiling all that it calls once more."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(Function, numba.njit(inline="always", **OPTIONS)(function))
 
 
 def record(**fields: Any) -> np.dtype[np.void]:
@@ -107,6 +72,12 @@ def record(**fields: Any) -> np.dtype[np.void]:
 def many(dtype: Any, *shape: int) -> Any:
     """Return the type of a field that is an array."""
     return dtype, shape
+
+
+def aligned_record(dtype: np.dtype[np.void]) -> Array:
+    """Return an array of one zeroed record that begins a cache line, as numpy's own may not."""
+    spare = np.zeros(dtype.itemsize + CACHE_LINE, np.uint8)
+    return spare[-spare.ctypes.data % CACHE_LINE :][: dtype.itemsize].view(dtype)
 
 
 def grown(array: Array, length: int) -> Array:

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from mudserver.percepts import MICROS, Percept
-from review.core.direct import Direct
+from review.core.compiler import Direct
 from review.core.kernel import NO, Array, Record, grown, helper, kernel, mix, record, wide
 from review.core.stream import BEGIN, PERCEPT, STEP, Steps
 from review.predictors.base import LEARN, MAX_SHOWN, MOVE, RANK, SCORE, Outcomes, Predictor

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from review.core.direct import Direct
+from review.core.compiler import Direct
 from review.core.kernel import Array, Record, helper, kernel, wide
 from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors import recent

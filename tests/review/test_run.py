@@ -4,7 +4,6 @@ import csv
 import json
 import math
 import os
-from contextlib import nullcontext
 
 import numba
 import pytest
@@ -13,7 +12,6 @@ from mudserver.percepts import Percept, read_log
 from review.commands import first_run
 from review.evaluation.summary import file_stem
 from review.predictors.hybrid import model as hybrid_model
-from review.predictors.specs import parse_specs
 from review.predictors.timing import Request
 from tests.review.sweeping import contents
 from tests.support import percept, run, write_log
@@ -196,25 +194,6 @@ def test_json_is_json_in_any_encoding(tmp_path):
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
     done = run("review", "run", log, "--model", "ipam", "--json", env=ascii_only)
     assert json.loads(done.stdout)["runs"][0]["file"] == str(log)
-
-
-def test_a_first_run_has_a_second_process_compile_the_rest(monkeypatch):
-    started = []
-    monkeypatch.setattr("multiprocessing.context.SpawnProcess.start", lambda it: started.append(it))
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
-    specs = parse_specs(["vomm", "hybrid", "mine:Model"])
-    specs[1].build()
-    first_run.compile_side_by_side(specs)
-    assert not started  # nothing needed compiling
-
-    monkeypatch.setattr(first_run, "before_compiling", lambda action: nullcontext(action()))
-    first_run.compile_side_by_side(specs, forecasting=True)
-    monkeypatch.undo()
-    (other,) = started
-    assert other._args == ([specs[0]], True)
-    other.start()
-    other.join()
-    assert other.exitcode == 0
 
 
 def test_imagining_is_compiled_without_the_hybrids_other_kernel(monkeypatch):

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
+from review.core.compiler import prefetch
 from review.core.kernel import NO, YES, Record, helper, mix, wide
 from review.predictors.contexts import NONE, Tree, count, find, first_slot, follow, follower, keyed
-from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import NEW, ORDERS, State
 from review.predictors.numerics import adagrad_step, log_bucket
 

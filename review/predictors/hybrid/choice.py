@@ -13,6 +13,7 @@ import math
 
 import numpy as np
 
+from review.core.compiler import prefetch
 from review.core.kernel import Array, Record, helper, mix, routine, wide
 from review.predictors.contexts import Tree
 from review.predictors.hybrid.backoff import count_word, estimate, weigh_orders
@@ -21,7 +22,6 @@ from review.predictors.hybrid.conditions import find_conditions
 from review.predictors.hybrid.features import describe
 from review.predictors.hybrid.groups import BACKOFF, GATE_RATES, GROUP_COUNT, RATES, SHARED_RATES
 from review.predictors.hybrid.hindsight import discount_a_last_run
-from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import FIRST_WORD, MAX_DRIVERS, NEW, REST, WEIGHTS, State
 from review.predictors.hybrid.tallies import holds, list_keys, locate, tally_word
 from review.predictors.numerics import averaged_step

@@ -15,6 +15,7 @@ import math
 
 import numpy as np
 
+from review.core.compiler import prefetch
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.facts import (
     ASPECT,
@@ -24,7 +25,6 @@ from review.predictors.hybrid.facts import (
     list_facts,
 )
 from review.predictors.hybrid.groups import CONDITIONS, DEPTH, FIRST_CONDITION
-from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import MAX_WORDS, State
 from review.predictors.hybrid.tallies import holds, locate, tally_word, times_tallied
 

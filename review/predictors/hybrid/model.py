@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from review.core.kernel import grown
+from review.core.kernel import aligned_record, grown
 from review.core.stream import PERCEPT, Indices, Steps
 from review.predictors.base import LEARN, MOVE, RANK, SCORE, Outcomes, Predictor
 from review.predictors.contexts import Tree
@@ -20,7 +20,6 @@ from review.predictors.hybrid.futures import SpellingIndex, gather, sketchpad
 from review.predictors.hybrid.groups import MAX_OPEN
 from review.predictors.hybrid.history import undo_mentions
 from review.predictors.hybrid.imagine import imagine
-from review.predictors.hybrid.memory import aligned_record
 from review.predictors.hybrid.replay import CALIBRATE, EXPLAIN, TRACE, replay
 from review.predictors.hybrid.state import (
     EPISODE,

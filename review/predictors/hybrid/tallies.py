@@ -4,10 +4,10 @@ A context keeps its few latest followers with their counts. Each context may lie
 places, and where both are taken, the rarer tally gives way.
 """
 
+from review.core.compiler import prefetch
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid import groups
 from review.predictors.hybrid.history import mentions_of
-from review.predictors.hybrid.memory import prefetch
 from review.predictors.hybrid.state import FOLLOWERS, State
 
 # A follower is one number: its word, then its count.
