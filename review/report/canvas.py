@@ -1,38 +1,59 @@
-"""A sheet to draw on, in points from its lower left corner, saved as SVG or PDF.
-
-Marks go straight onto a matplotlib figure: its axes and ticks would take three times as long.
-"""
+"""A sheet to draw on, in points from its lower left corner, saved as SVG or PDF."""
 
 import io
 import re
-from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
-from fontTools import subset
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon
-from matplotlib.transforms import Affine2D
+from matplotlib.patches import Rectangle
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
 
 from mudserver.common.errors import printable
-from mudserver.common.files import write_whole
+from review.report.charts import GREY
 
-TEXT, INK = 9.5, "#24292F"
+TEXT, INK, SOFT = 9.5, "#24292F", "#57606A"
 FONT = "DejaVu Sans"  # matplotlib brings it, so every machine lays out the same
 BROWSER_FONTS = "-apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 EAST_ASIAN_FONTS = re.compile(
     "CJK|WenQuanYi|Arial Unicode|PingFang|Hiragino|YaHei|Yu Gothic|Malgun"
 )
-COMMON_LETTERS = {*map(chr, range(32, 127)), *"±²…∞\N{MINUS SIGN}"}
 TRUETYPE, TYPE_3 = 42, 3  # ways to embed a font in a PDF
-STYLE = {"svg.fonttype": "none", "text.parse_math": False, "font.family": FONT}
+STYLE = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.color": INK,
+    "font.family": FONT,
+    "font.size": TEXT,
+    "axes.facecolor": "none",
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "axes.spines.left": False,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.formatter.useoffset": False,
+    "axes.labelcolor": INK,
+    "grid.color": "#E4E7EB",
+    "xtick.color": GREY,
+    "xtick.labelcolor": SOFT,
+    "ytick.labelcolor": SOFT,
+    "ytick.left": False,
+}
+
+
+class Frame(NamedTuple):
+    left: float
+    right: float
+    bottom: float
+    top: float
 
 
 class Canvas:
@@ -43,18 +64,18 @@ class Canvas:
     def line(self, x: ArrayLike, y: ArrayLike, colour: str, **style: Any) -> None:
         self._figure.add_artist(Line2D(x, y, color=colour, transform=self._points, **style))
 
-    def area(self, x: Sequence[float], y: Sequence[float], colour: str, **style: Any) -> None:
-        corners, style = list(zip(x, y, strict=True)), {"linewidth": 0} | style
-        self._figure.add_artist(Polygon(corners, facecolor=colour, transform=self._points, **style))
+    def axes(self, frame: Frame) -> Axes:
+        box = Bbox.from_extents(frame.left, frame.bottom, frame.right, frame.top)
+        return self._figure.add_axes(box.transformed(self._figure.transFigure.inverted()).bounds)
 
     def box(self, x: float, y: float, wide: float, tall: float, colour: str, **style: Any) -> None:
         """Fill a rectangle, from the middle of its left side."""
-        low, high = y - tall / 2, y + tall / 2
-        self.area((x, x + wide, x + wide, x), (low, low, high, high), colour, **style)
+        style = {"linewidth": 0} | style
+        style |= {"facecolor": colour, "transform": self._points}
+        self._figure.add_artist(Rectangle((x, y - tall / 2), wide, tall, **style))
 
     def text(self, x: float, y: float, text: str, size: float = TEXT, **style: Any) -> None:
         """Write a line whose small letters are level with `y`."""
-        style = {"color": INK, "rotation_mode": "anchor"} | style
         self._figure.text(x, y - size / 3, text, size=size, transform=self._points, **style)
 
     def svg(self) -> str:
@@ -73,10 +94,8 @@ class Canvas:
         and matplotlib can embed them soundly only as Type 3.
         """
         font_type = TRUETYPE
-        for text in self._figure.texts:
-            if COMMON_LETTERS.issuperset(text.get_text()):
-                text.get_fontproperties().set_file(_small_font(text.get_fontweight()))
-            elif not all(map(_advance, text.get_text())):
+        for text in self._figure.findobj(Text):
+            if not all(map(_advance, text.get_text())):
                 names = {font.name for font in fontManager.ttflist}
                 text.set_fontfamily([FONT, *sorted(filter(EAST_ASIAN_FONTS.search, names))])
                 text.set_fontweight("normal")  # many have no bold, and matplotlib would complain
@@ -120,25 +139,3 @@ def _advance(character: str) -> float:
     font.set_size(100, 72)
     glyph = font.load_char(ord(character), LoadFlags.NO_HINTING)
     return max(0.1, glyph.linearHoriAdvance / 2**16 / 100)  # it is in 16.16 fixed point
-
-
-@cache
-def _small_font(weight: str | int) -> str:
-    """Return the file of our font with only its common letters.
-
-    matplotlib parses all of a TrueType font for each PDF, which would be most of a report's time.
-    """
-    whole = findfont(FontProperties(family=[FONT], weight=weight))
-    options = subset.Options(layout_features=["kern"], hinting=False, glyph_names=True)
-    options.drop_tables += ["FFTM", "MATH"]
-    subsetter, content = subset.Subsetter(options), io.BytesIO()
-    subsetter.populate(unicodes=map(ord, COMMON_LETTERS))
-    with subset.load_font(whole, options) as font:
-        subsetter.subset(font)
-        font.save(content)
-    small = Path(matplotlib.get_cachedir(), f"paperville-{Path(whole).name}")
-    try:
-        write_whole(small, content.getvalue())
-    except OSError:
-        return whole
-    return str(small)

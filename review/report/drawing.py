@@ -2,22 +2,21 @@
 
 import warnings
 from collections.abc import Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib.style
 import numpy as np
+from matplotlib.axis import Axis as Ruler
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
-from review.report.canvas import INK, STYLE, Canvas, fitted, width_of
-from review.report.charts import GREY, PALETTE, Axis, Bars, Drawing, Plot, Poster, Series
-from review.report.scales import Scale, padded
+from review.report.canvas import INK, SOFT, STYLE, Canvas, Frame, fitted, width_of
+from review.report.charts import GREY, PALETTE, Axis, Bars, Drawing, Plot, Poster
 from review.sweep.results import Context
 
 # Sizes are in points.
 WIDTH, HEIGHT, TREE_WIDTH = 350, 240, 720
 LINE, LINE_LABEL, BAR_LABEL = 11.5, 115, 160
 PITCH = 40  # from bar to bar at most, so that a few are not slabs
-SOFT, RULE = "#57606A", "#E4E7EB"
 BOLD = 1.15  # how much wider bold letters are
 STROKES: dict[str, dict[str, Any]] = {
     "line": {"linewidth": 1.5},
@@ -27,13 +26,6 @@ STROKES: dict[str, dict[str, Any]] = {
     "dashed": {"linewidth": 1, "linestyle": (0, (4, 3))},
     "dots": {"linestyle": "", "marker": "o", "markersize": 4, "markeredgewidth": 0, "alpha": 0.45},
 }
-
-
-class Frame(NamedTuple):
-    left: float
-    right: float
-    bottom: float
-    top: float
 
 
 def draw(poster: Poster) -> tuple[str, bytes]:
@@ -82,49 +74,48 @@ def _plot(canvas: Canvas, plot: Plot, outer: Frame) -> None:
     bold = [BOLD if series.style == "bold" else 1 for series in named]
     right = outer.right - 8 - np.max(np.multiply([*map(width_of, labels)], bold), initial=0)
     frame = Frame(outer.left + 56, right, outer.bottom + 36, outer.top - 8)
-    xs = [x for series in plot.series for x in series.x]
-    across = Scale(plot.x, *padded(xs, 0.03, plot.x.scale), frame.left, frame.right)
-    up = Scale(plot.y, *_heights(plot), frame.bottom, frame.top)
-    for y, label in up.ticks():
-        canvas.line(frame[:2], (y, y), RULE, linewidth=0.8, zorder=0)
-        canvas.text(frame.left - 6, y, label, color=SOFT, ha="right")
-    title = fitted(plot.y.label, frame.top - frame.bottom + 12)
-    canvas.text(outer.left + 12, (frame.bottom + frame.top) / 2, title, ha="center", rotation=90)
-    _axis(canvas, across, frame, outer, whole=all(x % 1 == 0 for x in xs))
+    axes = canvas.axes(frame)
+    axes.set(xscale=plot.x.scale, xmargin=0.03)
+    axes.grid(axis="y")
     for series in plot.series:
-        _band(canvas, series, across, up)
-        canvas.line(across.at(series.x), up.at(series.y), series.colour, **STROKES[series.style])
-    ends = up.at([series.y[-1] for series in named]) - frame.bottom
-    heights = _spread(ends.tolist(), frame.top - frame.bottom)
+        axes.plot(series.x, series.y, color=series.colour, clip_on=False, **STROKES[series.style])
+        if series.margins:
+            y, margins = np.array(
+                [series.y, series.margins], float
+            )  # None leaves a gap
+            axes.fill_between(series.x, y - margins, y + margins, fc=series.colour, alpha=0.18)
+    values, (bottom, top) = [y for series in plot.series for y in series.y], axes.get_ylim()
+    # The band of a few logs can be so wide that it would flatten the lines.
+    if slack := (max(values) - min(values)) / 2:
+        bottom, top = max(bottom, min(values) - slack), min(top, max(values) + slack)
+    axes.set_ylim(0 if plot.y.from_zero else bottom, top)
+    _mark(axes.xaxis, plot.x, whole=all(x % 1 == 0 for series in plot.series for x in series.x))
+    _mark(axes.yaxis, plot.y)
+    axes.set_ylabel(fitted(plot.y.label, frame.top - frame.bottom + 12))
+    axes.yaxis.set_label_coords(-42 / (frame.right - frame.left), 0.5)  # however long the ticks
+    _title(canvas, plot.x.label, frame, outer)
+    ends = [axes.transData.transform((it.x[-1], it.y[-1]))[1] - frame.bottom for it in named]
+    heights = _spread(ends, frame.top - frame.bottom)
     for series, label, y in zip(named, labels, heights, strict=True):
         colour, weight = _darker(series.colour), "bold" if series.style == "bold" else "normal"
         canvas.text(frame.right + 4, frame.bottom + y, label, color=colour, weight=weight)
 
 
-def _heights(plot: Plot) -> tuple[float, float]:
-    values = [y for series in plot.series for y in series.y]
-    edges = [
-        edge
-        for series in plot.series
-        for y, margin in zip(series.y, series.margins, strict=False)
-        if margin
-        for edge in (y - margin, y + margin)
-    ]
-    bottom, top = padded(values + edges, 0.05)
-    # The band of a few logs can be so wide that it would flatten the lines.
-    if slack := (max(values) - min(values)) / 2:
-        bottom, top = max(bottom, min(values) - slack), min(top, max(values) + slack)
-    return 0 if plot.y.from_zero else bottom, top
-
-
-def _band(canvas: Canvas, series: Series, across: Scale, up: Scale) -> None:
-    points = zip(series.x, series.y, series.margins, strict=False)
-    for has_margins, stretch in groupby(points, lambda point: point[2] is not None):
-        if has_margins:
-            x, y, margin = np.array(list(stretch)).T
-            edge = np.clip([*(y - margin), *(y + margin)[::-1]], up.low, up.high)
-            outline = across.at([*x, *x[::-1]]).tolist(), up.at(edge).tolist()
-            canvas.area(*outline, series.colour, alpha=0.18)
+def _mark(ruler: Ruler, axis: Axis, whole: bool = False) -> None:
+    low, high = ruler.get_view_interval()
+    ruler.set_minor_locator(NullLocator())
+    if axis.ticks:
+        step = len(axis.ticks) // 12 + 1
+        ruler.set_ticks(range(0, len(axis.ticks), step), axis.ticks[::step])
+        return
+    if axis.scale == "log" and high > 10 * low:
+        ruler.set_major_locator(LogLocator(numticks=7, subs=(1,) if high > 100 * low else (1, 3)))
+    else:
+        ruler.set_major_locator(MaxNLocator(7, steps=(1, 2, 5, 10), integer=whole))
+    if high >= 1000:
+        ruler.set_major_formatter(EngFormatter(sep=""))
+    elif axis.scale == "log":
+        ruler.set_major_formatter("{x:g}")
 
 
 def _spread(places: Sequence[float], height: float) -> list[float]:
@@ -147,37 +138,28 @@ def _bars(canvas: Canvas, chart: Bars, outer: Frame) -> None:
     frame = Frame(left, outer.right - 12, outer.bottom + 36, outer.top - 8)
     values = [0, *(bar.value for bar in chart.bars)]
     span = max(values) - min(values) or 1
-    across = Scale(Axis(chart.label), min(values), min(values) + span * 1.25, *frame[:2])
-    _axis(canvas, across, frame, outer)
-    pitch = min(PITCH, (frame.top - frame.bottom) / max(1, len(chart.bars)))
-    first = (frame.top + frame.bottom + pitch * (len(chart.bars) - 1)) / 2
-    for row, (bar, label) in enumerate(zip(chart.bars, labels, strict=True)):
-        y, margin = first - row * pitch, bar.margin or 0
-        zero, end, *ends = across.at([0, bar.value, bar.value - margin, bar.value + margin])
-        low, high = np.clip(ends, frame.left, frame.right)
-        canvas.text(left - 6, y, label, ha="right")
-        if bar.value:
-            canvas.box(zero, y, end - zero, 0.62 * pitch, bar.colour)
-        if margin:
-            canvas.line((low, high), (y, y), INK, linewidth=1.2, solid_capstyle="butt")
+    axes, middle = canvas.axes(frame), (len(chart.bars) - 1) / 2
+    reach = max(len(chart.bars), (frame.top - frame.bottom) / PITCH) / 2
+    axes.set(xlim=(min(values), min(values) + span * 1.25), ylim=(middle + reach, middle - reach))
+    axes.set_yticks(range(len(labels)), labels, color=INK)
+    _mark(axes.xaxis, Axis(chart.label))
+    _title(canvas, chart.label, frame, outer)
+    for row, bar in enumerate(chart.bars):
+        axes.barh(row, bar.value, 0.62, color=bar.colour, xerr=bar.margin or None, ecolor=INK)
+        tips = 0, bar.value, bar.value + (bar.margin or 0)
+        (zero, y), (end, _), (high, _) = axes.transData.transform([(it, row) for it in tips])
         # Above an interval that is too long to follow.
-        is_crowded = margin and high + 3 + width_of(bar.text) > outer.right
+        is_crowded = bar.margin and high + 3 + width_of(bar.text) > outer.right
         x, y = (end, y + 6) if is_crowded else (high, y)
         canvas.text(min(max(zero, x) + 3, outer.right - width_of(bar.text)), y, bar.text)
 
 
-def _axis(canvas: Canvas, scale: Scale, frame: Frame, outer: Frame, whole: bool = False) -> None:
-    """Draw the horizontal axis. Its title may run under the labels to either side."""
-    ticks, y = scale.ticks(whole), frame.bottom
-    marks = [(x, height) for x, _ in ticks for height in (y, y - 3.5, y)]
-    xs, ys = zip((frame.left, y), *marks, (frame.right, y), strict=True)
-    canvas.line(xs, ys, GREY, linewidth=0.8)
-    for x, label in ticks:
-        canvas.text(x, y - 11, label, color=SOFT, ha="center")
-    title = fitted(scale.axis.label, outer.right - outer.left)
+def _title(canvas: Canvas, label: str, frame: Frame, outer: Frame) -> None:
+    """Name the horizontal axis. That may run under the labels to either side."""
+    title = fitted(label, outer.right - outer.left)
     half = width_of(title) / 2
     middle = np.clip((frame.left + frame.right) / 2, outer.left + half, outer.right - half)
-    canvas.text(middle, y - 26, title, ha="center")
+    canvas.text(middle, frame.bottom - 26, title, ha="center")
 
 
 def _tree(canvas: Canvas, root: Context, frame: Frame) -> None:
