@@ -82,6 +82,10 @@ def _of_conditions(rule: Rule) -> Iterator[str]:
             yield f"{word} is neither a variable, such as ?x, nor a sum, such as ?n+1"
     for word in filter(is_sum, (word for words in patterns for word in words)):
         yield f"a condition cannot hold {word}: name it, as in `?m = {word}`"
+    for left, sign, right in rule.comparisons:
+        for word in (left, right) if sign not in ("=", "!=") else ():
+            if "?" not in word and number(word) is None:
+                yield f"only numbers have an order, and {word} is none (a sum must name a variable)"
 
 
 def _of_rule(written: Written) -> Iterator[str]:

@@ -25,6 +25,7 @@ def test_the_manuals_first_world_is_short():
         ("way north Vault", "way north Vualt", "there is no Vualt. Did you mean Vault?"),
         ("?x, - locked Hall", "?x, - locked ?room", "no condition says what ?room is"),
         ("when lever ?x,", "when lever ?x, ?n > 3,", "?n is compared"),
+        ("when lever ?x,", "when lever ?x, ?x > 3*2,", "only numbers have an order"),
         ("when lever ?x,", "when exit ?x,", "exit is only sensed"),
         ("when lever ?x,", "when lever ?x+1,", "name it, as in"),
         ("when lever ?x,", "when lever ?x-ray,", "neither a variable"),
