@@ -25,11 +25,15 @@ class Memory:
         self.portability, self._stocks = Portability(scene), Stocks()
         self.pairings = Pairings(scene)
         self._scenery: dict[Place, tuple[object, list[Fact]]] = {}  # with what it was made from
+        self._as_found: dict[Place, list[Fact]] = {}  # in this game
         self.changed: dict[Fact, float] = {}  # when each fact last began or ended
 
     def begin(self) -> None:
         self.changed.clear()
         self.pairings.begin()
+        # A new game is likelier to be as the last was found than as it was left.
+        self._scenery |= {place: (None, facts) for place, facts in self._as_found.items()}
+        self._as_found = {}
         for place, (source, facts) in self._scenery.items():
             passing = self._stocks.passing(place)
             self._scenery[place] = source, [it for it in facts if passing.isdisjoint(it[1][:1])]
@@ -38,7 +42,7 @@ class Memory:
             self._scenery.clear()
 
     def forget(self) -> None:
-        self._scenery.clear()
+        self._scenery, self._as_found = {}, {}
         self._stocks.begin(is_same_map=False)
 
     def note(self, change: Transition) -> None:
@@ -50,6 +54,8 @@ class Memory:
                 self.changed[fact] = step.t
         is_done = bool(step.attempt) and not change.moved
         self._look(step.t, change.moved, is_done)
+        if change.moved and change.left is None:
+            self._as_found[self._scene.place] = self.scenery(self._scene.place)
         self._stocks.note_made(change.fresh if is_done else ())
 
     def note_success(self, command: Fact, t: float) -> None:

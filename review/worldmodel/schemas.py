@@ -130,9 +130,8 @@ def after_command(rule: Rule, mains: Sequence[Schema], is_far: bool = False) -> 
     for main in mains:
         if main.proved and (main.rule.on[1], len(main.rule.on)) == (rule.on[1], len(rule.on)):
             words = {a: b for a, b in zip(main.rule.on, rule.on, strict=True) if a[0] == "?"}
-            yield Schema(
-                bound(joined(substituted(main.rule, words), rule)), far=far, is_remote=is_far
-            )
+            whole = bound(joined(substituted(main.rule, words), rule))
+            yield Schema(whole, far=(*far, *main.far), is_remote=is_far)
 
 
 def apart(rule: Rule) -> Rule:

@@ -139,3 +139,9 @@ def test_a_game_that_is_cut_short_is_not_put_down_to_its_last_command():
     last = log[max(at for at, it in enumerate(log) if isinstance(it, Header)) + 1 :]
     assert sum(it.name == "prize" for it in last) >= 3  # of 5
     assert not any(getattr(it, "intention", "").startswith("ending") for it in log)
+
+
+def test_a_new_game_is_expected_to_be_as_the_last_was_found():
+    planner, games = review.planner(), [TWISTS / "vault.toml"] * 3
+    assert series(planner, games, 1, 30).wins == 3
+    assert series(planner, games, 2, 5).wins == 3
