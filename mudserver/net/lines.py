@@ -5,6 +5,8 @@ import unicodedata
 
 from mudserver.common.errors import JOINERS
 
+ERASE_CHARACTER, ERASE_LINE = b"\b", b"\x15"  # as Backspace and Ctrl-U send them
+
 _LINE_END = re.compile(rb"\r\n?|\n")
 _ESCAPE_SEQUENCE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?|\x1b\][^\x07\x1b]*|\x1bO.|\x1b[ -/]*[0-~]?"
@@ -12,7 +14,7 @@ _ESCAPE_SEQUENCE = re.compile(
 
 
 def plain(text: str) -> str:
-    r"""Apply backspaces, and drop all that a terminal would obey or hide.
+    r"""Apply Backspace and Ctrl-U, and drop all that a terminal would obey or hide.
 
     >>> plain("x\blook \x1b[31mtroll\u202e")
     'look troll'
@@ -23,6 +25,8 @@ def plain(text: str) -> str:
     for character in _ESCAPE_SEQUENCE.sub("", text):
         if character in "\b\x7f":
             del kept[-1:]
+        elif character == ERASE_LINE.decode():
+            kept.clear()
         elif character.isspace():
             kept.append(" ")
         elif character in JOINERS or unicodedata.category(character) not in ("Cc", "Cf"):

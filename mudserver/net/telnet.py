@@ -8,29 +8,14 @@ from contextlib import suppress
 from typing import cast
 
 import msgspec
-from telnetlib3.server_base import BaseServer
-from telnetlib3.stream_writer import TelnetWriter
-from telnetlib3.telopt import (
-    CMD_EOR,
-    DO,
-    DONT,
-    ECHO,
-    EOR,
-    GA,
-    GMCP,
-    IAC,
-    NAWS,
-    SB,
-    SE,
-    TM,
-    WILL,
-    WONT,
-)
+from telnetlib3 import telopt
+from telnetlib3.telopt import DO, ECHO, EOR, GA, GMCP, IAC, NAWS, SB, SE, TM, WILL, WONT
 
-from mudserver.game.prose import Line
+from mudserver.game.prose import Line, line
 from mudserver.net.limits import Allowance
+from mudserver.net.lines import ERASE_CHARACTER, ERASE_LINE
 from mudserver.net.link import Link, Message
-from mudserver.net.negotiation import NEVER_OURS, NEVER_OURS_BUT_ECHO, NEVER_THEIRS, Negotiator
+from mudserver.net.negotiation import NEVER_OURS, NEVER_OURS_BUT_ECHO, Negotiator
 from mudserver.net.session import Session
 from mudserver.net.terminal import render
 
@@ -41,21 +26,18 @@ LINGER_SECONDS = 2
 COMMAND_RATE, COMMAND_BURST = 2048, 16 * 1024
 NARROWEST, WIDEST = 20, 120  # longer rows are hard to read
 
-_OPEN_COMMANDS = (DO, DONT, WILL, WONT, SB)
-
 
 class TelnetLink(Link):
     """Our text is UTF-8, which never holds the byte IAC, so it needs no escaping."""
 
-    def __init__(self, transport: asyncio.Transport, writer: TelnetWriter) -> None:
+    def __init__(self, transport: asyncio.Transport, writer: Negotiator) -> None:
         super().__init__(transport)
         self._writer = writer
         self._width = 80
-        self._at_prompt = False
-        self._logging = self._closed = False
+        self._prompt: Line | None = None  # the latest
+        self._at_prompt = self._logging = self._closed = False
         self._prompt_mark = b""
-        writer.always_wont, writer.always_dont = NEVER_OURS, NEVER_THEIRS
-        writer.slc_simulated = False
+        writer.set_iac_callback(telopt.AYT, self._say_here)
         writer.set_ext_callback(NAWS, self._resize)
         writer.set_ext_callback(GMCP, self._take_message)
 
@@ -66,7 +48,7 @@ class TelnetLink(Link):
             self.answers_probes = self.colour = True
             if self._at_prompt and not self._logging:
                 self._write(IAC + GA)
-        self._prompt_mark = IAC + (CMD_EOR if options.enabled(EOR) else GA)
+        self._prompt_mark = IAC + (telopt.CMD_EOR if options.enabled(EOR) else GA)
         self.takes_messages = options.enabled(GMCP)
 
     def show(self, lines: Sequence[Line], prompt: Line | None, messages: Sequence[Message]) -> None:
@@ -77,9 +59,10 @@ class TelnetLink(Link):
         if lines or prompt:
             if self._at_prompt:
                 parts.append(b"\r\n")
-            for line in lines:
-                parts += render(line, self._width, self.colour), b"\r\n"
+            for each in lines:
+                parts += render(each, self._width, self.colour), b"\r\n"
             if prompt:
+                self._prompt = prompt
                 parts += render(prompt, self._width, self.colour), self._prompt_mark
             self._at_prompt, self._logging = prompt is not None, False
         self._write(b"".join(parts))
@@ -124,6 +107,12 @@ class TelnetLink(Link):
         if not self._closed and self.is_writable():
             self.transport.write(data)
 
+    def _say_here(self, command: bytes) -> None:
+        if self._logging:  # where any text would spoil the log
+            self._write(IAC + telopt.NOP)
+        else:
+            self.show([line("Yes, the server is here.", "hint")], self._prompt, ())
+
     def _take_message(self, package: str, body: object) -> None:
         package = package.lower()
         if package == "core.ping" and self._writer.local_option.enabled(GMCP):
@@ -138,30 +127,27 @@ class TelnetLink(Link):
         self._width = min(max((columns or 80) - 1, NARROWEST), WIDEST)
 
 
-class TelnetProtocol(BaseServer):
+class TelnetProtocol(asyncio.Protocol):
     """Leaves telnet's commands to telnetlib3, and hands the text to a session as it comes."""
 
-    writer: TelnetWriter
-
     def __init__(self, open_session: Callable[[Link], Session]) -> None:
-        super().__init__(
-            encoding=False, connect_maxwait=NEGOTIATION_SECONDS, writer_factory=Negotiator
-        )
         self._allowance = Allowance(COMMAND_RATE, COMMAND_BURST)
         self._open_session = open_session
         self._unfinished: asyncio.TimerHandle | None = None
+        self._text = bytearray()  # found between the commands of a packet
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        super().connection_made(transport)
+        transport = cast(asyncio.Transport, transport)
         with suppress(OSError):
             transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        self._link = TelnetLink(cast(asyncio.Transport, transport), self.writer)
+        self._writer = Negotiator(transport)
+        self._writer.set_iac_callback(telopt.EC, lambda _: self._text.extend(ERASE_CHARACTER))
+        self._writer.set_iac_callback(telopt.EL, lambda _: self._text.extend(ERASE_LINE))
+        self._link = TelnetLink(transport, self._writer)
         for command, option in (DO, NAWS), (WILL, EOR), (WILL, GMCP):
-            self.writer.iac(command, option)
+            self._writer.iac(command, option)
         self._session = self._open_session(self._link)
-
-    def begin_shell(self, future: asyncio.Future[None]) -> None:
-        self._session.greet()
+        asyncio.get_running_loop().call_later(NEGOTIATION_SECONDS, self._session.greet)
 
     def data_received(self, data: bytes) -> None:
         if self._session.closed:
@@ -170,27 +156,25 @@ class TelnetProtocol(BaseServer):
             data = self._take_commands(data)
         self._session.receive(data)
 
-    def eof_received(self) -> bool:  # type: ignore[override]  # True keeps our half open
+    def eof_received(self) -> bool:  # True keeps our half open
         if self._session.closed or self._link.encrypted:
             return False
         self._session.end_input()
         return True
 
     def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(None)
         self._session.close()
-        # The writer's many callbacks refer to it, and would keep it until a full collection.
-        vars(self.writer).clear()
+        self._writer.close()
 
     def _take_commands(self, data: bytes) -> bytes:
         """Carry out the telnet commands in `data`, and return the text between them."""
-        text, position = bytearray(), 0
+        self._text, position = bytearray(), 0
         is_flood = data.count(IAC) > COMMAND_BURST  # to take even that much would delay the others
         while position < len(data):
-            if not self._in_command():
+            if not self._writer.in_command:
                 self._watch_unfinished()
                 start, position = position, data.find(IAC, position)
-                text += data[start : position if position >= 0 else None]
+                self._text += data[start : position if position >= 0 else None]
                 if position < 0:
                     break
             if is_flood or self._allowance.spend():
@@ -200,23 +184,20 @@ class TelnetProtocol(BaseServer):
             byte = data[position : position + 1]
             position += 1
             with suppress(ValueError, struct.error, RecursionError):  # a malformed one is ignored
-                if self.writer.feed_byte(byte):
-                    text += byte
+                if self._writer.feed_byte(byte):
+                    self._text += byte
         self._watch_unfinished()
-        if self._link.is_writable() and (self.writer.local_option or self.writer.remote_option):
+        if self._link.is_writable() and (self._writer.local_option or self._writer.remote_option):
             self._link.negotiated()
             if self._session.view:
                 self._session.view.follow_link()
-            if self.check_negotiation():
+            if not any(self._writer.pending_option.values()):
                 self._session.greet()
-        return bytes(text)
-
-    def _in_command(self) -> bool:
-        return bool(self.writer.iac_received) or self.writer.cmd_received in _OPEN_COMMANDS
+        return bytes(self._text)
 
     def _watch_unfinished(self) -> None:
         """An unclosed subnegotiation would swallow every later command."""
-        if not self._in_command():
+        if not self._writer.in_command:
             if self._unfinished:
                 self._unfinished.cancel()
             self._unfinished = None

@@ -62,6 +62,22 @@ def test_editing_keys(server, typed):
     assert looks(server.player("ann").ask(typed + b"\r\n")) == 1
 
 
+@pytest.mark.parametrize(
+    "typed", ["loя".encode() + IAC + telopt.EC + b"ok", b"say no" + IAC + telopt.EL + b"look"]
+)
+def test_telnet_erases_a_character_or_the_line(server, typed):
+    assert looks(server.player("ann").ask(typed + b"\r\n")) == 1
+
+
+def test_are_you_there_is_answered_without_spoiling_a_line_or_a_log(server):
+    client = server.player("ann").send(b"lo" + IAC + telopt.AYT)
+    client.until(r"the server is here.\r\n.*" + PROMPT)
+    assert looks(client.ask("ok")) == 1
+    client.send("percepts json").until("percept_log")
+    client.send(IAC + telopt.AYT).until_bytes(IAC + telopt.NOP)
+    assert client.text.count("the server is here") == 1
+
+
 def test_text_is_utf8_whatever_the_client_says(server):
     ann, bob = server.player("ann"), server.player("bob")
     environ = telopt.NEW_ENVIRON
