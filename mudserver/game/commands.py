@@ -6,6 +6,7 @@ from functools import lru_cache
 from inspect import cleandoc
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+from mudserver.game.lexicon import PUNCTUATION
 from mudserver.game.prose import Line, line
 
 Rule = TypeVar("Rule", bound=Callable[..., object])
@@ -111,7 +112,7 @@ class Verbs(Generic[Rule]):
         if rest and (particles := self._particles.get(word.lower())):
             words = rest[0].lower().split()
             for end in 0, -1:
-                if meant := particles.get(words[end]):
+                if meant := particles.get(words[end].rstrip(PUNCTUATION)):
                     del words[end]
                     return meant, self._words[meant][1], " ".join(words)
         name, rule, implied = self._words.get(word) or self._complete(word.lower())
@@ -145,6 +146,8 @@ class Verbs(Generic[Rule]):
         ]
 
     def _complete(self, word: str) -> tuple[str, Rule, str]:
+        if word not in self._words:
+            word = word.rstrip(PUNCTUATION)
         if word in self._words:
             return self._words[word]
         begun = [known for known in self._words if word and known.startswith(word)]

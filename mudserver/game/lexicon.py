@@ -6,6 +6,7 @@ from functools import cache
 from itertools import combinations, islice, pairwise, product
 
 FILLERS = frozenset("the a an my some to at with on onto in into from for of up and".split())  # noqa: SIM905
+PUNCTUATION = '.,;:!?"'  # around a word, and no part of it
 MAX_WORDS, MAX_READINGS = 16, 200
 WHOLE_NAME, WHOLE_WORDS, BEGINNINGS = range(3)  # how loosely a phrase fits a thing
 
@@ -16,7 +17,16 @@ def words_of(text: str) -> list[str]:
     ['the', 'cats', 'iced', 'bun', '-2.5']
     """
     spaced = re.sub(r"_|\b-", " ", text.lower().replace("'", ""))
-    return [*filter(None, (word.strip('.,;:!?"') for word in spaced.split()))]
+    return [*filter(None, (word.strip(PUNCTUATION) for word in spaced.split()))]
+
+
+def way_in(text: str) -> str:
+    """Return what is left to name a direction. Most fillers stay, since `up` is one.
+
+    >>> way_in("to the North.")
+    'north'
+    """
+    return " ".join(word for word in words_of(text) if word not in ("to", "towards", "the"))
 
 
 class Lexicon:

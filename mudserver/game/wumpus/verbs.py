@@ -5,6 +5,7 @@ from collections.abc import Callable
 import msgspec
 
 from mudserver.game.commands import Refusal, Verbs
+from mudserver.game.lexicon import way_in
 from mudserver.game.prose import Style
 from mudserver.game.senses import Sensations
 from mudserver.game.solo import Solo
@@ -64,8 +65,9 @@ VERBS = Verbs[Callable[[Caver, str], None]]()
 
 
 def _direction(words: str) -> str:
-    if (begun := words.lower()) in WAYS:
-        return WAYS[begun]
+    if words in WAYS:
+        return WAYS[words]
+    begun = way_in(words)
     for word, direction in WAYS.items():
         if begun and word.startswith(begun):
             return direction

@@ -62,6 +62,13 @@ def test_a_step_gives_the_attempt_the_event_and_what_changes():
     ]
 
 
+@pytest.mark.parametrize("typed", ["go up.", "go to the north", "Up!"])
+def test_a_direction_may_be_typed_as_a_sentence(typed):
+    table = Table()
+    table.type(typed)
+    assert "E go ada86 up" in table.percepts
+
+
 def test_the_grid_shows_only_what_has_been_sensed():
     assert Table().type("u", "d", "east", "r").splitlines()[:9] == [
         "+-----+-----+-----+-----+",

@@ -8,10 +8,12 @@ from mudserver.game.dungeon.scenery import the
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Item, Player, Room
 from mudserver.game.dungeon.verbs.table import VERBS, find, matching
+from mudserver.game.lexicon import way_in, words_of
 
 _DIRECTIONS = {way[:length]: way for way in OPPOSITE for length in range(1, len(way) + 1)}
 _DOOR_WORDS = frozenset({"the", "to", "it", "door", "gate", "lock", "way", "exit"})
 _NOT_CARRIED = "You are not carrying that."
+_BARRED = "You cannot go that way."  # words by which Mudlet's mapper knows that a move has failed
 
 
 @VERBS.verb(
@@ -26,7 +28,7 @@ def go(game: Stage, player: Player, room: Room, words: str) -> None:
     direction = _direction(words, room)
     game.attempt(room, "go", player.id, direction)
     if player.foe:
-        raise Refusal("fighting", "You are in a fight! You could `flee`.")
+        raise Refusal("fighting", f"{_BARRED} You are in a fight! You could `flee`.")
     _require_way(game, player, room, direction)
     life.walk(game, player, room, direction)
     life.exert(game, player)
@@ -37,7 +39,7 @@ def unlock(game: Stage, player: Player, room: Room, words: str) -> None:
     """Open a locked way with a key that you carry.
     You keep the key. The way is open to everyone, until it locks itself again."""
     door = f" {words.lower()}".partition(" with ")[0]
-    named = " ".join(word for word in door.split() if word not in _DOOR_WORDS)
+    named = " ".join(word for word in words_of(door) if word not in _DOOR_WORDS)
     fitting = player.can_unlock(room)
     ways = [_direction(named, room)] if named else fitting or sorted(room.locked)
     game.attempt(room, "unlock", player.id, *ways[:1])
@@ -175,17 +177,17 @@ def _object(items: list[Item]) -> str:
 
 
 def _direction(words: str, room: Room) -> str:
-    if direction := _DIRECTIONS.get(words.lower()):
+    if direction := _DIRECTIONS.get(words) or _DIRECTIONS.get(way_in(words)):
         return direction
     raise Refusal("no_direction", f"Which way? {_ways_out(room)}")
 
 
 def _require_way(game: Stage, player: Player, room: Room, direction: str) -> None:
     if direction not in room.exits:
-        raise Refusal("no_exit", f"There is no way through. {_ways_out(room)}")
+        raise Refusal("no_exit", f"{_BARRED} {_ways_out(room)}")
     if direction in room.locked:
         advice = f" Type `unlock {direction}`." if direction in player.can_unlock(room) else ""
-        raise Refusal("locked", scenery.locks(game, room, [direction])[0] + advice)
+        raise Refusal("locked", f"{_BARRED} {scenery.locks(game, room, [direction])[0]}{advice}")
 
 
 def _ways_out(room: Room) -> str:

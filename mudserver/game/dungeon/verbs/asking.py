@@ -24,7 +24,7 @@ _VERDICTS: tuple[tuple[str, Style, str], ...] = (
 @VERBS.verb("look", "l", "exits")
 def look(game: Stage, player: Player, room: Room, words: str) -> None:
     """Look around."""
-    if words and words.lower() not in ("around", "here", "room"):
+    if words and nouns(words) not in (["around"], ["here"], ["room"]):
         examine(game, player, room, words)
         return
     game.attempt_unseen(player, "look")

@@ -8,6 +8,7 @@ from typing import TypeVar
 from mudserver.game.commands import Refusal, Verbs, did_you_mean, either
 from mudserver.game.dungeon.stage import Stage
 from mudserver.game.dungeon.things import Player, Room, Thing
+from mudserver.game.lexicon import PUNCTUATION
 
 VERBS: Verbs[Callable[[Stage, Player, Room, str], None]] = Verbs()
 MAX_NOUNS = 8
@@ -24,7 +25,8 @@ def nouns(words: str) -> list[str]:
     (['paper', 'tiger'], ['page'])
     """
     phrase = re.split(" (?:to|with|from|in|into|on) ", words.lower(), maxsplit=1)[0]
-    return [word for word in phrase.split() if word not in _FILLERS][:MAX_NOUNS]
+    bare = (word.strip(PUNCTUATION) for word in phrase.split())
+    return [word for word in bare if word and word not in _FILLERS][:MAX_NOUNS]
 
 
 def matching(words: str, things: Mapping[str, T]) -> list[T]:
