@@ -20,6 +20,7 @@ MISSED_BEATS = 3  # and after so many it takes the connection for dead
 REPLAY_BYTES = 64 * 1024
 BUTTON = b"\x01"  # begins a command that was not typed
 ENDED = b'{"ended":true}'
+MOVED = b'{"ended":true,"moved":true}'  # for a tab whose copy has resumed the visit
 MISSING = "Some earlier text is missing above: the server keeps only the latest for your return."
 
 
@@ -56,7 +57,7 @@ class WebLink(Link):
             self._session.greet()
 
     def resume(self, socket: ServerConnection, frames_seen: int) -> None:
-        self._hang_up()
+        self._hang_up(MOVED)
         self._socket, self.transport = socket, socket.transport
         self._welcome()
         forgotten = self._frames - len(self._recent)
@@ -119,7 +120,7 @@ class WebLink(Link):
 
     def close(self) -> None:
         del self._visits[self._token]
-        self._hang_up()
+        self._hang_up(ENDED)
 
     def _welcome(self) -> None:
         self._write(self._frame(token=self._token, patience=BEAT_SECONDS * MISSED_BEATS))
@@ -129,11 +130,11 @@ class WebLink(Link):
         self._write(self._frame())
         self._set_timer(BEAT_SECONDS, self._beat)
 
-    def _hang_up(self) -> None:
+    def _hang_up(self, last_frame: bytes) -> None:
         if self._timer:
             self._timer.cancel()
         if self._socket:
-            self._write(ENDED)
+            self._write(last_frame)
             self._start(self._socket.close())
             self._socket = None
 

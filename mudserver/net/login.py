@@ -35,14 +35,15 @@ async def log_in(session: Session) -> None:
         return
     hub = session.hub
     notes = [line("Your play is now being recorded.", "hint")] if hub.record else []
+    advice = []
     if hub.characters and hub.is_registered(player):
         name = hub.characters.spelling(player, name)
         notes.insert(0, line(f"Welcome back, {name}.", "good"))
     elif hub.characters and not password_refusal(session.link):
-        notes.append(line("You are a guest. Type `register` to keep your progress.", "hint"))
+        advice.append(line("You are a guest. Type `register` to keep your progress.", "hint"))
     if holder := hub.playing.get(player):
         holder.refuse("Another connection has taken over your character.", "taken_over")
-    session.enter(name, player, notes)
+    session.enter(name, player, notes, advice)
 
 
 async def register(session: Session) -> None:

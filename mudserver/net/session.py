@@ -143,12 +143,13 @@ class Session:
             if self.view:
                 self.view.question = None
 
-    def enter(self, name: str, player: str, notes: Sequence[Line]) -> None:
+    def enter(self, name: str, player: str, notes: Sequence[Line], advice: Sequence[Line]) -> None:
+        """The `advice` follows the game's opening, which can fill a small screen."""
         self._login_timer.cancel()
         self.link.show(notes, None, ())
         self.name = name
         self.view = self.hub.join(self, name, player)
-        self.view.show(prompting=True)
+        self.view.show(*advice, prompting=True)
         self._arriving = self._loop.call_later(FIRST_PAUSE_SECONDS, self._play_in_real_time)
         self._note_reading()
 

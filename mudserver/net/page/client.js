@@ -4,6 +4,7 @@ import { $, blocks, Chart, element, styled, Transcript } from "./panes.js";
 import { Visit } from "./visit.js";
 
 const BUTTON = "\x01"; // marks a command that the server must not take for a password
+const DOUBLE_TAP_MS = 400;
 const KIND_STYLES = { A: "title", E: "thing", "+": "good", "-": "danger" };
 const NOTICES = {
   connecting: () => "Connecting…",
@@ -12,6 +13,7 @@ const NOTICES = {
   unreachable: () => `The server did not answer at ${new Date().toLocaleTimeString()}.`,
   closed: () => "Disconnected.",
   expired: () => "Disconnected.",
+  moved: () => "Another tab has taken over this visit.",
 };
 const EXPIRED =
   "Your visit ended while you were away. Only what a registered character keeps is left of it.";
@@ -41,6 +43,9 @@ function perceptRows([name, { t, kind, name: word, args }]) {
 function shortcutButton(text) {
   const button = element("button", text.split(" ")[0], text.replace(/^go /, "").replaceAll("_", " "));
   button.onclick = () => send(text, BUTTON);
+  // A tap that comes at once was aimed at the button that was here before.
+  button.disabled = true;
+  setTimeout(() => (button.disabled = false), DOUBLE_TAP_MS);
   return button;
 }
 
@@ -78,7 +83,7 @@ function enableButtons() {
 
 // The line keeps the focus throughout, so that no key meant for a command presses anything.
 function showState(state, doubtful) {
-  const over = ["unreachable", "closed", "expired"].includes(state);
+  const over = ["unreachable", "closed", "expired", "moved"].includes(state);
   $("notice").textContent = NOTICES[state]();
   $("status").hidden = state === "open";
   $("reconnect").hidden = !over;

@@ -29,8 +29,8 @@ export class Visit {
   #patience; // the seconds of silence that mean a dead line
   state;
 
-  // The states are connecting, open, retrying, unreachable, closed, and expired: closed while away.
-  // With each come the lines that the server may never have had, if the visit is over.
+  // The states are connecting, open, retrying, unreachable, closed, expired (closed while away) and
+  // moved (to another tab). With each come the lines that an ended visit may never have had.
   constructor(onFrame, onState) {
     this.onFrame = onFrame;
     this.onState = onState;
@@ -82,7 +82,7 @@ export class Visit {
     } else if (frame.ended) {
       const expired = this.#token && this.state !== "open";
       this.#hangUp();
-      this.#end(expired ? "expired" : "closed");
+      this.#end(frame.moved ? "moved" : expired ? "expired" : "closed");
     }
   }
 

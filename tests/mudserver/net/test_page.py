@@ -194,14 +194,37 @@ def test_silence_is_noticed_and_no_command_is_echoed_into_it(visit, server, monk
     ann.type("").sees("#place", "The Library")
 
 
-def test_a_fight_fits_a_phone_and_a_tap_flees(visit, start):
+def test_a_newcomer_on_a_phone_sees_how_to_register(visit, start, tmp_path):
+    ann = visit(start(data=tmp_path), PHONE)
+    expect(ann.prose.get_by_text("You are a guest")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_fight_fits_a_phone_and_a_double_tap_only_flees(visit, start):
     ann = visit(start("paperville", "wander=1e9", "blow=1e3"), PHONE)
     ann.type("north", "down", "east", "attack silverfish").sees("#prompt", "fighting")
     for part in "#prompt", "#command", "#exits":
         expect(ann.page.locator(part)).to_be_in_viewport(ratio=1)
+    prompt, line = ann.page.locator("#prompt").bounding_box(), ann.line.bounding_box()
+    assert line["x"] >= prompt["x"] + prompt["width"]
     assert ann.button("flee west").bounding_box()["height"] >= 44
+    expect(ann.button("flee west")).to_be_enabled()
+    ann.page.clock.install(time=0)
+    ann.page.clock.pause_at(1)
     ann.button("flee west").click()
-    ann.sees("#prose", "You flee west!")
+    ann.button("east").click(force=True)
+    ann.type("score").sees("#prose", "points")
+    assert ann.page.locator("#place").inner_text() == "The Stacks"
+    ann.page.clock.resume()
+    ann.button("east").click()
+    ann.sees("#place", "Vault")
+
+
+def test_a_tab_is_told_that_its_copy_has_taken_over(visit, server):
+    ann = visit(server)
+    with ann.page.expect_popup() as opened:  # which gets a copy of the tab's storage
+        ann.page.evaluate("window.open(location.href)")
+    ann.sees("#notice", "Another tab has taken over")
+    expect(opened.value.locator("#place")).to_have_text("Paperville")
 
 
 def test_the_widest_map_fits(visit, start):

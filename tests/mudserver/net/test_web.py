@@ -103,7 +103,7 @@ def test_only_its_token_resumes_a_visit_and_the_old_socket_is_closed(server):
         with socket_to(server, subprotocols=[f"resume.{'0' * 32}.0"]) as stranger:
             assert list(stranger) == ['{"ended":true}']
         with socket_to(server, subprotocols=[f"resume.{token}.0"]) as second:
-            assert list(first)[-1] == '{"ended":true}'
+            assert list(first)[-1] == '{"ended":true,"moved":true}'
             second.send("quit")
             assert "Exits" in prose(second)
     with socket_to(server, subprotocols=[f"resume.{token}.0"]) as late:
