@@ -26,7 +26,7 @@ try:
     import gymnasium
     from gymnasium import spaces
 except ImportError as error:
-    raise ImportError("wanderer.gym needs Gymnasium: pip install 'paperville[gym]'") from error
+    raise ImportError('wanderer.gym needs Gymnasium: pip install "paperville[gym]"') from error
 
 from wanderer.spaces import Values
 
@@ -70,8 +70,6 @@ class GameEnv(gymnasium.Env[Observation, Action]):
             raise UserError(f"pause is a number of seconds from 0; got {pause}")
         if observation not in ("dict", "vector"):
             raise UserError(f"observation is dict or vector; got {observation}")
-        if render_mode not in (None, "ansi"):
-            raise UserError(f"render_mode is ansi or None; got {render_mode}")
         self.world = load_world(world, [settings] if isinstance(settings, str) else settings)
         plan, survey = self.world.plan, cache(partial(Survey, self.world, NAME))
         try:
@@ -79,7 +77,8 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         except NotImplementedError:
             self._commands = survey().commands()
         self.commands = self._commands.names
-        self.render_mode = render_mode
+        # `make` warns of any other mode. It is no error, since stable-baselines3 asks for images.
+        self.render_mode = render_mode if render_mode == "ansi" else None
         self.action_space: spaces.Space[Any] = spaces.Discrete(len(self.commands))
         self.observation_space: spaces.Space[Any] = spaces.Dict(
             action_mask=spaces.MultiBinary(len(self.commands)),

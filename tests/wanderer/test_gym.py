@@ -182,6 +182,13 @@ def test_an_episode_ends_with_nothing_of_the_next():
         env.step("sit")
 
 
+def test_asking_for_images_as_make_vec_env_does_only_warns():
+    with pytest.warns(UserWarning, match="rgb_array"):
+        env = gymnasium.make("wanderer.gym:Wumpus-v0", render_mode="rgb_array")
+    env.reset(seed=1)
+    assert (env.render_mode, env.render()) == (None, None)
+
+
 def test_text_can_be_typed_and_read_or_turned_off():
     env, quiet = GameEnv(), GameEnv(text=False)
     env.reset(seed=1), quiet.reset(seed=1)
@@ -225,4 +232,4 @@ def test_an_action_that_is_none_is_refused(action):
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['gymnasium'] = None; import wanderer.gym"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'paperville[gym]'" in done.stderr.splitlines()[-1]
+    assert 'pip install "paperville[gym]"' in done.stderr.splitlines()[-1]
