@@ -7,7 +7,6 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import is_zipfile
 
 from mudserver.common.errors import UserError, printable
 from review.core.options import Reading
@@ -38,6 +37,18 @@ FORMATS = {
     "bytes": Format("raw"),
 }
 _CHOICES = ", ".join(FORMATS)
+_AS_CSV = "save it as CSV, or give `review.read` a DataFrame"
+# What files that we cannot read begin with, whatever their names.
+_FOREIGN = {
+    b"PK\x03\x04": "a zip: unpack it, or save a spreadsheet as CSV",
+    b"PAR1\x15": f"Parquet: {_AS_CSV}",
+    b"ARROW1\0": f"Arrow or Feather: {_AS_CSV}",
+    b"SQLite format 3\0": f"an SQLite database: query a table and {_AS_CSV}",
+    b"\xd0\xcf\x11\xe0": "an old Office file: save a spreadsheet as CSV",
+    b"BZh91AY": "packed by bzip2: unpack it",
+    b"\xfd7zXZ": "packed by xz: unpack it",
+    b"\x28\xb5\x2f\xfd": "packed by zstd: unpack it",
+}
 
 
 def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
@@ -48,8 +59,8 @@ def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
     try:
         stream: Stream = reader.read(file, replace(reading, format=name))
     except UserError as error:
-        if file.is_file() and is_zipfile(file):
-            raise UserError(f"{file} is a zip: unpack it, or save a spreadsheet as CSV") from None
+        if file.is_file():  # a pipe cannot be read again
+            _refuse_foreign(file)
         guessed = name == "log" and not reading.format and not log.begins_as_log(file)
         if guessed and str(error).startswith(f"{file}, line 1:"):
             advice = f"If it is no log, give --format: {_CHOICES}. Save a spreadsheet as CSV."
@@ -59,6 +70,14 @@ def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
     if names_columns and not FORMATS[name].has_columns:
         warnings.warn(f"{file} is read as {name}, which has no columns to name", stacklevel=2)
     return stream
+
+
+def _refuse_foreign(file: Path) -> None:
+    with file.open("rb") as content:
+        beginning = content.read(max(map(len, _FOREIGN)))
+    for signature, kind in _FOREIGN.items():
+        if beginning.startswith(signature):
+            raise UserError(f"{file} is {kind}") from None
 
 
 def say_how_read(name: object, how_read: str) -> None:

@@ -1,4 +1,6 @@
+import bz2
 import json
+import lzma
 import subprocess
 import sys
 import zipfile
@@ -121,6 +123,21 @@ def test_a_zip_is_refused_as_a_zip(tmp_path, name):
         review.read(tmp_path / name)
     with zipfile.ZipFile(tmp_path / name) as archive:
         assert symbols(archive.extract("inner.csv", tmp_path)) == [percept("E ask")]
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.csv", "a.txt", "a.xes", "a.parquet.gz"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        pytest.param(b"PAR1\x15\x04\x15\x80\x01\0PAR1", "is Parquet: save it as CSV", id="parquet"),
+        pytest.param(bz2.compress(b"activity\nask\n"), "bzip2: unpack it", id="bzip2"),
+        pytest.param(lzma.compress(b"activity\nask\n"), "xz: unpack it", id="xz"),
+    ],
+)
+def test_a_foreign_file_is_named_for_what_it_is(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=cause):
+        review.read(tmp_path / name)
 
 
 def test_no_reader_loads_numba_and_only_those_with_columns_load_pandas():
