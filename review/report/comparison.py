@@ -135,8 +135,10 @@ def _paired(grid: Grid, score: str, prefix: str) -> Iterator[Block]:
     samples = {pair: sample for pair, sample in samples.items() if len(sample) >= FEWEST}
     if not samples:
         if pairs and score != BITS:
-            needs = f"{FEWEST} logs, or one with --folds {FEWEST} or more"
-            yield Notice(f"Too few runs for paired comparisons: they need {needs}.")
+            folds = f"or one with --folds {FEWEST} or more"
+            if grid.logs > 1:
+                folds = "since among several each counts once, whatever its folds"
+            yield Notice(f"Too few runs for paired comparisons: they need {FEWEST} logs, {folds}.")
         return
     leads = [a.lead(b, score) for a, b in samples]
     rows = []

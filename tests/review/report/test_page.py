@@ -142,6 +142,12 @@ def test_a_copy_of_a_log_is_no_further_evidence(tmp_path):
     assert f"{twin} repeats {logs[0]}" in report.warnings[0]
 
 
+def test_two_logs_in_folds_are_not_asked_for_folds(tmp_path):
+    page = written(swept(tmp_path, walks(tmp_path, 2), "vomm", "lut", folds=3)).read_text("utf-8")
+    assert "they need 3 logs, since" in page
+    assert "or one with --folds" not in page
+
+
 def test_one_percept_is_enough_for_a_page(tmp_path):
     log = write_log(tmp_path / "one.jsonl", [percept("E ping")])
     page = written(swept(tmp_path, [log], "vomm:order=0..1", "ppm")).read_text("utf-8")
