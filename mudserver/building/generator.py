@@ -138,7 +138,10 @@ def generate(rooms: int, seed: int, locks: int = 0) -> DungeonPlan:
 
 
 def as_toml(plan: DungeonPlan) -> str:
-    """Write a generated plan as a person would. Its strings and numbers are the same in JSON."""
+    """Write a generated plan as a person would. Its strings and numbers are the same in JSON.
+
+    tomli-w would put short tables inline, where no `[[weapons]]` can be added, and tomlkit is slow.
+    """
 
     def value(data: object) -> str:
         if isinstance(data, dict):
