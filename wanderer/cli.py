@@ -138,7 +138,7 @@ def simulate_(
         if repeat and len(names) > 1:
             names = [name for name in names if player_id(name) == header.player]
         if len(names) != 1:
-            raise UserError("each bot writes a log of its own: give --out '{name}.jsonl'")
+            raise UserError('each bot writes a log of its own: give --out "{name}.jsonl"')
         _write(run, {names[0]: out}, append)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from mudserver.common.command_line import NameOrFile
 from mudserver.common.errors import UserError, printable
 from mudserver.common.files import written_whole
+from mudserver.common.shell import shell_word
 
 
 def check(file: NameOrFile) -> None:
@@ -55,4 +56,5 @@ def generate(*, out: Path, rooms: int = 19, seed: int = 0, locks: int = 0) -> No
         raise UserError(f"{out} exists: choose another name")
     with written_whole(out) as file:
         file.write(text.encode())
-    print(f"Wrote {rooms:,} rooms. Play them with: mudserver --world {out}", file=sys.stderr)
+    command = f"mudserver --world {shell_word(str(out))}"
+    print(f"Wrote {rooms:,} rooms. Play them with: {command}", file=sys.stderr)

@@ -75,7 +75,7 @@ def load(path: Path, settings: Sequence[str]) -> TextWorldPlan:
     try:
         from textworld.logic import GameLogic
     except ImportError:
-        advice = "from a clone, run pip install '.[textworld]'"
+        advice = 'from a clone, run pip install ".[textworld]"'
         raise UserError(f"{path} needs the extra textworld: {advice}") from None
     try:
         if len(game.KB.logic) > MAX_LOGIC:

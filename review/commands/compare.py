@@ -1,6 +1,5 @@
 """`review compare`: set policies and logs side by side, by how often they get what is wanted."""
 
-import shlex
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from mudserver.common.errors import printable
+from mudserver.common.shell import shell_line
 from review.commands.shared import Flag
 from review.commands.study import simulate_and_record
 from review.commands.sweep import set_up, write_report
@@ -41,7 +41,7 @@ def compare(
 
     experiment = experiment or Experiment()
     found = Comparison(experiment, out, logs)
-    command = shlex.join(["review", "compare", *logs, *as_options(experiment)])
+    command = shell_line(["review", "compare", *logs, *as_options(experiment)])
     with set_up(out, workers, None) as bench:
         facts = simulate_and_record(found.recipes, experiment, command, bench)
         found.count()

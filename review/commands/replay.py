@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sys
 import warnings
 from dataclasses import asdict
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 from mudserver.common.command_line import File, Files
 from mudserver.common.errors import UserError, printable
 from mudserver.common.files import write_whole
+from mudserver.common.shell import shell_line
 from review.commands.shared import (
     DEFAULT_MODELS,
     Flag,
@@ -95,7 +95,7 @@ def replay_command(file: Path, reading: Reading) -> str:
     """Return the command that makes a file's page, as a shell takes it.
 
     >>> print(replay_command(Path("ward 3.csv"), Reading(time_format="day-first")))
-    review replay 'ward 3.csv' --out 'ward 3.html' --time-format=day-first
+    review replay "ward 3.csv" --out "ward 3.html" --time-format=day-first
     """
     names = str(file), f"{Path(file.name.removesuffix('.gz')).stem}.html"
     source, page = (f"./{name}" if name.startswith("-") else name for name in names)
@@ -105,7 +105,7 @@ def replay_command(file: Path, reading: Reading) -> str:
         if value != getattr(Reading, name)
         for each in (value if isinstance(value, tuple) else [value])
     ]
-    return printable(shlex.join(["review", "replay", source, "--out", page, *options]))
+    return printable(shell_line(["review", "replay", source, "--out", page, *options]))
 
 
 def _check_free(out: Path, file: Path, replace: bool) -> None:

@@ -1,6 +1,5 @@
 """`review study`: repeat a paper's experiments, from simulating the logs to the report."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from json import dumps
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from mudserver.common.errors import printable
+from mudserver.common.shell import shell_line
 from mudserver.common.version import VERSION
 from review.commands.shared import progress_bar
 from review.commands.sweep import Bench, set_up, sweep_and_report, write_report
@@ -46,7 +46,7 @@ def study(
 
     design = design or Design()
     chosen: Study = resolve_name(STUDIES[design.paper])(design, out)
-    command = shlex.join(["review", "study", *as_options(design)])
+    command = shell_line(["review", "study", *as_options(design)])
     with set_up(out, workers, cluster) as bench:
         facts = simulate_and_record(chosen.recipes, design, command, bench)
         if sweeps := chosen.sweeps():

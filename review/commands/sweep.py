@@ -1,6 +1,5 @@
 """`review sweep`: run many models over many logs, and report on them."""
 
-import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -11,6 +10,7 @@ from cyclopts import Parameter
 
 from mudserver.common.command_line import Files
 from mudserver.common.errors import UserError, printable
+from mudserver.common.shell import shell_line
 from review.commands.shared import ProtocolOptions, ReadingOptions, given_protocol, progress_bar
 from review.core.options import Reading
 
@@ -53,7 +53,7 @@ def sweep(
     asked = Sweep(out, dict.fromkeys(files, parse_specs(model)), protocol, reading)
     words = [*map(str, files), *(word for spec in model for word in ("--model", spec))]
     words += as_options(protocol, reading)
-    facts = {"Command": f"review sweep {shlex.join(words)} --out DIR"}
+    facts = {"Command": f"review sweep {shell_line(words)} --out DIR"}
     with set_up(out, workers, cluster) as bench:
         sweep_and_report([asked], lambda: sweep_report(asked, facts), bench)
 

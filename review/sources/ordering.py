@@ -1,13 +1,13 @@
 """Putting each case's rows in order of time. No row is ever moved by a guess."""
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
 import numpy as np
 
+from mudserver.common.shell import shell_word
 from review.core.options import Reading
 from review.core.stream import UNDATED, Indices
 from review.sources import ties
@@ -149,7 +149,7 @@ class Ordering:
         singles = [(name,) for name in others[:MAX_TRIED]]
         joins = [(*before, *self._rows.time) for before in (calendar, *singles) if before]
         for names in dict.fromkeys([*joins, *singles]):
-            option = f"--time {shlex.quote(','.join(names))}"
+            option = f"--time {shell_word(','.join(names))}"
             try:
                 yield option, self._read(names, self._reading.time_format)
             except BadTime as bad:
@@ -166,5 +166,5 @@ class Ordering:
             ways = [option for option, times in self._alternatives() if times.dated]
             ways.append("--time none for the file's order")
             if alone and "," not in ways[0]:  # with no date to join it to
-                ways.append(f"--time {shlex.quote(self._rows.time[0])} to sort by it alone")
+                ways.append(f"--time {shell_word(self._rows.time[0])} to sort by it alone")
         self._rows.refuse(row, f"{cause} give {', or '.join(ways)}")

@@ -32,7 +32,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise UserError("--cluster needs Dask: pip install 'paperville[cluster]'") from None
+            raise UserError('--cluster needs Dask: pip install "paperville[cluster]"') from None
         for logger in ("distributed", "distributed.client"):  # they log tracebacks
             logging.getLogger(logger).setLevel(logging.CRITICAL)
         self._address = address

@@ -25,7 +25,7 @@ def refusal(read, content, *name, **options):
 
 def ways_out(message):
     """Return the options of each way out that a message offers, as `review.read` takes them."""
-    offers = re.findall(r"(?:give|, or) ((?:--[\w-]+ (?:'[^']*'|\S*[^\s,]) ?)+)", message)
+    offers = re.findall(r'(?:give|, or) ((?:--[\w-]+ (?:"[^"]*"|\S*[^\s,]) ?)+)', message)
     return [
         {flag[2:].replace("-", "_"): value for flag, value in zip(it[::2], it[1::2], strict=True)}
         for it in map(shlex.split, offers)

@@ -100,7 +100,7 @@ def test_only_the_rows_of_one_case_are_compared(read):
         ),
         (
             table("time,Start Time", "90,2022-05-01 09:00,a", "5,2022-05-01 10:00,b"),
-            "--time 'Start Time'",
+            '--time "Start Time"',
         ),
         (
             table("Date,Time", "2022-05-01 09:00,02:00:00,a", "2022-05-01 10:00,00:05:00,b"),
@@ -115,7 +115,7 @@ def test_only_the_rows_of_one_case_are_compared(read):
         (table("date", "44683.5,b", "44682.5,a"), "--time-format days"),
         (
             table("start time,end time", "2022-05-02,,b", "2022-05-01,2022-05-03,a"),
-            "--time 'start time'",
+            '--time "start time"',
         ),
         (table("time", "2022-05-01,a", ",b"), "--time none"),
         (table("time", "2022-05-01,a", "soon,b"), "--time none"),
