@@ -59,8 +59,6 @@ def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
     try:
         stream: Stream = reader.read(file, replace(reading, format=name))
     except UserError as error:
-        if file.is_file():  # a pipe cannot be read again
-            _refuse_foreign(file)
         guessed = name == "log" and not reading.format and not log.begins_as_log(file)
         if guessed and str(error).startswith(f"{file}, line 1:"):
             advice = f"If it is no log, give --format: {_CHOICES}. Save a spreadsheet as CSV."
@@ -70,14 +68,6 @@ def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
     if names_columns and not FORMATS[name].has_columns:
         warnings.warn(f"{file} is read as {name}, which has no columns to name", stacklevel=2)
     return stream
-
-
-def _refuse_foreign(file: Path) -> None:
-    with file.open("rb") as content:
-        beginning = content.read(max(map(len, _FOREIGN)))
-    for signature, kind in _FOREIGN.items():
-        if beginning.startswith(signature):
-            raise UserError(f"{file} is {kind}") from None
 
 
 def say_how_read(name: object, how_read: str) -> None:
@@ -103,7 +93,17 @@ def format_of(file: Path, asked: str | None) -> str:
     name = name or next((it for it in FORMATS if ending.endswith(FORMATS[it].endings)), None)
     if asked and name is None:
         raise UserError(f"unknown format {asked!r}; choose from {_CHOICES}")
+    if name != "bytes" and file.is_file():  # a pipe can be read only once
+        _refuse_foreign(file)
     if name == "jsonl" and not asked:  # as logs are named too, even damaged ones
         return name if log.holds_other_json(file) else "log"
     may_be_log = not asked or name == "jsonl"
     return "log" if name is None or (may_be_log and log.begins_as_log(file)) else name
+
+
+def _refuse_foreign(file: Path) -> None:
+    with file.open("rb") as content:
+        beginning = content.read(max(map(len, _FOREIGN)))
+    for signature, kind in _FOREIGN.items():
+        if beginning.startswith(signature):
+            raise UserError(f"{file} is {kind}")

@@ -138,6 +138,7 @@ def test_a_foreign_file_is_named_for_what_it_is(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UserError, match=cause):
         review.read(tmp_path / name)
+    assert review.read(tmp_path / name, format="bytes").closed_size == 256
 
 
 def test_no_reader_loads_numba_and_only_those_with_columns_load_pandas():
