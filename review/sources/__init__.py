@@ -7,7 +7,6 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import is_zipfile
 
 from mudserver.common.errors import UserError, printable
 from review.core.options import Reading
@@ -38,6 +37,18 @@ FORMATS = {
     "bytes": Format("raw"),
 }
 _CHOICES = ", ".join(FORMATS)
+_AS_CSV = "save it as CSV, or give `review.read` a DataFrame"
+# What files that we cannot read begin with, whatever their names.
+_FOREIGN = {
+    b"PK\x03\x04": "a zip: unpack it, or save a spreadsheet as CSV",
+    b"PAR1\x15": f"Parquet: {_AS_CSV}",
+    b"ARROW1\0": f"Arrow or Feather: {_AS_CSV}",
+    b"SQLite format 3\0": f"an SQLite database: query a table and {_AS_CSV}",
+    b"\xd0\xcf\x11\xe0": "an old Office file: save a spreadsheet as CSV",
+    b"BZh91AY": "packed by bzip2: unpack it",
+    b"\xfd7zXZ": "packed by xz: unpack it",
+    b"\x28\xb5\x2f\xfd": "packed by zstd: unpack it",
+}
 
 
 def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
@@ -48,8 +59,6 @@ def read_stream(path: str | PathLike[str], reading: Reading) -> Stream:
     try:
         stream: Stream = reader.read(file, replace(reading, format=name))
     except UserError as error:
-        if file.is_file() and is_zipfile(file):
-            raise UserError(f"{file} is a zip: unpack it, or save a spreadsheet as CSV") from None
         guessed = name == "log" and not reading.format and not log.begins_as_log(file)
         if guessed and str(error).startswith(f"{file}, line 1:"):
             advice = f"If it is no log, give --format: {_CHOICES}. Save a spreadsheet as CSV."
@@ -84,7 +93,17 @@ def format_of(file: Path, asked: str | None) -> str:
     name = name or next((it for it in FORMATS if ending.endswith(FORMATS[it].endings)), None)
     if asked and name is None:
         raise UserError(f"unknown format {asked!r}; choose from {_CHOICES}")
+    if name != "bytes" and file.is_file():  # a pipe can be read only once
+        _refuse_foreign(file)
     if name == "jsonl" and not asked:  # as logs are named too, even damaged ones
         return name if log.holds_other_json(file) else "log"
     may_be_log = not asked or name == "jsonl"
     return "log" if name is None or (may_be_log and log.begins_as_log(file)) else name
+
+
+def _refuse_foreign(file: Path) -> None:
+    with file.open("rb") as content:
+        beginning = content.read(max(map(len, _FOREIGN)))
+    for signature, kind in _FOREIGN.items():
+        if beginning.startswith(signature):
+            raise UserError(f"{file} is {kind}")
