@@ -142,6 +142,7 @@ def apply(task: Task, state: State, number: int, firing: Array) -> float:
         for atom in spanned(task, operator.adds):
             state.holds[atom], state.changed[atom] = 1, done + operator.delay
     if is_wanted and not lead.duration:
+        is_wanted = lead.place == NOWHERE or totals[CLOCK] <= done + lead.delay  # or it is missed
         totals[CLOCK] = max(totals[CLOCK] + 1, done + lead.delay)
     if lead.place != NOWHERE:
         totals[PLACE] = lead.place

@@ -194,8 +194,10 @@ class Grounding:
         if "+" in self._aims.kinds and it.lands:
             effects += (("+", (name, *args)) for name, args in scene.place_facts(it.lands))
         it.is_wanted, it.is_avoided = self._aims.worth(effects)
-        if not schema.verb:
-            it.place = None  # it needs nobody there
+        # What happens by itself needs nobody there, but a want must be perceived.
+        own = (each for each in effects if SELF in each[1] or len(each[1]) == 1)
+        if not schema.verb and (not it.is_wanted or self._aims.worth(own)[0]):
+            it.place = None
         return True
 
     def _name_for(self, kinds: str, maker: Operator, taken: list[str]) -> str | None:
