@@ -13,17 +13,20 @@ from review.worldmodel.beliefs import STAND_IN
 from review.worldmodel.live import LiveModel
 from review.worldmodel.outcomes import FEW, SURE
 from review.worldmodel.scene import Transition
+from review.worldmodel.steps import Shape, shape_of
 
 MOST_DECISIONS = 4  # for one command
 
 
 class Agent:
     def __init__(self, model: LiveModel, aims: Aims) -> None:
-        self.model = model
+        self.model, self._aims = model, aims
         self.execution: Execution | None = None
         self._decisions = Decisions(model, aims)
         self._put_off: Execution | None = None  # for an experiment on the way
         self._command: Fact | None = None
+        self._is_idle = False
+        self._taken_as: dict[str, Shape] = {}  # of the verbs that were given alone
 
     def begin(self, usage: Usage, random: Random) -> None:
         self._usage, self.execution = usage, None
@@ -32,7 +35,8 @@ class Agent:
     def choose(self, now: float) -> Fact:
         self.review()
         self.model.is_experiment = False
-        self._command = self._chosen(now) or self._idle()
+        chosen = self._chosen(now)
+        self._command, self._is_idle = chosen or self._idle(), not chosen
         return self._command
 
     def review(self) -> None:
@@ -47,14 +51,18 @@ class Agent:
         self._put_off = None
         if not change:  # the world has not answered
             return
-        command = change.step.attempt or command  # a game may have filled in an argument
+        typed, command = command, change.step.attempt or command  # a game may fill in an argument
+        if len(typed[1]) < len(command[1]):
+            self._taken_as[typed[0]] = shape_of(command)
         gains = decisions.caution.gains
         if did_harm := decisions.caution.note(command, change, model.is_experiment):
             model.theory.doubt(command, did_harm=True)
         if model.is_experiment and model.worked:
             decisions.curiosity.experiments.appraiser.note_success(command, did_harm)
-        if model.worked:
-            decisions.routines.note(command, change, is_wanted=decisions.caution.gains > gains)
+        if model.worked and not self._is_idle:
+            is_wanted = self._aims.of_effects(change.step.effects)[0]
+            is_planned = bool(execution and execution.purpose == Purpose.PLANNING)
+            decisions.routines.note(command, change, is_wanted, is_planned)
         if execution and execution.current:
             self._judge(execution.current.operator, command, change)
         if decisions.caution.gains > gains and (encore := decisions.curiosity.encore(command)):
@@ -109,7 +117,7 @@ class Agent:
         """Return a command that changes nothing and, if there is one, does not fail."""
 
         def harm(verb: str) -> tuple[float, ...]:
-            record = self.model.records[verb, 1, 0]
+            record = self.model.records[self._taken_as.get(verb, (verb, 1, 0))]
             changes = (record.changes + record.endings) / (record.successes or 1)
             # Now and then, something else changes just as a command is given.
             return max(changes, 1 - SURE), record.refusals / (record.tries or 1), changes

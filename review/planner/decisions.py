@@ -34,6 +34,7 @@ from review.planner.routines import Routines
 from review.planner.setbacks import Retry, Setbacks
 from review.planner.situations import at_hand
 from review.planner.usage import Usage
+from review.worldmodel.beliefs import STAND_IN
 from review.worldmodel.live import LiveModel
 from review.worldmodel.steps import Shape, shape_of
 
@@ -44,12 +45,13 @@ class Decisions:
         self._outlooks = Outlooks(model, aims)
         self.caution = Caution(model, aims)
         self.curiosity = Curiosity(model, self._outlooks, self.caution)
+        self.routines = Routines(model)
         self._stir_until = self._lighten_at = 0
 
     def begin(self, usage: Usage, random: Random) -> None:
         model, self._random = self._model, random
         self.setbacks, self._dangers = Setbacks(model), Dangers()
-        self.routines = Routines(model)
+        self.routines.begin()
         self._guessing, self._hard_search, self._seeking_cure = (Retry(model) for _ in range(3))
         self._rethink_at, self._news, self._effort = inf, 0, EFFORT
         self._outlooks.begin(usage, self.setbacks)
@@ -83,6 +85,8 @@ class Decisions:
         if self._dangers.is_helpless and self._seeking_cure.is_due(after_learning=False):
             self._seeking_cure.fail(len(plans.operators))
             return self.curiosity.take(self.curiosity.best(Mood.CURIOUS))
+        if found := self.routines.go_on(plans):
+            return found
         if self._aims.wants_to_win and model.scene.goals:
             return self._for_goals(plans) or self._afresh(plans) or self._last_resort(plans)
         return self._for_wants(plans) or self._last_resort(plans)
@@ -104,6 +108,8 @@ class Decisions:
             return self.curiosity.take(frontier)
         if not is_all_in_reach and (plan := self._reach(plans, agenda)):
             return self._for_certain(plans, plan, agenda)
+        if routine := self.routines.next(plans, has_plan=False):
+            return self.routines.repeat(routine, plans)
         return self._guess(agenda)
 
     def _for_certain(self, plans: Plans, plan: Plan, goals: Sequence[Fact]) -> Execution:
@@ -127,8 +133,6 @@ class Decisions:
 
     def _for_wants(self, plans: Plans) -> Execution | None:
         model = self._model
-        if found := self.routines.go_on(plans):
-            return found
         most = 1 if self._aims.wants_to_win or model.records.final else WANTS_AHEAD
         plan = earning(plans, most, self.caution.most_risk)
         if plan and model.commands >= self._lighten_at:
@@ -137,18 +141,30 @@ class Decisions:
         self.curiosity.has_plan = bool(plan)
         if not (plan and plans.is_likely(plan)) and (found := self._afresh(plans)):
             return found
-        if most > 1 and (routine := self.routines.next(plans, has_plan=bool(plan))):
+        is_promising = bool(plan and plan.wait <= HORIZON and not self.caution.is_starved)
+        if most > 1 and (routine := self.routines.next(plans, is_promising)):
             self.curiosity.has_plan = True
-            return self.curiosity.instead(spare=0) or self.routines.begin(routine, plans)
+            return self.curiosity.instead(spare=0) or self.routines.repeat(routine, plans)
         if not plan or plan.wait > HORIZON:
             frontier = self.curiosity.frontier(Mood.CURIOUS)
             is_starved = self.caution.is_starved and self._random.random() < 1 / 2
             is_put_off = is_starved or (frontier and frontier.worth > CURIOSITY)
             return None if is_put_off else self._guess(())
-        if found := self.curiosity.instead(spare=plan.wait - 1):
+        if found := self.curiosity.instead(spare=plan.wait - 1) or self._patrol(plans, plan.wait):
             return found
         self._rethink_at = model.commands + len(plans.operators) ** 2 // THRIFT**2
         return Execution(Purpose.PLANNING, steps_of(plans, plan))
+
+    def _patrol(self, plans: Plans, spare: float) -> Execution | None:
+        """Spend a wait on looking for things that may be back early, in the stalest place."""
+        beliefs, places = plans.beliefs, plans.roads.places
+        things = (it for it in beliefs.due if STAND_IN in "".join(it[1]))
+        expected = {place for it in things for place in beliefs.where[it] or ()}
+        distances = plans.task.distances[places[beliefs.here]]
+        for place in self._model.scene.visits:
+            if place in expected and place in places and 2 * distances[places[place]] < spare:
+                return Execution(Purpose.WANDERING, steps_of(plans, plans.empty, place))
+        return None
 
     def _guess(self, goals: Sequence[Fact]) -> Execution | None:
         """Plan on untested conditions too: for what is wanted, or else just to test one."""

@@ -74,7 +74,7 @@ class Execution:
                 return None
             facts = model.memory.recalled() if schema.far else model.scene.facts
             bound = tuple(self._bound.get(it, it) for it in operator.arguments)
-            for arguments in chain(_meant(bound, facts), _meant(operator.arguments, facts)):
+            for arguments in chain(meant(bound, facts), meant(operator.arguments, facts)):
                 pairs = zip(operator.arguments, arguments, strict=True)
                 if not all(a == b or self._would_serve(a, b, facts) for a, b in pairs):
                     continue
@@ -87,7 +87,7 @@ class Execution:
             return self._wait_for(step, now, setbacks)
         if self.experiment:
             verb, args = self.experiment
-            return next(((verb, it) for it in _meant(args, model.scene.facts)), None)
+            return next(((verb, it) for it in meant(args, model.scene.facts)), None)
         return None
 
     def _bind(self, operator: Operator, arguments: Arguments) -> None:
@@ -157,7 +157,7 @@ def _latest(step: Step) -> float:
     return step.ready + (step.operator.schema.rule.within or 0) + PAUSE
 
 
-def _meant(arguments: Arguments, facts: Facts) -> Iterator[Arguments]:
+def meant(arguments: Arguments, facts: Facts) -> Iterator[Arguments]:
     """A stand-in may be any thing of its kinds, and the newest is the likeliest."""
 
     def words(word: str) -> list[str]:

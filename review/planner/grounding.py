@@ -138,7 +138,10 @@ class Grounding:
         for place in [None] if places is None else places:
             if ("", place) not in elsewhere:
                 operator = Operator(schema, arguments, place, None, needs, [], [], [], [])
-                if self._complete(operator, matcher, binding):
+                there = binding
+                if place and len(place) == 1 and ANYWHERE in binding:  # which its needs have fixed
+                    there = tuple(place[0] if it == ANYWHERE else it for it in binding)
+                if self._complete(operator, matcher, there):
                     self.operators.append(operator)
         return places != []
 

@@ -80,9 +80,7 @@ def _plot(canvas: Canvas, plot: Plot, outer: Frame) -> None:
     for series in plot.series:
         axes.plot(series.x, series.y, color=series.colour, clip_on=False, **STROKES[series.style])
         if series.margins:
-            y, margins = np.array(
-                [series.y, series.margins], float
-            )  # None leaves a gap
+            y, margins = np.array([series.y, series.margins], float)  # None leaves a gap
             axes.fill_between(series.x, y - margins, y + margins, fc=series.colour, alpha=0.18)
     values, (bottom, top) = [y for series in plot.series for y in series.y], axes.get_ylim()
     # The band of a few logs can be so wide that it would flatten the lines.

@@ -1,7 +1,7 @@
 """The world model of a player in mid-game, which must always say what holds and what works."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from mudserver.rules.facts import Fact
@@ -91,8 +91,8 @@ class LiveModel(WorldModel):
         return [it for rule in rules for it in after_command(rule, mains, is_far=True)]
 
     def beliefs(self, places: Sequence[Place], now: float, is_hopeful: bool) -> Beliefs:
-        timers = (it.rule for it in self.schemas() if it.delay and it.rule.when)
-        timed = {effect[1] for rule in timers for effect in rule.then}
+        timers = (it for it in self.schemas() if it.delay and it.rule.when)
+        timed = [names for it in timers for names in _foretold(it)]
         beliefs = self.memory.beliefs(places, now, timed, is_hopeful)
         if self.duratives:
             beliefs.where[RECOVERED] = None
@@ -228,6 +228,13 @@ class LiveModel(WorldModel):
         self.memory.begin()
         self.trail.begin()
         self._covers.begin()
+
+
+def _foretold(timer: Schema) -> Iterator[set[str]]:
+    """Yield each relation that it changes, and all those of each thing that it makes."""
+    then = timer.rule.then
+    yield from ({effect[1]} for effect in then)
+    yield from ({it[1] for it in then if it[2:3] == (new,)} for new in timer.new)
 
 
 def _is_thing(word: str, facts: Iterable[Fact]) -> bool:

@@ -104,9 +104,9 @@ class Memory:
         return [*kept | between]
 
     def beliefs(
-        self, places: Sequence[Place], now: float, timed: Container[str], is_hopeful: bool
+        self, places: Sequence[Place], now: float, timed: Container[set[str]], is_hopeful: bool
     ) -> Beliefs:
-        """`timed` are the relations whose changes rules foretell, and so no stock need."""
+        """`timed` are the relations of each fact or thing that rules foretell, so no stock need."""
         scene, labels = self._scene, self._scene.atlas.labels()
         beliefs, local = Beliefs(scene.place), {*self.scenery(scene.place)}
         along = [it for it in scene.open if it not in local and not scene.is_place(it)]
@@ -125,9 +125,9 @@ class Memory:
             )
         for place in places:
             for stock in self._stocks.at(place):
-                (first, *others), *_ = stock.samples
+                names = {name for name, _ in next(iter(stock.samples))}
                 is_expected = stock.due < inf and (stock.comes_back.is_proved or is_hopeful)
-                if is_expected and (others or first[0] not in timed):
+                if is_expected and names not in timed:
                     beliefs.expect(place, stock)
         return beliefs
 

@@ -87,7 +87,16 @@ class _Cue:
     def timers(self) -> Iterator[Timer]:
         """Sort the happenings by their changes, since out of sight no event is perceived."""
         told = Effects(self.table, self.ended).rows
-        sorts = partition(self.ended, {it: rows for it, rows in told.items() if it.kind != "E"})
+        changes = {it: rows for it, rows in told.items() if it.kind != "E"}
+        # What is new as a fact ends may have come by chance, so it parts nothing.
+        births = {
+            it: changes.pop(it)
+            for it in told
+            if it.makes and it in changes and self.sort == "holding"
+        }
+        sorts = partition(self.ended, changes)
+        for came in sorts:
+            sorts[came] += tuple(it for it, rows in births.items() if share(rows, came) >= SURE)
         sorts |= partition(self.ended & ~union(sorts), told)
         for came in sorted(sorts, key=int.bit_count, reverse=True)[:MOST_SORTS]:
             found = [*self._timers_of(came, sorts[came])]

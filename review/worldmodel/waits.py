@@ -129,11 +129,15 @@ class Waits:
         parts = happenings(effects, self._scene.place)
         # An event that names nothing that changed may tell of any of the changes.
         loose = [it for part in parts if all(kind == "E" for kind, _ in part) for it in part]
+        # What ends may have turned into a new thing, as dough does into bread.
+        births = [it for part in parts if _is_birth(part, change) for it in part]
         for ordinal, part in enumerate(parts):
             for wait in filter(None, self._ended_by(change, part)):
                 example = wait.example()
                 example.least, example.most = max(earliest - example.t, 0), self._now - example.t
                 example.effects = part + loose if wait.sort in ("holding", "lacking") else part
+                if wait.sort == "holding" and all(kind != "+" for kind, _ in part):
+                    example.effects = [*example.effects, *births]
                 example.fresh, example.ending = change.fresh, (change.step.index, earliest, ordinal)
                 self._keep(wait, example)
 
@@ -268,6 +272,10 @@ class Waits:
             if example.ending:
                 self._fruitful.update((wait.sort, it) for it in (wait.about[0], *kinds))
             self._ended[cue].add(example, kinds, [name for _, (name, _) in example.effects])
+
+
+def _is_birth(happening: list[Effect], change: Transition) -> bool:
+    return any(it[0] == "+" and it[1][1][:1] and it[1][1][0] in change.fresh for it in happening)
 
 
 def _places(fact: Fact, change: Transition) -> bool:
