@@ -13,6 +13,7 @@ from review.core.stream import timed
 from review.foresight.rollouts.attempts import Attempts, NoGroundError
 from review.foresight.rollouts.present import Present
 from review.foresight.rollouts.rollout import Rollout
+from review.foresight.rollouts.situation import scenery_in
 from review.predictors.base import Predictor
 from review.predictors.timing import Request
 from review.predictors.timing.journal import Journal
@@ -90,7 +91,8 @@ class Oracle:
             if self._to_learn[step.index]:
                 model.take(step)
         book = model.rulebook()
-        self._present, self._attempts = Present(book), Attempts(book)
+        self._present = Present(book, scenery_in(self._steps, model.scene))
+        self._attempts = Attempts(book)
 
     @collector_paused()
     def catch_up(self, journal: Journal, alphabet: Sequence[Hashable]) -> None:
@@ -120,7 +122,7 @@ class Oracle:
         last, present = steps[-1], self._present
         if steps[0].is_opening:
             present = present.copy()
-            present.perceive(BLANK, False, True)
+            present.perceive(replace(BLANK, t=steps[0].t), False, True)
         asks = last.attempt and self._attempts.inquiries.get(last.attempt[0]) and not last.effects
         return [] if asks else steps, present, self._attempts
 

@@ -11,6 +11,7 @@ from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
+from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.foresight.rollouts.blows import Blows
 from review.foresight.rollouts.situation import Effects, Situation, numbered
@@ -31,7 +32,7 @@ class Wait(NamedTuple):
 
     seconds: float
     effects: Effects = ()
-    beside: tuple[tuple[Fact, Place, Effects], ...] = ()  # each timer's event that came with them
+    beside: tuple[tuple[Effect, Place, Effects], ...] = ()  # the sign of each timer that rang then
 
 
 class Precedents:
@@ -40,11 +41,12 @@ class Precedents:
         self._timed = [rule for timer in timers for rule in timer.rules if rule.then]
         self._waits = defaultdict[object, list[Wait]](list)  # the shortest first
         self.fruitful: set[object] = set()  # the sorts of cue of which anything has come
-        self._rang = Counter[tuple[Fact, Place]]()
-        self._beside = defaultdict[Fact, Counter[tuple[Place, Effects]]](Counter)
+        self._held_at = Counter[tuple[str, object]]()  # each happening's name, with a sort of cue
+        self._rang = Counter[tuple[Effect, Place]]()
+        self._beside = defaultdict[Effect, Counter[tuple[Place, Effects]]](Counter)
 
-    def note(self, step: Step, now: Situation) -> None:
-        """Learn from a step that is about to be applied."""
+    def note(self, step: Step, now: Situation) -> list[Effect]:
+        """Learn from a step that is about to be applied. Return what it leaves to the spells."""
         attempt = [("A", step.attempt)] if step.attempt else []
         if step.is_automatic and step.attempt:
             self.blows.note(step.attempt, step.effects, now)
@@ -52,7 +54,8 @@ class Precedents:
                 self.blows.bouts.add(fact[0])
                 self._end(fact, Wait(step.t, tuple(attempt)), now)
         elif not (step.is_own or step.is_opening):
-            self._note_happenings([*attempt, *step.effects], step.t, now)
+            return self._note_happenings([*attempt, *step.effects], step.t, now)
+        return []
 
     def follow(self, now: Situation, effects: Sequence[Effect], learning: bool) -> None:
         """End and begin the waits on which some effects, just applied, have a bearing."""
@@ -82,31 +85,49 @@ class Precedents:
             age = wait.seconds + 1e-6
         return Wait(max(age, 1.0))
 
-    def side_effects(self, event: Fact) -> Iterator[tuple[Place, Effects]]:
-        """Yield what a timer's event brings in each place, as the tide that floods a path."""
-        return (it for it in self._beside.get(event, ()) if self._goes_with(event, *it))
+    def side_effects(self, sign: Effect) -> Iterator[tuple[Place, Effects]]:
+        """Yield what comes in each place with a timer's sign, as the tide floods a path."""
+        return (it for it in self._beside.get(sign, ()) if self._goes_with(sign, *it))
 
-    def is_heard(self, event: Fact, place: Place) -> bool:
-        return (event, place) in self._rang
+    def is_side_effect(self, place: Place, effect: Effect) -> bool:
+        known = (it for sign in self._beside for it in self.side_effects(sign))
+        return any(where == place and effect in effects for where, effects in known)
 
-    def _note_happenings(self, effects: list[Effect], t: float, now: Situation) -> None:
+    def is_heard(self, effect: Effect, place: Place) -> bool:
+        return effect[0] == "E" and (effect, place) in self._rang
+
+    def _note_happenings(self, effects: list[Effect], t: float, now: Situation) -> list[Effect]:
         if now.destination(effects):
             effects = [it for it in effects if not now.is_scenery(it[1])]
         parts = [*map(tuple, happenings(effects, now.place))]
         timed = [it for it in parts if self._is_timed(it, now)]
-        rang = [(fact, part) for part in timed for kind, fact in part if kind == "E"]
-        self._rang.update((event, now.place) for event, _ in rang)
-        beside = [(event, now.place, it) for event, own in rang for it in parts if it != own]
-        for event, place, part in beside:
-            self._beside[event][place, part] += 1
-        if not (rest := [it for it in effects if not any(it in part for part in timed)]):
-            return
-        ended = [fact for kind, fact in rest if kind == "-"]
-        named = [it for _, (_, args) in rest[:1] for word in args[:1] for it in now.about(word)]
-        cues = (it for it in ended or [it for it in named if len(it[1]) == 1] if it in now.waits)
-        cue = max(cues, key=lambda it: (now.waits[it][1], len(it[1])), default=HERE)
+        rang = [(sign, part) for part in timed for sign in _signs(part)]
+        self._rang.update((sign, now.place) for sign, _ in rang)
+        beside = [(sign, now.place, it) for sign, own in rang for it in parts if it != own]
+        for sign, place, part in beside:
+            self._beside[sign][place, part] += 1
+        rest = [it for it in effects if not any(it in part for part in timed)]
+        if not rest or any(kind in "+-" and now.is_scenery(it) for kind, it in rest):
+            return rest
+        cue = self._cue_of(rest, now)
         rest += now.used_up(cue[1][:1], effects)
         self._end(cue, Wait(t, tuple(rest), tuple(it for it in beside if it[2] not in timed)), now)
+        return []
+
+    def _cue_of(self, happening: Sequence[Effect], now: Situation) -> Fact:
+        """Of the cues that have most often held when it came, take a thing's kind or the latest."""
+        waits, (_, (name, args)) = now.waits, happening[0]
+        if ended := [fact for kind, fact in happening if kind == "-" and fact in waits]:
+            return max(ended, key=lambda it: (waits[it][1], len(it[1])))
+        named = (it for word in args[:1] for it in now.about(word) if not now.is_place(it))
+        cues = [it for it in (*named, HERE) if it in waits]
+        self._held_at.update({(name, waits[it][0]) for it in cues})
+
+        def merit(cue: Fact) -> tuple[int, bool, float]:
+            sort, since = waits[cue]
+            return self._held_at[name, sort], len(cue[1]) == 1 and SELF not in cue[1], since
+
+        return max(cues, key=merit, default=HERE)
 
     def _is_timed(self, part: Effects, now: Situation) -> bool:
         kinds = {it for _, (_, args) in part for word in args for it in kinds_of(word, now.facts)}
@@ -127,8 +148,8 @@ class Precedents:
             self.fruitful.add(sort)
             now.waits[cue] = sort, t
 
-    def _goes_with(self, event: Fact, place: Place, effects: Effects) -> bool:
-        return self._beside[event][place, effects] > MOSTLY * self._rang[event, place]
+    def _goes_with(self, sign: Effect, place: Place, effects: Effects) -> bool:
+        return self._beside[sign][place, effects] > MOSTLY * self._rang[sign, place]
 
     def _sort(self, cue: Fact, now: Situation) -> object:
         name, args = cue
@@ -137,3 +158,8 @@ class Precedents:
         words = tuple([kinds_of(it, now.facts) or it for it in args])
         is_busy = bool(args) and self.blows.is_fighting(args[0], now)
         return name, words, is_busy, now.place if cue == HERE or name in now.scenery else ()
+
+
+def _signs(happening: Effects) -> Sequence[Effect]:
+    """Return its events or, if it has none, its first change."""
+    return [it for it in happening if it[0] == "E"] or happening[:1]

@@ -9,6 +9,8 @@ from review.foresight.rollouts.alarms import LASTING, Alarm, Alarms, have_rung, 
 from review.foresight.rollouts.attempts import is_refused
 from review.foresight.rollouts.precedents import Precedents
 from review.foresight.rollouts.situation import Situation, change
+from review.foresight.rollouts.spells import Spells, Subject
+from review.worldmodel.outcomes import SURE
 from review.worldmodel.places import Place
 from review.worldmodel.rulebook import Rulebook
 from review.worldmodel.scene import USED_UP
@@ -17,34 +19,46 @@ from review.worldmodel.steps import Effect, Step
 
 
 class Present:
-    def __init__(self, book: Rulebook) -> None:
-        self.now, self.precedents = Situation(book.setting.scene), Precedents(book.timers)
+    def __init__(self, book: Rulebook, scenery: set[str]) -> None:
+        # An event that often fails to come round again has another cause than its last coming.
+        timers = [it for it in book.timers if it.cue[0] != "clock" or it.rules[0].chance >= SURE]
+        self.now, self.precedents = Situation(book.setting.scene, scenery), Precedents(timers)
+        self.spells = Spells(timers, self.precedents.is_side_effect)
         self.alarms: Alarms = {}
-        self._timers = [(it.cue, Compiled(rule)) for it in book.timers for rule in it.rules]
+        self._timers = [(it.cue, Compiled(rule)) for it in timers for rule in it.rules]
         self._remote = [*book.remote.rules()]
+        self._is_timing = True
 
     def copy(self) -> Self:
         other = copy(self)
         other.now, other.alarms = self.now.copy(), self.alarms.copy()
+        other.spells, other._is_timing = self.spells.copy(), True
         return other
 
     def perceive(self, step: Step, learning: bool, timing: bool) -> None:
         """Take a real step. Timers are costly to follow, and matter only near the end of a log."""
         if step.is_opening:
-            self.now.begin()
+            self.now.begin(step.t)
+            self.spells.begin(self.now)
             self.alarms.clear()
-        if learning:
-            self.precedents.note(step, self.now)
+        self.spells.is_learning, self._is_timing = learning, timing
+        untimed = self.precedents.note(step, self.now) if learning else []
         self._settle(step.t)
         origin = self.now.place
-        self.take(step, learning, timing)
+        self._apply(step, learning)
         if self.now.place != origin:
             self.now.note_move(step, origin)
+        self.spells.follow(self.now, step, origin, untimed)
 
-    def take(self, step: Step, learning: bool = False, timing: bool = True) -> list[Effect]:
-        """Apply it, and return those of its effects that show."""
-        now, origin, attempt = self.now, self.now.place, step.attempt
-        events = [fact for kind, fact in step.effects if kind == "E"]
+    def take(self, step: Step) -> list[Effect]:
+        """Take an imagined step, and return those of its effects that show."""
+        origin = self.now.place
+        effects = self._apply(step, learning=False)
+        self.spells.follow(self.now, step, origin, ())
+        return effects
+
+    def _apply(self, step: Step, learning: bool) -> list[Effect]:
+        now, origin, attempt, timing = self.now, self.now.place, step.attempt, self._is_timing
         worked = attempt and step.is_command and not is_refused(attempt, step.effects)
         command = attempt if worked else None
         moves = now.destination(step.effects) is not None
@@ -56,6 +70,7 @@ class Present:
         effects = now.apply(step.t, step.effects)
         self.precedents.follow(now, effects, learning)
         self.precedents.blows.count(step, effects, now)
+        self._act_at_a_distance(command, effects)
         if not timing or (step.is_automatic and len(effects) == 1):  # most blows change nothing
             return effects
         for firing in have_rung(self.alarms, now.place, effects):
@@ -65,7 +80,6 @@ class Present:
         self._keep_up(now.place, now.facts, effects, step.t)
         if moves and origin:
             self._keep_up(origin, now.seen_from(origin), (), step.t)
-        self._act_at_a_distance(command, events)
         return effects
 
     def happen_in(self, place: Place, effects: Sequence[Effect], t: float) -> None:
@@ -74,9 +88,22 @@ class Present:
         done = change(facts, effects)
         kept = [*(it for it in was if it in facts.held), *(it for kind, it in done if kind == "+")]
         self.now.away[place] = tuple(kept)
-        begun = set_off(self._timers, facts, None, done)
-        self.alarms |= {firing: Alarm(t, place, sort) for firing, sort in begun}
-        self._keep_up(place, facts, done, t)
+        self.spells.believe(self.now, place, effects, t)
+        if self._is_timing:
+            begun = set_off(self._timers, facts, None, done)
+            self.alarms |= {firing: Alarm(t, place, sort) for firing, sort in begun}
+            self._keep_up(place, facts, done, t)
+
+    def is_foretold(self, subject: Subject) -> bool:
+        """Say whether a timer or a fight has it in hand, so that its spell counts for nothing."""
+        for (timer, words), alarm in self.alarms.items():
+            for kind, (name, args) in timer.effects(words):
+                if subject.is_vacancy:
+                    if (kind, name, alarm.place) == ("+", subject.word, subject.place):
+                        return True
+                elif kind != "E" and args[:1] == (subject.word,):
+                    return True
+        return self.precedents.blows.is_fighting(subject.word, self.now)
 
     def _settle(self, t: float) -> None:
         """Believe what must have come out of sight by now. New things are left to each future."""
@@ -88,17 +115,19 @@ class Present:
                     del self.alarms[timer, words]
                     self.happen_in(place, then, due)
 
-    def _act_at_a_distance(self, command: Fact | None, events: list[Fact]) -> None:
+    def _act_at_a_distance(self, command: Fact | None, signs: list[Effect]) -> None:
         away, t = self.now.away, self.now.t
         for rule in self._remote:
             if command == (rule.on[1], rule.on[2:]):
                 ((kind, name, *args),) = rule.then
-                for place in [it for it in away if any(args[:1] == [*f[1][:1]] for f in away[it])]:
-                    self.happen_in(place, [(kind, (name, tuple(args)))], t)
-        for event in events:
-            for place, effects in self.precedents.side_effects(event):
-                if place in away:
-                    self.happen_in(place, [it for it in effects if self.now.is_scenery(it[1])], t)
+                for place, facts in [*away.items()]:
+                    subjects = {*place, *(word for _, its in facts for word in its[:1])}
+                    if subjects.intersection(args[:1]):
+                        self.happen_in(place, [(kind, (name, tuple(args)))], t)
+        for sign in signs:
+            for place, effects in self.precedents.side_effects(sign):
+                if place in away and (more := [it for it in effects if self.now.is_scenery(it[1])]):
+                    self.happen_in(place, more, t)
 
     def _keep_up(self, place: Place, facts: Facts, effects: Sequence[Effect], t: float) -> None:
         new = Alarm(t, place, LASTING[place == self.now.place])

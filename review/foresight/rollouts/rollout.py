@@ -14,7 +14,8 @@ from mudserver.rules.rule import spelled
 from review.foresight.rollouts.attempts import Attempts, NoGroundError, is_refused
 from review.foresight.rollouts.precedents import HERE, Wait
 from review.foresight.rollouts.present import Present
-from review.foresight.rollouts.situation import filled, renamed
+from review.foresight.rollouts.situation import Effects, filled, renamed
+from review.foresight.rollouts.spells import CARRIED, Spell, Subject
 from review.worldmodel.scene import GOAL, WIN
 from review.worldmodel.simulation import Firing
 from review.worldmodel.steps import Effect, Step, without_player
@@ -31,6 +32,7 @@ class Rollout:
         self._serials = count(serial)
         self._rings: dict[tuple[Firing, float], float] = {}
         self._waits: dict[Hashable, Wait] = {}
+        self._spell_ends: dict[tuple[Subject, Spell], tuple[float, Effects]] = {}
         self._outlasted = Counter[Fact]()
         self._quiet = self._now.t  # until when all that came in view is known
         self._attempt: Fact = ("", ())  # the latest
@@ -68,12 +70,15 @@ class Rollout:
             rings = {it: self._ring(it) for it in alarms}
             cues = (it for it, (sort, _) in now.waits.items() if sort in self._precedents.fruitful)
             waits = {it: now.waits[it][1] + self._wait(it).seconds for it in cues}
-            t = min([*rings.values(), *waits.values(), inf])
+            spells = {it: self._spell_end(*it)[0] for it in self._present.spells.running().items()}
+            t = min([*rings.values(), *waits.values(), *spells.values(), inf])
             self.is_cut = t <= end and self._room <= 0
             if t > end or self.is_cut:
                 return
             if due := [it for it, at in rings.items() if at <= t + TOGETHER]:
                 attempt, effects = None, self._ring_all(due, t)
+            elif over := [it for it, at in spells.items() if at == t]:
+                attempt, effects = self._end_spell(*over[0])
             else:
                 attempt, effects = self._end_wait(min(waits, key=waits.__getitem__), t)
             t = max(t, now.t)
@@ -109,11 +114,31 @@ class Rollout:
                 continue
             present.happen_in(place, then, t)
             if t >= self._quiet:
-                effects += (it for it in then if self._precedents.is_heard(it[1], now.place))
-        for kind, event in dict.fromkeys(effects):
-            for place, more in self._precedents.side_effects(event) if kind == "E" else ():
+                effects += (it for it in then if self._precedents.is_heard(it, now.place))
+        for sign in dict.fromkeys(effects):
+            for place, more in self._precedents.side_effects(sign):
                 effects += more if place == now.place else ()
         return [*dict.fromkeys(effects)]
+
+    def _spell_end(self, subject: Subject, spell: Spell) -> tuple[float, Effects]:
+        """Draw when and how it ends, given that it had not when its place was last seen."""
+        if (subject, spell) not in self._spell_ends:
+            spells, since = self._present.spells, self._random.uniform(spell.earliest, spell.latest)
+            age = max(spells.last_seen(subject.place) - since, 0)
+            seconds, effects = spells.survival(spell.sort).draw(age, self._random)
+            self._spell_ends[subject, spell] = since + seconds, effects
+        return self._spell_ends[subject, spell]
+
+    def _end_spell(self, subject: Subject, spell: Spell) -> tuple[Fact | None, list[Effect]]:
+        (t, effects), (place, word, is_vacancy) = self._spell_ends[subject, spell], subject
+        self._spell_ends[subject, spell] = inf, ()
+        if self._present.is_foretold(subject):
+            return None, []
+        attempt, rest = self._anew(filled(effects, (f"?{word}" if is_vacancy else word,)))
+        if place in (self._now.place, CARRIED):
+            return attempt, rest
+        self._present.happen_in(place, self._named(rest), t)
+        return None, []
 
     def _wait(self, cue: Fact) -> Wait:
         sort, since = self._now.waits[cue]
@@ -127,7 +152,11 @@ class Rollout:
         self._outlasted[cue] = 0 if effects or cue == HERE else self._outlasted[cue] + 1
         if self._outlasted[cue] == MOST_OUTLASTED:
             raise NoGroundError(("+", cue), "the log never shows it for nearly so long")
-        # A thing that came with a serial number is not the one that comes now.
+        return self._anew(effects)
+
+    def _anew(self, effects: Effects) -> tuple[Fact | None, list[Effect]]:
+        """Return a precedent's attempt and its effects, in which each new thing is another."""
+        now = self._now
         new = (args[0] for kind, (_, args) in effects if kind == "+" and len(args) == 1)
         known = {*now.facts.mentions, *(now.destination(effects) or ())}
         names = {it: f"?{it}" for it in new if it not in known and without_serial(it) != it}

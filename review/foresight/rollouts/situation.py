@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from math import inf
 from typing import Self
 
 from mudserver.percepts.pattern import SELF
@@ -50,20 +51,21 @@ def change(facts: Facts, effects: Iterable[Effect]) -> list[Effect]:
 class Situation:
     """Unlike a scene, it learns next to nothing, and is cheap to copy for each future."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, scenery: set[str]) -> None:
         self.is_place = scene.is_place
-        self.scenery: set[str] = set()  # names of facts that stay behind when the player moves
+        self.scenery = scenery  # names of facts that stay behind when the player moves
         self._at_first: dict[Place, tuple[Fact, ...]] = {}
-        self.begin()
+        self._soonest: dict[Place, float] = {}  # that any game has come to each
+        self.begin(0.0)
 
-    def begin(self) -> None:
-        self.t, self.facts, self.away = 0.0, Facts(), dict(self._at_first)
+    def begin(self, t: float) -> None:
+        self.t, self.facts, self.away = t, Facts(), dict(self._at_first)
+        self.began = t
         self.place: Place = ()
         self.waits: dict[Fact, tuple[object, float]] = {}  # each cue's sort, and since when
         # The signs of the blows that each victim has taken in this bout, and None at each change.
         self.blows: dict[str, tuple[Fact | None, ...]] = {}
         self.scarred: frozenset[str] = frozenset()  # whose state may hide an earlier bout's blows
-        self._seen: set[Place] = set()
 
     def copy(self) -> Self:
         other = copy(self)
@@ -115,15 +117,28 @@ class Situation:
         return done
 
     def note_move(self, step: Step, origin: Place) -> None:
-        """Learn from a real move what scenery is, and how a place is first found."""
+        """Learn from a real move what scenery is, and how a place is found at the soonest."""
         if step.is_command:
             self.scenery.update(
                 name
                 for name, args in self.away.get(origin, ())
                 if args and args[0] not in self.facts.mentions
             )
-        if self.place not in self._seen:
-            self._seen.add(self.place)
+        if (age := step.t - self.began) <= self._soonest.get(self.place, inf):
+            self._soonest[self.place] = age
             shown = (it for kind, it in step.effects if kind == "+" and SELF not in it[1])
             found = {it: None for it in shown if origin and not self.is_place(it)}
             self._at_first[self.place] = (*(found | dict.fromkeys(self.local())),)
+
+
+def scenery_in(steps: Iterable[Step], scene: Scene) -> set[str]:
+    """Find it first of all, or facts would seem to begin just as their names are learned."""
+    now = Situation(scene, set())
+    for step in steps:
+        if step.is_opening:
+            now.begin(step.t)
+        origin = now.place
+        now.apply(step.t, step.effects)
+        if now.place != origin:
+            now.note_move(step, origin)
+    return now.scenery
