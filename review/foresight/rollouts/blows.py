@@ -7,10 +7,12 @@ many like blows in that state, as in a semi-Markov model.
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
+from math import inf
 from random import Random
 
 from mudserver.rules.facts import Fact
 from mudserver.rules.numbers import number
+from mudserver.rules.rule import Rule
 from review.foresight.rollouts.situation import Effects, Situation, filled, numbered
 from review.worldmodel.experience import kinds_of
 from review.worldmodel.steps import Effect, Step, shape_of
@@ -21,7 +23,8 @@ SHRINKAGE = 200  # blows, which is how much the odds in all settings with the sa
 class Blows:
     """An attempt's first word is its actor, and its last the victim."""
 
-    def __init__(self) -> None:
+    def __init__(self, timed: Sequence[Rule]) -> None:
+        self._timed = timed
         self.bouts: set[str] = set()  # names of the facts that last while blows are dealt
         self.worn: set[str] = set()  # and of those that blows change in their victim
         self._telling: set[str] = set()  # and of the signs that have come with such a change
@@ -56,20 +59,25 @@ class Blows:
     def count(self, step: Step, effects: Sequence[Effect], now: Situation) -> None:
         """Keep each victim's tally, after a step."""
         if step.is_automatic and step.attempt and effects and effects[0][1][0] in self._telling:
-            victim = step.attempt[1][-1]
-            now.blows[victim] = *now.blows.get(victim, ()), effects[0][1]
+            actor, victim = step.attempt[1][0], step.attempt[1][-1]
+            blow = effects[0][1], frozenset(self._values(actor, now, worn=False))
+            now.blows[victim] = *now.blows.get(victim, ()), blow
         for victim in [*now.blows]:
-            names = {
-                name for kind, (name, args) in effects if kind != "E" and args[:1] == (victim,)
-            }
-            if names & self.bouts:
+            its = [(kind, name) for kind, (name, args) in effects if args[:1] == (victim,)]
+            changes = any(kind == "+" and name in self.worn for kind, name in its)
+            if any(kind != "E" and name in self.bouts for kind, name in its):
                 del now.blows[victim]
-                # The blow that ends a bout leaves its victim gone, or as good as new.
-                now.scarred = (
-                    now.scarred - {victim} if names & self.worn else now.scarred | {victim}
-                )
-            elif names & self.worn:
+                # A blow that both ends a bout and changes its victim leaves it as good as new.
+                now.scars = {it: t for it, t in now.scars.items() if t > now.t and it != victim}
+                if not changes:
+                    now.scars[victim] = now.t + self._recovery()
+            elif changes:
                 now.blows[victim] += (None,)
+
+    def _recovery(self) -> float:
+        """A state is a rung on a hidden scale, so what it takes to clear is allowed once more."""
+        heals = (it for it in self._timed if any(name in self.worn for _, name, *_ in it.then))
+        return 2 * max((it.within or inf for it in heals), default=inf)
 
     def is_fighting(self, word: str, now: Situation) -> bool:
         return any(name in self.bouts for name, _ in now.facts.mentions.get(word, ()))
@@ -97,14 +105,15 @@ class Blows:
     def _keys(self, attempt: Fact, sign: Fact, now: Situation) -> tuple[list[object], ...]:
         """Return, the closest first: the like blows, and those that say if and how it gives way."""
         words, taken = attempt[1], now.blows.get(attempt[1][-1], ())
-        count = [*takewhile(bool, reversed(taken))].count(sign)
-        tally = tuple(sorted(numbered((("E", it) for it in taken if it), words)))
+        count = sum(it == sign for it, _ in filter(None, takewhile(bool, reversed(taken))))
+        each = Counter((numbered([("E", it)], words), how) for it, how in filter(None, taken))
+        tally, is_scarred = frozenset(each.items()), now.scars.get(words[-1], -inf) > now.t
         blow = numbered([("E", sign)], words), *(kinds_of(it, now.facts) for it in words)
         state = frozenset(self._values(words[-1], now, worn=True))
         manner = frozenset(self._values(words[0], now, worn=False))
         return (
             [
-                (blow, state, tally, manner, words[-1] in now.scarred),
+                (blow, state, tally, manner, is_scarred),
                 (blow, state, count, manner),
                 (blow, state, count),
             ],

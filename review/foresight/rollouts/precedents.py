@@ -14,7 +14,9 @@ from typing import NamedTuple
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.foresight.rollouts.blows import Blows
+from review.foresight.rollouts.reactions import Meeting, Meetings, reaction
 from review.foresight.rollouts.situation import Effects, Situation, numbered
+from review.worldmodel.delays import Delay
 from review.worldmodel.experience import kinds_of
 from review.worldmodel.happenings import happenings
 from review.worldmodel.outcomes import MOSTLY
@@ -24,6 +26,7 @@ from review.worldmodel.steps import Effect, Step, shape_of
 from review.worldmodel.timers import Timer
 
 HERE: Fact = ("", ())  # the cue of being in a place
+MOST_OUTLASTED = 3  # times the longest wait in the log, for a cue of which anything has come
 _SECONDS = attrgetter("seconds")
 
 
@@ -37,16 +40,23 @@ class Wait(NamedTuple):
 
 class Precedents:
     def __init__(self, timers: Sequence[Timer]) -> None:
-        self.blows = Blows()
         self._timed = [rule for timer in timers for rule in timer.rules if rule.then]
+        self.blows = Blows(self._timed)
         self._waits = defaultdict[object, list[Wait]](list)  # the shortest first
         self.fruitful: set[object] = set()  # the sorts of cue of which anything has come
+        self._meetings = defaultdict[object, list[Meeting]](list)  # with each sort of thing
+        self._deeds = defaultdict[object, list[Effects]](list)  # and what it has done at them
+        self._reactions: dict[object, Delay | None] = {}
+        self._earlier_games = self._latest = 0.0  # seconds
         self._held_at = Counter[tuple[str, object]]()  # each happening's name, with a sort of cue
         self._rang = Counter[tuple[Effect, Place]]()
         self._beside = defaultdict[Effect, Counter[tuple[Place, Effects]]](Counter)
 
     def note(self, step: Step, now: Situation) -> list[Effect]:
         """Learn from a step that is about to be applied. Return what it leaves to the spells."""
+        if step.is_opening:
+            self._earlier_games += max(self._latest - step.t, 0)
+        self._latest = step.t
         attempt = [("A", step.attempt)] if step.attempt else []
         if step.is_automatic and step.attempt:
             self.blows.note(step.attempt, step.effects, now)
@@ -68,7 +78,7 @@ class Precedents:
         for cue in cues if HERE in now.waits else [HERE, *cues]:
             sort, since = now.waits.pop(cue, (None, now.t))
             if learning and since < now.t:
-                insort(self._waits[sort], Wait(now.t - since), key=_SECONDS)
+                self._keep(cue, sort, since, Wait(now.t - since))
             if cue in now.facts.held or cue == HERE:
                 now.waits[cue] = self._sort(cue, now), now.t
 
@@ -77,6 +87,9 @@ class Precedents:
 
         Past the longest, nothing is known: the wait ends with nothing, and begins again.
         """
+        if sort in self._deeds and (steady := self._reaction(sort)) and age < steady.most:
+            seconds = random.uniform(max(steady.least, age), steady.most)
+            return Wait(seconds, random.choice(self._deeds[sort]))
         waits = self._waits[sort]
         while (at := bisect_left(waits, age, key=_SECONDS)) < len(waits):
             wait = waits[random.randrange(at, len(waits))]
@@ -142,11 +155,27 @@ class Precedents:
         """End a cue's wait at that time, and begin the next."""
         if cue in now.waits:
             (sort, since), (t, effects, beside) = now.waits[cue], ending
-            insort(
-                self._waits[sort], Wait(t - since, numbered(effects, cue[1]), beside), key=_SECONDS
-            )
+            self._keep(cue, sort, since, Wait(t - since, numbered(effects, cue[1]), beside))
             self.fruitful.add(sort)
             now.waits[cue] = sort, t
+
+    def _keep(self, cue: Fact, sort: object, since: float, wait: Wait) -> None:
+        insort(self._waits[sort], wait, key=_SECONDS)
+        if len(cue[1]) == 1:
+            start = self._earlier_games + since
+            self._meetings[sort].append(Meeting(start, start + wait.seconds, bool(wait.effects)))
+            if wait.effects:
+                self._deeds[sort].append(wait.effects)
+                self._reactions.clear()
+
+    def _reaction(self, sort: object) -> Delay | None:
+        """Things that all do the same are taken to share a delay, since each seldom shows it."""
+        if sort not in self._reactions:
+            firsts = {it: {deed[0] for deed in deeds} for it, deeds in self._deeds.items()}
+            alike = [Meetings(self._meetings[it]) for it in firsts if firsts[it] == firsts[sort]]
+            longest = MOST_OUTLASTED * max(it.longest for it in alike)
+            self._reactions[sort] = reaction(alike, longest) if len(firsts[sort]) == 1 else None
+        return self._reactions[sort]
 
     def _goes_with(self, sign: Effect, place: Place, effects: Effects) -> bool:
         return self._beside[sign][place, effects] > MOSTLY * self._rang[sign, place]

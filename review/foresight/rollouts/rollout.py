@@ -12,7 +12,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import spelled
 from review.foresight.rollouts.attempts import Attempts, NoGroundError, is_refused
-from review.foresight.rollouts.precedents import HERE, Wait
+from review.foresight.rollouts.precedents import HERE, MOST_OUTLASTED, Wait
 from review.foresight.rollouts.present import Present
 from review.foresight.rollouts.situation import Effects, filled, renamed
 from review.foresight.rollouts.spells import CARRIED, Spell, Subject
@@ -21,7 +21,6 @@ from review.worldmodel.simulation import Firing
 from review.worldmodel.steps import Effect, Step, without_player
 
 LOSS: Effect = ("E", ("lose", (SELF,)))
-MOST_OUTLASTED = 3  # times the longest wait in the log, for a cue of which anything has come
 TOGETHER = 1e-4  # seconds, within which timers ring as one
 
 

@@ -13,6 +13,7 @@ from review.worldmodel.scene import USED_UP, Scene
 from review.worldmodel.steps import Effect, Step, without_player
 
 Effects = tuple[Effect, ...]
+Blow = tuple[Fact, frozenset[Fact]]  # its sign, such as a mighty hit, and its actor's state
 
 
 def renamed(effects: Iterable[Effect], names: dict[str, str]) -> Effects:
@@ -63,9 +64,9 @@ class Situation:
         self.began = t
         self.place: Place = ()
         self.waits: dict[Fact, tuple[object, float]] = {}  # each cue's sort, and since when
-        # The signs of the blows that each victim has taken in this bout, and None at each change.
-        self.blows: dict[str, tuple[Fact | None, ...]] = {}
-        self.scarred: frozenset[str] = frozenset()  # whose state may hide an earlier bout's blows
+        # What each victim has taken in this bout, and None at each change.
+        self.blows: dict[str, tuple[Blow | None, ...]] = {}
+        self.scars: dict[str, float] = {}  # until when a state may hide an earlier bout's blows
 
     def copy(self) -> Self:
         other = copy(self)
