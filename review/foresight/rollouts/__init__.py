@@ -4,7 +4,11 @@ situation   the facts in view, and each other place as it was left
 attempts    what an attempt brings at once, or why the rules cannot say
 alarms      the learned timers that are running
 blows       how the game's own attempts add up
-precedents  when things come that no timer explains
+precedents  when events come that no timer explains
+reactions   what a thing does a steady time after it meets the player
+spells      how long each thing has been as it is, in view or out of it
+lifetimes   how such spells have ended
+survival    and the distribution of their lengths
 present     keeps all those up, step by step
 rollout     one future
 """

@@ -8,11 +8,12 @@ from mudserver.rules.facts import Fact
 from mudserver.rules.matching import query
 from mudserver.rules.rule import Rule
 from review.foresight.rollouts.situation import Situation
+from review.worldmodel.experience import Example
 from review.worldmodel.outcomes import SURE
 from review.worldmodel.rulebook import Rulebook
 from review.worldmodel.scene import GOAL
 from review.worldmodel.simulation import Firing, Replay, came
-from review.worldmodel.steps import Effect, Step, names_verb, shape_of
+from review.worldmodel.steps import Effect, Step, names_verb, shape_of, without_player
 from review.worldmodel.writing import tidied
 
 
@@ -97,12 +98,8 @@ class Attempts:
             raise NoGroundError(
                 ("A", attempt), f"the log shows only `{needs}`, and no like failure"
             )
-        named = (it for word in attempt[1] for it in now.facts.mentions.get(word, ()))
-        for name, _ in () if operators else named:
-            if name != GOAL and not any(it[0] == name for each in tries for it in each.facts):
-                raise NoGroundError(
-                    ("A", attempt), f"it has never worked, nor been tried with `{name}`"
-                )
+        if not (operators or any(_is_like(it, attempt, now) for it in tries)):
+            raise NoGroundError(("A", attempt), "it has never worked, nor been tried so")
         return [it for each in tries for it in each.effects if is_refused(attempt, [it])]
 
 
@@ -123,6 +120,15 @@ class _Draws:
             if (any(it[0] == "E" for it in told) or chance >= SURE) if listed else comes:
                 effects += (it for it in then if it not in told)
         return effects
+
+
+def _is_like(tried: Example, attempt: Fact, now: Situation) -> bool:
+    """Say whether it was tried in this place, on things that had all that these have."""
+    for word, other in zip(without_player(attempt), tried.args, strict=True):
+        had = {name for name, args in tried.facts if other in args} | {GOAL}
+        if any(name not in had for name, _ in now.facts.mentions.get(word, ())):
+            return False
+    return tried.place == now.place
 
 
 def _holds(rule: Rule, attempt: Fact, now: Situation) -> bool:

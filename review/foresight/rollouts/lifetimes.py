@@ -1,63 +1,96 @@
-"""How long a state lasts, from spells whose lengths are known only to lie between two bounds.
+"""Learns how long each sort of spell lasts and how it ends, where no timer says."""
 
-The estimate is Turnbull's (1976), which extends Kaplan and Meier's to such intervals.
-"""
-
-from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import pairwise
-from math import inf
-from random import Random
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-import numpy as np
+from mudserver.rules.facts import Fact
+from mudserver.rules.rule import Rule, is_whole_thing
+from review.foresight.rollouts.situation import numbered
+from review.foresight.rollouts.survival import Lifetime, Survival
+from review.worldmodel.places import Place
+from review.worldmodel.simulation import came
+from review.worldmodel.steps import Effect
+from review.worldmodel.timers import Timer
 
-from review.foresight.rollouts.situation import Effects
-
-ROUNDS = 50  # of expectation-maximization
-
-
-class Lifetime(NamedTuple):
-    least: float
-    most: float = inf  # as it is for a spell that was cut short
-    effects: Effects = ()  # with which it ended
-    is_seen: bool = False  # or else its end was only found on coming back
+State = frozenset[Fact]  # all that is sensed about a thing
+NOTHING: State = frozenset()
 
 
-class Survival:
-    """
-    >>> spells = [Lifetime(0, 40), Lifetime(25, 90), Lifetime(30)]
-    >>> 30 <= Survival(spells).draw(0, Random(1))[0] <= 40
-    True
-    """
+class Spell(NamedTuple):
+    sort: Hashable
+    earliest: float  # when it began
+    latest: float
+    events: frozenset[str] | None = None  # the names of those that began it, unless the game did
+    state: State = NOTHING
 
-    def __init__(self, lifetimes: Sequence[Lifetime]) -> None:
-        self._ended = [it for it in lifetimes if it.effects]
-        # One that was cut short outlasts those that ended at that very time.
-        bounds = [(it.least + 1e-6 * (it.most == inf), it.most) for it in lifetimes]
-        ends = sorted({(t, is_upper) for pair in bounds for is_upper, t in enumerate(pair)})
-        # All the chance lies where a lower bound is directly followed by an upper one.
-        self._spans = [(a, b) for (a, first), (b, second) in pairwise(ends) if first < second]
-        (lows, highs), (least, most) = np.array(self._spans).T, np.array(bounds).T
-        starts, stops = np.searchsorted(lows, least), np.searchsorted(highs, most, "right")
-        chances, size = np.full(len(lows), 1 / len(lows)), len(lows) + 1
-        for _ in range(ROUNDS):
-            sums = np.append(0, chances.cumsum())
-            weights = 1 / (sums[stops] - sums[starts]) / len(bounds)
-            steps = np.bincount(starts, weights, size) - np.bincount(stops, weights, size)
-            chances *= steps.cumsum()[:-1]
-        self._sums: list[float] = [0.0, *chances.cumsum().tolist()]
-        self._highs: list[float] = highs.tolist()
 
-    def draw(self, age: float, random: Random) -> tuple[float, Effects]:
-        """Return the length and the ending of a spell that has lasted so long, if it ends."""
-        first, sums = bisect_right(self._highs, age), self._sums
-        at = bisect_right(sums, random.uniform(sums[first], sums[-1])) - 1
-        if at >= len(self._spans) or self._highs[at] == inf:
-            return inf, ()
-        low, high = self._spans[at]
-        seconds = random.uniform(max(low, age), high)
-        like = [it for it in self._ended if it.least <= high and low <= it.most]
-        # Out of sight no event is perceived, and a thing may have passed through other states.
-        seen = [it for it in like if it.is_seen] or [it for it in self._ended if it.is_seen]
-        return seconds, random.choice(seen or like).effects
+class Ending(NamedTuple):
+    earliest: float
+    latest: float
+    place: Place
+    word: str  # the thing that changed or came
+    changes: Sequence[Effect]  # to its facts, its kinds first
+    beside: Sequence[Effect] = ()  # what was seen to come with them
+    suspects: frozenset[str] = frozenset()  # the player's verbs that may have brought it about
+
+
+class Lifetimes:
+    def __init__(
+        self, timers: Sequence[Timer], is_side_effect: Callable[[Place, Effect], bool]
+    ) -> None:
+        self._timers, self._is_side_effect = timers, is_side_effect
+        self._lifetimes = defaultdict[Hashable, list[Lifetime]](list)
+        self._survivals: dict[Hashable, Survival] = {}
+        # For each sort: the ways that no timer explains in which it has ended, with their suspects.
+        self._untimed = defaultdict[Hashable, dict[tuple[Place, Effect], frozenset[str]]](dict)
+
+    def end(self, spell: Spell, ending: Ending, is_news: bool = True) -> None:
+        """Take an ending. Unless it is news, it tells only when such an ending comes."""
+        least, most = max(ending.earliest - spell.latest, 0), ending.latest - spell.earliest
+        effects = sorted([*ending.beside, *ending.changes], key=lambda it: "AE-+".index(it[0]))
+        is_seen = ending.earliest == ending.latest
+        self._add(spell.sort, Lifetime(least, most, numbered(effects, (ending.word,)), is_seen))
+        if is_news:
+            ways, way = self._untimed[spell.sort], (ending.place, ending.changes[0])
+            ways[way] = ways.get(way, ending.suspects) & ending.suspects
+
+    def cut_short(self, spell: Spell, t: float) -> None:
+        if t > spell.latest:
+            self._add(spell.sort, Lifetime(t - spell.latest))
+
+    def is_fruitful(self, sort: Hashable) -> bool:
+        """Say whether it ends by itself: not with a timer, nor only ever after the same verb."""
+        ways = self._untimed.get(sort, {}).items()
+        return any(not (suspects or self._is_side_effect(*way)) for way, suspects in ways)
+
+    def survival(self, sort: Hashable) -> Survival:
+        if sort not in self._survivals:
+            self._survivals[sort] = Survival(self._lifetimes[sort])
+        return self._survivals[sort]
+
+    def is_timed(self, spell: Spell, changes: Sequence[Effect]) -> bool:
+        """Say whether a timer brings such a change, and would have been running."""
+        kinds = {name for name, _ in spell.state} | {name for _, (name, _) in changes}
+        for timer in self._timers:
+            rule, is_for_a_lack = timer.rules[0], timer.cue[0] == "lacking"
+            if not _foretells(rule, changes[0]) or (is_for_a_lack and spell.events is None):
+                continue  # none runs for what has been lacking since the game began
+            if not (spell.state or is_for_a_lack):
+                return True  # it comes of another thing's spell
+            is_given = all(name in (spell.events or ()) for _, name, *_ in rule.given)
+            if is_given and kinds.issuperset(name for name, *args in rule.when if len(args) == 1):
+                return True
+        return False
+
+    def _add(self, sort: Hashable, lifetime: Lifetime) -> None:
+        self._lifetimes[sort].append(lifetime)
+        self._survivals.pop(sort, None)
+
+
+def _foretells(rule: Rule, change: Effect) -> bool:
+    """Say whether it names the change, or ends a whole thing where a thing's kind has ended."""
+    sign, (_, words) = change
+    if sign == "-" and len(words) == 1 and any(map(is_whole_thing, rule.then)):
+        return True
+    return any(came([(kind, (name, tuple(args)))], [change]) for kind, name, *args in rule.then)

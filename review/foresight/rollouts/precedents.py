@@ -1,7 +1,7 @@
-"""When things come that no learned timer explains: a blow, a rare ambush, a stray visitor.
+"""When events come that no learned timer explains: a blow, a rare ambush, a pang of hunger.
 
-A happening is put down to a cue: a fact that it ends, or a thing that it names, or else the
-place. Its time is drawn from the waits of like cues, by the Kaplan-Meier estimate.
+A happening is put down to a cue: a fact that it ends, or one about a thing that it names, or else
+the place. Its time is drawn from the waits of like cues, by the Kaplan-Meier estimate.
 """
 
 from bisect import bisect_left, insort
@@ -52,8 +52,8 @@ class Precedents:
         self._rang = Counter[tuple[Effect, Place]]()
         self._beside = defaultdict[Effect, Counter[tuple[Place, Effects]]](Counter)
 
-    def note(self, step: Step, now: Situation) -> list[Effect]:
-        """Learn from a step that is about to be applied. Return what it leaves to the spells."""
+    def note(self, step: Step, now: Situation) -> None:
+        """Learn from a step that is about to be applied."""
         if step.is_opening:
             self._earlier_games += max(self._latest - step.t, 0)
         self._latest = step.t
@@ -64,8 +64,7 @@ class Precedents:
                 self.blows.bouts.add(fact[0])
                 self._end(fact, Wait(step.t, tuple(attempt)), now)
         elif not (step.is_own or step.is_opening):
-            return self._note_happenings([*attempt, *step.effects], step.t, now)
-        return []
+            self._note_happenings([*attempt, *step.effects], step.t, now)
 
     def follow(self, now: Situation, effects: Sequence[Effect], learning: bool) -> None:
         """End and begin the waits on which some effects, just applied, have a bearing."""
@@ -109,7 +108,7 @@ class Precedents:
     def is_heard(self, effect: Effect, place: Place) -> bool:
         return effect[0] == "E" and (effect, place) in self._rang
 
-    def _note_happenings(self, effects: list[Effect], t: float, now: Situation) -> list[Effect]:
+    def _note_happenings(self, effects: list[Effect], t: float, now: Situation) -> None:
         if now.destination(effects):
             effects = [it for it in effects if not now.is_scenery(it[1])]
         parts = [*map(tuple, happenings(effects, now.place))]
@@ -121,11 +120,10 @@ class Precedents:
             self._beside[sign][place, part] += 1
         rest = [it for it in effects if not any(it in part for part in timed)]
         if not rest or any(kind in "+-" and now.is_scenery(it) for kind, it in rest):
-            return rest
+            return  # what changes the scenery is left to the spells
         cue = self._cue_of(rest, now)
         rest += now.used_up(cue[1][:1], effects)
         self._end(cue, Wait(t, tuple(rest), tuple(it for it in beside if it[2] not in timed)), now)
-        return []
 
     def _cue_of(self, happening: Sequence[Effect], now: Situation) -> Fact:
         """Of the cues that have most often held when it came, take a thing's kind or the latest."""

@@ -7,6 +7,7 @@ from typing import Self
 from mudserver.rules.facts import Fact, Facts
 from review.foresight.rollouts.alarms import LASTING, Alarm, Alarms, have_rung, keep_up, set_off
 from review.foresight.rollouts.attempts import is_refused
+from review.foresight.rollouts.lifetimes import Lifetimes
 from review.foresight.rollouts.precedents import Precedents
 from review.foresight.rollouts.situation import Situation, change
 from review.foresight.rollouts.spells import Spells, Subject
@@ -23,7 +24,7 @@ class Present:
         # An event that often fails to come round again has another cause than its last coming.
         timers = [it for it in book.timers if it.cue[0] != "clock" or it.rules[0].chance >= SURE]
         self.now, self.precedents = Situation(book.setting.scene, scenery), Precedents(timers)
-        self.spells = Spells(timers, self.precedents.is_side_effect)
+        self.spells = Spells(Lifetimes(timers, self.precedents.is_side_effect))
         self.alarms: Alarms = {}
         self._timers = [(it.cue, Compiled(rule)) for it in timers for rule in it.rules]
         self._remote = [*book.remote.rules()]
@@ -42,19 +43,20 @@ class Present:
             self.spells.begin(self.now)
             self.alarms.clear()
         self.spells.is_learning, self._is_timing = learning, timing
-        untimed = self.precedents.note(step, self.now) if learning else []
+        if learning:
+            self.precedents.note(step, self.now)
         self._settle(step.t)
         origin = self.now.place
         self._apply(step, learning)
         if self.now.place != origin:
             self.now.note_move(step, origin)
-        self.spells.follow(self.now, step, origin, untimed)
+        self.spells.follow(self.now, step, origin)
 
     def take(self, step: Step) -> list[Effect]:
         """Take an imagined step, and return those of its effects that show."""
         origin = self.now.place
         effects = self._apply(step, learning=False)
-        self.spells.follow(self.now, step, origin, ())
+        self.spells.follow(self.now, step, origin)
         return effects
 
     def _apply(self, step: Step, learning: bool) -> list[Effect]:

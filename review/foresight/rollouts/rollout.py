@@ -12,10 +12,11 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import spelled
 from review.foresight.rollouts.attempts import Attempts, NoGroundError, is_refused
+from review.foresight.rollouts.lifetimes import Spell
 from review.foresight.rollouts.precedents import HERE, MOST_OUTLASTED, Wait
 from review.foresight.rollouts.present import Present
 from review.foresight.rollouts.situation import Effects, filled, renamed
-from review.foresight.rollouts.spells import CARRIED, Spell, Subject
+from review.foresight.rollouts.spells import CARRIED, Subject
 from review.worldmodel.scene import GOAL, WIN
 from review.worldmodel.simulation import Firing
 from review.worldmodel.steps import Effect, Step, without_player
@@ -124,7 +125,7 @@ class Rollout:
         if (subject, spell) not in self._spell_ends:
             spells, since = self._present.spells, self._random.uniform(spell.earliest, spell.latest)
             age = max(spells.last_seen(subject.place) - since, 0)
-            seconds, effects = spells.survival(spell.sort).draw(age, self._random)
+            seconds, effects = spells.lifetimes.survival(spell.sort).draw(age, self._random)
             self._spell_ends[subject, spell] = since + seconds, effects
         return self._spell_ends[subject, spell]
 
