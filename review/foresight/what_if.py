@@ -103,7 +103,9 @@ class Oracle:
                 inquiries[step.attempt[0]] = inquiries.get(step.attempt[0]) or bool(step.effects)
         whole, self._steps = self._steps[:-1], self._steps[-1:]
         for at, step in enumerate(whole, -len(whole)):
-            self._present.perceive(step, bool(self._to_learn[step.index]), at >= -TIMED_STEPS)
+            if is_to_learn := bool(self._to_learn[step.index]):
+                self._attempts.note(step, self._present.now)
+            self._present.perceive(step, is_to_learn, at >= -TIMED_STEPS)
 
     def suppose(
         self, header: Header, supposed: Iterable[Any]

@@ -1,19 +1,22 @@
 """What an attempt brings at once, by the learned rules, or why they cannot say."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.matching import query
 from mudserver.rules.rule import Rule
-from review.foresight.rollouts.situation import Situation
+from review.foresight.rollouts.situation import Effects, Situation, filled, numbered, renamed
 from review.worldmodel.experience import Example
 from review.worldmodel.outcomes import SURE
+from review.worldmodel.places import Place
 from review.worldmodel.rulebook import Rulebook
 from review.worldmodel.scene import GOAL
 from review.worldmodel.simulation import Firing, Replay, came
 from review.worldmodel.steps import Effect, Step, names_verb, shape_of, without_player
+from review.worldmodel.verbs import Verb
 from review.worldmodel.writing import tidied
 
 
@@ -28,7 +31,8 @@ def is_refused(attempt: Fact, effects: Sequence[Effect]) -> bool:
 class Attempts:
     def __init__(self, book: Rulebook) -> None:
         atlas = book.setting.scene.atlas
-        self._book, self.chart = book, atlas.chart()
+        self._book, self.chart, self._map_lasts = book, atlas.chart(), atlas.lasts
+        self._led_to = defaultdict[object, Counter[Place]](Counter)
         # As in scoring: where the map lasts, a rule for each exit stands in for the verb's own.
         rules = (
             it
@@ -49,6 +53,8 @@ class Attempts:
             (it for it in fired if it[0].rule.fails), key=lambda it: -it[0].rule.chance
         )
         fired = [it for it in fired if not it[0].rule.fails]
+        if not fired:  # a rare failure may be what is left of a likely success, but not of none
+            refusals = [it for it in refusals if it[0].rule.chance > 0.5]
         if not (fired or listed or attempt[0] in self.inquiries):
             failures = self._failures(attempt, now)
             if failures and not refusals:  # for a cause that no rule gives
@@ -57,8 +63,26 @@ class Attempts:
         effects = draws.effects(fired, listed)
         if not (effects or listed) and refusals:
             return refusals[0][0].effects(refusals[0][1])
+        if not (effects or listed):
+            return self._unruled(attempt, now, random)
         more = [it for it in self._fire(attempt, [*listed, *effects], now) if it[0].supposes]
-        return _in_order([*effects, *draws.effects(more, listed)])
+        effects = _in_order([*effects, *draws.effects(more, listed)])
+        return self._diverted(attempt, effects, now, random)
+
+    def note(self, step: Step, now: Situation) -> None:
+        """Learn from a step that is about to be applied."""
+        if step.attempt and step.is_command and (place := now.destination(step.effects)):
+            self._led_to[_way(step.attempt, step.effects, now)][place] += 1
+
+    def _diverted(
+        self, attempt: Fact, effects: list[Effect], now: Situation, random: Random
+    ) -> list[Effect]:
+        """The map has one end for each way, but an event such as a slip may lead to another."""
+        ends, place = self._led_to.get(_way(attempt, effects, now)), now.destination(effects)
+        if not (self._map_lasts and ends and place) or place in ends:
+            return effects
+        (other,) = random.choices([*ends], [*ends.values()])
+        return [*renamed(effects, dict(zip(place, other, strict=True)))]
 
     def consequences(
         self, attempt: Fact, effects: Sequence[Effect], now: Situation
@@ -70,6 +94,31 @@ class Attempts:
             if rule.rule.chance > 0.5 if rule.supposes else any(it in then for it in events):
                 more += (it for it in then if it not in effects)
         return _in_order(more)
+
+    def _unruled(self, attempt: Fact, now: Situation, random: Random) -> list[Effect]:
+        """The rules bring nothing, which is doubtful if no like try has come to nothing."""
+        outcomes: dict[Effects, None] = {}
+        for tried in self._like_tries(attempt, now):
+            if not tried.effects:
+                return []
+            outcomes[filled(numbered(tried.effects, tried.args), without_player(attempt))] = None
+        if failures := [it for it in outcomes if is_refused(attempt, it)]:
+            return [*random.choice(failures)]
+        if len(outcomes) > 1:
+            raise NoGroundError(("A", attempt), "it always does something, but no rule says what")
+        return [effect for only in outcomes for effect in only]
+
+    def _commands(self, attempt: Fact) -> list[Verb]:
+        return [it for it in self._book.verbs if it.shape == shape_of(attempt) and it.is_command]
+
+    def _like_tries(self, attempt: Fact, now: Situation) -> Iterator[Example]:
+        """Yield those in this place, on things of which all was sensed that is of these."""
+        words = without_player(attempt)
+        names = [{name for name, _ in now.facts.mentions.get(it, ())} - {GOAL} for it in words]
+        for tried in (it for verb in self._commands(attempt) for it in verb.as_sensed):
+            had = ({name for name, args in tried.facts if it in args} for it in tried.args)
+            if tried.place == now.place and all(map(set.issubset, names, had)):
+                yield tried
 
     def _fire(self, attempt: Fact, events: Sequence[Effect], now: Situation) -> list[Firing]:
         scene = self._replay.scene
@@ -85,7 +134,7 @@ class Attempts:
 
         Between its cautious and its proved conditions, the log cannot say whether it fails.
         """
-        verbs = [it for it in self._book.verbs if it.shape == shape_of(attempt) and it.is_command]
+        verbs = self._commands(attempt)
         if not (tries := [it for verb in verbs for it in verb.as_sensed]):
             raise NoGroundError(("A", attempt), "the log has no such attempt")
         operators = [it for verb in verbs for it in verb.operators]
@@ -98,7 +147,7 @@ class Attempts:
             raise NoGroundError(
                 ("A", attempt), f"the log shows only `{needs}`, and no like failure"
             )
-        if not (operators or any(_is_like(it, attempt, now) for it in tries)):
+        if not (operators or any(self._like_tries(attempt, now))):
             raise NoGroundError(("A", attempt), "it has never worked, nor been tried so")
         return [it for each in tries for it in each.effects if is_refused(attempt, [it])]
 
@@ -122,13 +171,8 @@ class _Draws:
         return effects
 
 
-def _is_like(tried: Example, attempt: Fact, now: Situation) -> bool:
-    """Say whether it was tried in this place, on things that had all that these have."""
-    for word, other in zip(without_player(attempt), tried.args, strict=True):
-        had = {name for name, args in tried.facts if other in args} | {GOAL}
-        if any(name not in had for name, _ in now.facts.mentions.get(word, ())):
-            return False
-    return tried.place == now.place
+def _way(attempt: Fact, effects: Sequence[Effect], now: Situation) -> object:
+    return now.place, attempt, frozenset(name for kind, (name, _) in effects if kind == "E")
 
 
 def _holds(rule: Rule, attempt: Fact, now: Situation) -> bool:

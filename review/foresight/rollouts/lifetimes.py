@@ -64,6 +64,11 @@ class Lifetimes:
         ways = self._untimed.get(sort, {}).items()
         return any(not (suspects or self._is_side_effect(*way)) for way, suspects in ways)
 
+    def may_be_switched(self, sort: Hashable, verbs: frozenset[str]) -> bool:
+        """Say whether it has ended out of sight only ever after verbs that are among these."""
+        ways = self._untimed.get(sort, {}).items()
+        return any(it and it <= verbs and not self._is_side_effect(*way) for way, it in ways)
+
     def survival(self, sort: Hashable) -> Survival:
         if sort not in self._survivals:
             self._survivals[sort] = Survival(self._lifetimes[sort])

@@ -176,6 +176,9 @@ class Rollout:
         if place and now.scenery and not any(now.is_scenery(it) for _, it in listed):
             if place not in now.away:
                 raise NoGroundError(("A", self._attempt), f"the log never shows {spelled(place)}")
+            for word in self._present.spells.in_doubt(place):
+                reason = f"{word} has changed out of sight after such commands, by no known rule"
+                raise NoGroundError(("A", self._attempt), reason)
             after = now.copy()  # what is dropped on the way stays behind
             after.apply(step.t, [it for it in effects if not now.is_place(it[1])])
             here, there = after.local(), now.away[place]

@@ -62,7 +62,7 @@ class Spells:
         other = copy(self)
         other._things, other._vacancies = self._things.copy(), self._vacancies.copy()
         other._counts, other._left = self._counts.copy(), self._left.copy()
-        other._recounted, other._worked, other.is_learning = {}, {}, False
+        other._recounted, other._worked, other.is_learning = {}, self._worked.copy(), False
         return other
 
     def begin(self, now: Situation) -> None:
@@ -105,6 +105,18 @@ class Spells:
             is_fruitful = self.lifetimes.is_fruitful
             self._running = {subject: it for subject, it in self._all() if is_fruitful(it.sort)}
         return self._running
+
+    def in_doubt(self, place: Place) -> Iterator[str]:
+        """Yield what the player may have changed there from afar, though no rule says so."""
+        left = self.last_seen(place)
+        for word, spell in self._things.get(place, {}).items():
+            if self.lifetimes.may_be_switched(
+                spell.sort, self._verbs_since(max(left, spell.latest))
+            ):
+                yield word
+
+    def _verbs_since(self, t: float) -> frozenset[str]:
+        return frozenset(verb for verb, latest in self._worked.items() if latest > t)
 
     def last_seen(self, place: Place) -> float:
         return self._left.get(place, self._t)
@@ -165,7 +177,7 @@ class Spells:
     ) -> None:
         old, lost = self._things.get(place, {}), {*map(without_serial, gone)}
         made = [it for it in come if gone and without_serial(it) not in lost]
-        verbs = frozenset(verb for verb, t in self._worked.items() if t > change.earliest)
+        verbs = self._verbs_since(change.earliest)
         for word in (it for it in changed if it not in come):
             spell = old.get(word) or Spell(_sort(place, word, NOTHING), self._began, self._began)
             changes = _changes(spell.state, changed[word])
