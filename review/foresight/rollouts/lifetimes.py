@@ -1,6 +1,6 @@
 """Learns how long each sort of spell lasts and how it ends, where no timer says."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ class Lifetimes:
         self._timers, self._is_side_effect = timers, is_side_effect
         self._lifetimes = defaultdict[Hashable, list[Lifetime]](list)
         self._survivals: dict[Hashable, Survival] = {}
+        self._heard, self._heard_at = Counter[Effect](), Counter[tuple[Effect, Hashable, float]]()
         # For each sort: the ways that no timer explains in which it has ended, with their suspects.
         self._untimed = defaultdict[Hashable, dict[tuple[Place, Effect], frozenset[str]]](dict)
 
@@ -54,6 +55,18 @@ class Lifetimes:
         if is_news:
             ways, way = self._untimed[spell.sort], (ending.place, ending.changes[0])
             ways[way] = ways.get(way, ending.suspects) & ending.suspects
+
+    def hear(self, event: Effect, t: float, unseen: Sequence[tuple[Place, Spell]]) -> None:
+        """An event from afar tells of a spell's end, if it mostly comes at the very same age."""
+        if any(_foretells(it.rules[0], event) for it in self._timers):
+            return
+        self._heard[event] += 1
+        for place, spell in unseen:
+            age = round(t - spell.latest, 3)
+            self._heard_at[event, spell.sort, age] += 1
+            if self._heard_at[event, spell.sort, age] > max(1, self._heard[event] / 2):
+                self._add(spell.sort, Lifetime(age, age, (event,)))
+                self._untimed[spell.sort][place, event] = frozenset()
 
     def cut_short(self, spell: Spell, t: float) -> None:
         if t > spell.latest:

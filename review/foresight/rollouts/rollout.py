@@ -135,7 +135,8 @@ class Rollout:
         if self._present.is_foretold(subject):
             return None, []
         attempt, rest = self._anew(filled(effects, (f"?{word}" if is_vacancy else word,)))
-        if place in (self._now.place, CARRIED):
+        is_heard = all(kind == "E" for kind, _ in effects) and t >= self._quiet
+        if is_heard or place in (self._now.place, CARRIED):
             return attempt, rest
         self._present.happen_in(place, self._named(rest), t)
         return None, []

@@ -79,6 +79,9 @@ class Spells:
         self._t, has_moved, attempt = step.t, now.place != origin, step.attempt
         if attempt and step.is_command and not (has_moved or is_refused(attempt, step.effects)):
             self._worked[attempt[0]] = step.t
+        if self.is_learning and not attempt and [kind for kind, _ in step.effects] == ["E"]:
+            unseen = [(at.place, it) for at, it in self._all() if self._is_left_running(at, it)]
+            self.lifetimes.hear(step.effects[0], step.t, unseen)
         if not (has_moved or any(kind != "E" and now.is_scenery(it) for kind, it in step.effects)):
             return
         is_by_itself = not (step.is_own or step.is_automatic or step.is_opening or has_moved)
@@ -114,6 +117,10 @@ class Spells:
                 spell.sort, self._verbs_since(max(left, spell.latest))
             ):
                 yield word
+
+    def _is_left_running(self, subject: Subject, spell: Spell) -> bool:
+        """Say whether it is a thing's, that was seen to begin and is now out of sight."""
+        return subject.place in self._left and bool(spell.events) and not subject.is_vacancy
 
     def _verbs_since(self, t: float) -> frozenset[str]:
         return frozenset(verb for verb, latest in self._worked.items() if latest > t)

@@ -26,7 +26,8 @@ class Lifetime(NamedTuple):
 
 class Survival:
     """
-    >>> spells = [Lifetime(0, 40), Lifetime(25, 90), Lifetime(30)]
+    >>> rots = (("E", ("rot", ())),)
+    >>> spells = [Lifetime(0, 40, rots), Lifetime(25, 90, rots), Lifetime(30)]
     >>> 30 <= Survival(spells).draw(0, Random(1))[0] <= 40
     True
     """

@@ -166,3 +166,23 @@ def test_a_victim_that_was_left_wounded_teaches_nothing_of_a_fresh_one():
     for future in forecast.futures:
         seen = [*map(str, future)]
         assert seen[: seen.index("+ health rat99 ill")].count("E hit me rat99") == 3
+
+
+def test_a_bell_from_afar_times_what_was_never_watched_for_long():
+    log = [Header(1, "me", verbs=("go", "boil")), percept("+ at me hall")]
+
+    def go(t, old, new, *more):
+        lines = f"A go me {new}", f"E go me {new}", f"- at me {old}", f"+ at me {new}", *more
+        log.extend(percept(it, t) for it in lines)
+
+    for t in range(100, 6000, 100):
+        go(t, "hall", "kitchen", "+ pot kettle")
+        if boils := t in (1000, 3000):
+            log += (percept(it, t + 1) for it in ("A boil me", "E boil me", "+ hot kettle"))
+        go(t + 3 + t % 7, "kitchen", "hall", "- pot kettle", *["- hot kettle"] * boils)
+        log += [percept("E whistle", t + 41)] * boils
+    go(6000, "hall", "kitchen", "+ pot kettle")
+    model = review.predictor("hybrid")
+    model.replay(Stream.of(log), scoring=False)
+    forecast = model.forecast(120, after=["A boil SELF", "+ hot kettle"], wait=True, samples=40)
+    assert forecast.when("E whistle", [0.5]) == pytest.approx([40])
