@@ -172,7 +172,7 @@ class _Draws:
 
 
 def _way(attempt: Fact, effects: Sequence[Effect], now: Situation) -> object:
-    return now.place, attempt, frozenset(name for kind, (name, _) in effects if kind == "E")
+    return now.place, attempt, frozenset(fact for kind, fact in effects if kind == "E")
 
 
 def _holds(rule: Rule, attempt: Fact, now: Situation) -> bool:

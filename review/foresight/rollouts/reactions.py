@@ -24,23 +24,24 @@ class Meeting(NamedTuple):
 
 
 class Meetings:
-    """Those with one sort of thing, in order, on a clock that never goes back."""
+    """Those with one sort of thing, on a clock that never goes back. They may overlap."""
 
     def __init__(self, meetings: Sequence[Meeting]) -> None:
-        self.starts, ends, has_reacted = np.array(meetings, float).T
+        self.starts, ends, has_reacted = np.array(sorted(meetings), float).T
         self.reactions = ends[has_reacted > 0]
         self.longest = float((ends - self.starts).max())
-        together = (ends - self.starts).cumsum()
-        self.seconds = float(together[-1])
-        self._times = np.column_stack([self.starts, ends]).ravel()
-        self._together = np.append(0, together.repeat(2)[:-1])  # seconds in view, by those times
+        self._times = times = np.sort(np.append(self.starts, ends))
+        begun, over = (np.searchsorted(np.sort(it), times, "right") for it in (self.starts, ends))
+        # The seconds in view by each of those times.
+        self._together = np.append(0, ((begun - over)[:-1] * np.diff(times)).cumsum())
+        self.seconds = float(self._together[-1])
 
     def lags(self, most: float) -> Seconds:
         """Return the seconds from each meeting to each reaction that came so soon after."""
         firsts = np.searchsorted(self.starts, self.reactions - most)
-        lasts = np.searchsorted(self.starts, self.reactions)
+        lasts = np.searchsorted(self.starts, self.reactions, "right")
         each = zip(self.reactions, firsts, lasts, strict=True)
-        return np.concatenate([[], *(t - self.starts[first:last] for t, first, last in each)])
+        return np.concatenate([t - self.starts[first:last] for t, first, last in each])
 
     def hits(self, least: float, most: float) -> int:
         """Count the reactions that came so long after some meeting."""
