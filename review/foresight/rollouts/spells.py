@@ -58,10 +58,10 @@ class Spells:
         self._running: dict[Subject, Spell] | None = None
 
     def copy(self) -> Self:
-        self.running()
         other = copy(self)
         other._things, other._vacancies = self._things.copy(), self._vacancies.copy()
         other._counts, other._left = self._counts.copy(), self._left.copy()
+        other._running = self.running().copy()
         other._recounted, other._worked, other.is_learning = {}, self._worked.copy(), False
         return other
 
@@ -82,6 +82,7 @@ class Spells:
         if self.is_learning and not attempt and [kind for kind, _ in step.effects] == ["E"]:
             unseen = [(at.place, it) for at, it in self._all() if self._is_left_running(at, it)]
             self.lifetimes.hear(step.effects[0], step.t, unseen)
+            self._running = None
         if not (has_moved or any(kind != "E" and now.is_scenery(it) for kind, it in step.effects)):
             return
         is_by_itself = not (step.is_own or step.is_automatic or step.is_opening or has_moved)
@@ -152,13 +153,14 @@ class Spells:
             self._learn_arrivals(place, {it: changed[it] for it in come}, gone, change)
         begun = {word: change.begins(_sort(place, word, it), it) for word, it in changed.items()}
         self._things[place] = {word: it for word, it in (old | begun).items() if word not in gone}
+        for word, spell in begun.items():
+            self._note_running(Subject(place, word), None if word in gone else spell)
         for word in *come, *gone:
             for where in place, None:
                 self._counts[where, without_serial(word)] += 1 if word in come else -1
         self._recount(map(without_serial, [*come, *gone]), change)
 
     def _recount(self, kinds: Iterable[str], change: Change) -> None:
-        self._running = None
         for kind in kinds:
             self._recounted[kind] = change.latest
             for home in self._homes.get(kind, ()):
@@ -168,6 +170,16 @@ class Spells:
                 if old:
                     self._cut_short(home, old)
                 self._vacancies[vacancy] = change.begins(sort)
+                self._note_running(vacancy, self._vacancies[vacancy])
+
+    def _note_running(self, subject: Subject, spell: Spell | None) -> None:
+        """Keep them up to date, but for while it learns which sorts count."""
+        if self._running is None or self.is_learning:
+            self._running = None
+        elif spell and self.lifetimes.is_fruitful(spell.sort):
+            self._running[subject] = spell
+        else:
+            self._running.pop(subject, None)
 
     def _vacancy_sort(self, home: Place, kind: str) -> Hashable:
         """Some things are replaced when they leave their place, and some only when used up."""
