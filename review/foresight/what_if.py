@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from mudserver.percepts import MICROS, Header, Percept
 from mudserver.percepts.pattern import SELF
+from mudserver.rules.rule import Rule
 from review.core.garbage import collector_paused
 from review.core.stream import timed
 from review.foresight.rollouts.attempts import Attempts, NoGroundError
@@ -18,6 +19,9 @@ from review.predictors.base import Predictor
 from review.predictors.timing import Request
 from review.predictors.timing.journal import Journal
 from review.worldmodel.model import WorldModel
+from review.worldmodel.outcomes import SURE
+from review.worldmodel.rulebook import Rulebook
+from review.worldmodel.simulation import counted
 from review.worldmodel.steps import UNSPEAKABLE, Effect, Step, Stepper
 
 STALE = 1.2  # times as many steps, after which the rules are learned again
@@ -87,10 +91,9 @@ class Oracle:
         self._stepper, self._to_learn = Stepper(lambda it: _join(self._steps, it)), bytearray()
         self._read_on(journal, alphabet)
         model = WorldModel()
-        for step in self._steps:
-            if self._to_learn[step.index]:
-                model.take(step)
-        book = model.rulebook()
+        for step in (learned := [it for it in self._steps if self._to_learn[it.index]]):
+            model.take(step)
+        book = _with_exact_chances(model.rulebook(), learned)
         self._present = Present(book, scenery_in(self._steps, model.scene))
         self._attempts = Attempts(book)
 
@@ -146,6 +149,18 @@ def _oracle_of(journal: Journal, alphabet: Sequence[Hashable]) -> Oracle:
         oracle = _oracles[journal] = Oracle(journal, alphabet)
     oracle.catch_up(journal, alphabet)
     return oracle
+
+
+def _with_exact_chances(book: Rulebook, steps: Sequence[Step]) -> Rulebook:
+    """Count what commands bring by chance, since the model's sample holds few of a rare one."""
+    verbs = {(it.on[1], len(it.on)) for it in book.verbs if it.is_command}
+    sure, chancy = list[Rule](), list[Rule]()
+    for rule in book.at_once:
+        is_chancy = rule.chance < SURE and not rule.fails and (rule.on[1], len(rule.on)) in verbs
+        (chancy if is_chancy else sure).append(rule)
+    if chancy:
+        chancy = counted(replace(book, at_once=chancy, later=[]), steps, 0).at_once
+    return replace(book, at_once=[*sure, *chancy])
 
 
 def _join(steps: list[Step], step: Step) -> None:

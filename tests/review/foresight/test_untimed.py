@@ -7,7 +7,7 @@ import pytest
 
 import review
 from benchmarks.play import WORLDS, played
-from benchmarks.what_ifs import Trial, WhatIf
+from benchmarks.what_ifs import NET, Trial, WhatIf
 from mudserver.percepts import Header
 from review.core.stream import Stream
 from review.foresight.rollouts.reactions import Meeting, Meetings, reaction
@@ -17,10 +17,10 @@ from tests.support import percept
 pytestmark = pytest.mark.filterwarnings("ignore:no ground")
 
 
-def asker(world, hours):
+def asker(world, hours, seed=1):
     """Learn a random bot's play, and return what gives a what-if's chance in a new game."""
     model = review.predictor("hybrid")
-    model.replay(Stream.of(played("random", 1, hours, world)), scoring=False)
+    model.replay(Stream.of(played("random", seed, hours, world)), scoring=False)
 
     def chance(*question, samples=20):
         trial = Trial(world, 1, question := WhatIf(*question))
@@ -186,3 +186,10 @@ def test_a_bell_from_afar_times_what_was_never_watched_for_long():
     model.replay(Stream.of(log), scoring=False)
     forecast = model.forecast(120, after=["A boil SELF", "+ hot kettle"], wait=True, samples=40)
     assert forecast.when("E whistle", [0.5]) == pytest.approx([40])
+
+
+def test_a_rare_command_has_its_chance_in_the_whole_log():
+    log = played("random", 1007, 12, "lighthouse")  # whose sample gives 21%
+    casts = [it.name for it in log[1:] if getattr(it, "name", "") in ("catch", "miss")]
+    chance = asker("lighthouse", 12, seed=1007)(NET, "fish", 1, "E catch SELF", samples=600)
+    assert chance == pytest.approx(casts.count("catch") / len(casts), abs=0.06)
