@@ -8,15 +8,20 @@ from weakref import WeakKeyDictionary
 
 from mudserver.percepts import MICROS, Header, Percept
 from mudserver.percepts.pattern import SELF
+from mudserver.rules.rule import Rule
 from review.core.garbage import collector_paused
 from review.core.stream import timed
 from review.foresight.rollouts.attempts import Attempts, NoGroundError
 from review.foresight.rollouts.present import Present
 from review.foresight.rollouts.rollout import Rollout
+from review.foresight.rollouts.situation import scenery_in
 from review.predictors.base import Predictor
 from review.predictors.timing import Request
 from review.predictors.timing.journal import Journal
 from review.worldmodel.model import WorldModel
+from review.worldmodel.outcomes import SURE
+from review.worldmodel.rulebook import Rulebook
+from review.worldmodel.simulation import counted
 from review.worldmodel.steps import UNSPEAKABLE, Effect, Step, Stepper
 
 STALE = 1.2  # times as many steps, after which the rules are learned again
@@ -86,11 +91,11 @@ class Oracle:
         self._stepper, self._to_learn = Stepper(lambda it: _join(self._steps, it)), bytearray()
         self._read_on(journal, alphabet)
         model = WorldModel()
-        for step in self._steps:
-            if self._to_learn[step.index]:
-                model.take(step)
-        book = model.rulebook()
-        self._present, self._attempts = Present(book), Attempts(book)
+        for step in (learned := [it for it in self._steps if self._to_learn[it.index]]):
+            model.take(step)
+        book = _with_exact_chances(model.rulebook(), learned)
+        self._present = Present(book, scenery_in(self._steps, model.scene))
+        self._attempts = Attempts(book)
 
     @collector_paused()
     def catch_up(self, journal: Journal, alphabet: Sequence[Hashable]) -> None:
@@ -101,7 +106,9 @@ class Oracle:
                 inquiries[step.attempt[0]] = inquiries.get(step.attempt[0]) or bool(step.effects)
         whole, self._steps = self._steps[:-1], self._steps[-1:]
         for at, step in enumerate(whole, -len(whole)):
-            self._present.perceive(step, bool(self._to_learn[step.index]), at >= -TIMED_STEPS)
+            if is_to_learn := bool(self._to_learn[step.index]):
+                self._attempts.note(step, self._present.now)
+            self._present.perceive(step, is_to_learn, at >= -TIMED_STEPS)
 
     def suppose(
         self, header: Header, supposed: Iterable[Any]
@@ -120,7 +127,7 @@ class Oracle:
         last, present = steps[-1], self._present
         if steps[0].is_opening:
             present = present.copy()
-            present.perceive(BLANK, False, True)
+            present.perceive(replace(BLANK, t=steps[0].t), False, True)
         asks = last.attempt and self._attempts.inquiries.get(last.attempt[0]) and not last.effects
         return [] if asks else steps, present, self._attempts
 
@@ -142,6 +149,18 @@ def _oracle_of(journal: Journal, alphabet: Sequence[Hashable]) -> Oracle:
         oracle = _oracles[journal] = Oracle(journal, alphabet)
     oracle.catch_up(journal, alphabet)
     return oracle
+
+
+def _with_exact_chances(book: Rulebook, steps: Sequence[Step]) -> Rulebook:
+    """Count what commands bring by chance, since the model's sample holds few of a rare one."""
+    verbs = {(it.on[1], len(it.on)) for it in book.verbs if it.is_command}
+    sure, chancy = list[Rule](), list[Rule]()
+    for rule in book.at_once:
+        is_chancy = rule.chance < SURE and not rule.fails and (rule.on[1], len(rule.on)) in verbs
+        (chancy if is_chancy else sure).append(rule)
+    if chancy:
+        chancy = counted(replace(book, at_once=chancy, later=[]), steps, 0).at_once
+    return replace(book, at_once=[*sure, *chancy])
 
 
 def _join(steps: list[Step], step: Step) -> None:
