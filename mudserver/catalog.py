@@ -37,7 +37,7 @@ GAMES = {
 ENTRY_POINTS = "mudserver.games"  # by which installed packages add to that table
 _REFERENCE = re.compile(r"[\w.]+:\w+")
 # Keys added since the first release, at their defaults. A world that uses none keeps its hash.
-_UNUSED_KEYS = re.compile(rb',"(locks":\{\}|keys":\[\]|relock":120\.0(?=[,}]))')
+_UNUSED_KEYS = re.compile(rb',"(aims":null|locks":\{\}|keys":\[\]|relock":120\.0(?=[,}]))')
 
 
 def built_in_worlds() -> list[str]:
@@ -66,16 +66,24 @@ def load_world(
         loader = _offered(path.suffix.lower()) if path.suffix not in ("", ".toml") else None
         plan = loader(path, settings) if loader else varied(_read(source), settings)
         game = _playable(_offered(plan.game), plan.game)
-    digest = hashlib.sha256(_UNUSED_KEYS.sub(b"", msgspec.json.encode(plan))).hexdigest()[:16]
+    aims = plan.aims or plan.usual_aims
     header = Header(
         FORMAT_VERSION,
         world=plan.name,
         game=plan.game,
-        world_hash=digest,
+        world_hash=_digest(plan),
+        world_want=aims.want,
+        world_avoid=aims.avoid,
         settings=tuple(settings),
         version=VERSION,
     )
     return World(plan, header, game.engine if issubclass(game, Solo) else game)
+
+
+def _digest(plan: Plan) -> str:
+    """Aims are left out, since a world plays the same with any."""
+    encoded = msgspec.json.encode(msgspec.structs.replace(plan, aims=None))
+    return hashlib.sha256(_UNUSED_KEYS.sub(b"", encoded)).hexdigest()[:16]
 
 
 def varied(plan: Plan, settings: Sequence[str]) -> Plan:

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
 import msgspec
 
 from mudserver.common.errors import UserError
 from mudserver.game.base import Game
 from mudserver.percepts import Header
+from mudserver.percepts.pattern import SELF, Pattern
 
 WORLD_FORMAT = 1
 
 Path = tuple[str | int, ...]  # keys and positions, such as ("rooms", 3, "exits")
+# Few and short, since every header holds them.
+Patterns = Annotated[
+    tuple[Annotated[str, msgspec.Meta(max_length=200)], ...], msgspec.Meta(max_length=20)
+]
 
 
 class Mistake(NamedTuple):
@@ -28,12 +33,29 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self
 
 
+class Aims(Table, frozen=True):
+    """What a world suggests judging play by. It changes nothing in a game."""
+
+    want: Patterns = ()
+    avoid: Patterns = ()
+
+    def __post_init__(self) -> None:
+        for text in (*self.want, *self.avoid):
+            Pattern(text, SELF)  # msgspec reports its ValueError with the table's path
+
+
 class Plan(Table, frozen=True, kw_only=True):
     """A whole world file. Each game extends it, with a `settings` table for `--set KEY=VALUE`."""
 
     format: int
     game: str
     name: str
+    aims: Aims | None = None
+
+    @property
+    def usual_aims(self) -> Aims:
+        """Those of a file that names none."""
+        return Aims()
 
     @property
     def endless(self) -> bool:

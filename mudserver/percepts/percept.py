@@ -88,6 +88,9 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     game: str | None = None
     seed: int | None = None
     world_hash: str | None = None
+    # Patterns that the world suggests judging play by. `want` and `avoid` are a bot's own.
+    world_want: tuple[str, ...] = ()
+    world_avoid: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()  # the KEY=VALUE overrides of the world
     automatic: tuple[str, ...] = ()  # the attempts that the game makes for a player
     verbs: tuple[str, ...] = ()  # the commands that act on the world

@@ -9,7 +9,7 @@ from msgspec import Meta
 from mudserver.game import chart
 from mudserver.game.commands import did_you_mean, either
 from mudserver.game.dungeon import locksmith
-from mudserver.game.world import Mistake, Path, Plan, Table
+from mudserver.game.world import Aims, Mistake, Path, Plan, Table
 
 Seconds = Annotated[float, Meta(ge=0.1, le=1e9)]
 Amount = Annotated[int, Meta(ge=1, le=1_000_000)]
@@ -102,6 +102,10 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
     monsters: tuple[Species, ...] = ()
     treasures: tuple[Treasure, ...] = ()
     keys: tuple[Key, ...] = ()
+
+    @property
+    def usual_aims(self) -> Aims:
+        return Aims(want=("E offer SELF",) if self.quest else (), avoid=("E die SELF",))
 
     @property
     def endless(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from mudserver.game.world import Mistake, Plan, Table
+from mudserver.game.world import Aims, Mistake, Plan, Table
 
 Count = Annotated[int, Meta(ge=0, le=1000)]
 Chance = Annotated[float, Meta(ge=0, le=1)]
@@ -27,6 +27,10 @@ class Settings(Table, frozen=True):
 
 class WumpusPlan(Plan, frozen=True, kw_only=True):
     settings: Settings = Settings()
+
+    @property
+    def usual_aims(self) -> Aims:
+        return Aims(want=("E grab SELF",), avoid=("E die SELF",))
 
     def commands(self) -> list[str]:
         return [*(f"go {direction}" for direction in DIRECTIONS), *SHOTS, "grab", "climb", "sit"]
