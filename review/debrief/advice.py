@@ -1,7 +1,6 @@
 """What the planner would do in the player's place."""
 
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,25 +8,21 @@ from mudserver.percepts import Header
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.core.tuning import DOUBT, LITTLE_EFFORT
+from review.debrief.findings import Advice
+from review.debrief.shortening import shortened
 from review.planner.aims import Aims
 from review.planner.earning import earning
 from review.planner.execution import Execution, Purpose, steps_of
+from review.planner.grounding import Operator
 from review.planner.outlook import Outlooks
 from review.planner.plans import Plan, Plans
 from review.planner.setbacks import Setbacks
 from review.planner.situations import at_hand
 from review.planner.usage import Usage
+from review.worldmodel.beliefs import STAND_IN
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place
 from review.worldmodel.steps import typed_words
-
-MOST_FIRST_STEPS = 12
-
-
-class Advice(NamedTuple):
-    command: Fact
-    cost: float  # of the whole plan, in commands
-    because: list[str]  # the rules of its first and last steps
 
 
 class Adviser:
@@ -38,11 +33,15 @@ class Adviser:
         self._outlooks.begin(Usage(header.usage or verbs, False), self._setbacks)
 
     def typed(self, command: Fact) -> str:
-        return " ".join(typed_words(command, self._player))
+        return " ".join(map(_named, typed_words(command, self._player)))
 
     def plans(self, now: float) -> Plans:
         self._outlooks.now = now
-        return self._outlooks.plans()
+        plans = self._outlooks.plans()
+        # Nothing corrects a rule that is too broad, as play would. So a gain needs a precedent.
+        for number in np.flatnonzero(plans.task.operators["is_wanted"]):
+            plans.allowed[number] &= self._has_precedent(plans.operators[number], plans)
+        return plans
 
     @property
     def has_goals(self) -> bool:
@@ -55,10 +54,19 @@ class Adviser:
         conditions = plans.conditions(self._model.agenda)
         if conditions is None or not (plan := plans.to_reach(conditions, None, LITTLE_EFFORT)):
             return None
-        # A greedy search may begin badly, so it is made again after each of a few first steps.
-        firsts = np.flatnonzero(plans.costs[1] <= 1)[:MOST_FIRST_STEPS].tolist()
-        others = (plans.to_reach_after(it, conditions) for it in firsts)
-        return self.begun(plans, min([plan, *filter(None, others)], key=lambda it: it.cost))
+        return self.begun(plans, shortened(plans, plan, conditions))
+
+    def sure_gain(self, now: float) -> Advice | None:
+        """Return a step toward the nearest wanted percept, if that takes no luck, risk or wait."""
+        plans = self.plans(now)
+        plan = plans.extended(plans.empty, plans.task.operators["is_wanted"])
+        if not plan or plan.risk or not plans.is_likely(plan):
+            return None
+        for it in (plans.operators[number] for number in plan.numbers):
+            is_awaited = it.schema.is_unseen or any(fact in plans.beliefs.due for fact in it.needs)
+            if is_awaited or not it.command:
+                return None
+        return self.begun(plans, plan)
 
     def safely(self, now: float) -> Advice | None:
         """Return a step toward its aims, or else the cheapest that has no risk."""
@@ -78,5 +86,22 @@ class Adviser:
         command = Execution(Purpose.PLANNING, steps).next(self._model, plans.now, self._setbacks)
         if not (command and command[0]):
             return None
-        rules = dict.fromkeys(steps[at].operator.schema.text for at in (0, -1))
-        return Advice(command, plan.cost, [*rules])
+        operators = [it.operator for it in steps]
+        deeds = [self.typed(it.command) for it in operators if it.command and not it.lands]
+        rules = dict.fromkeys(operators[at].schema.text for at in (0, -1))
+        is_move = bool(operators[0].lands)
+        return Advice(command, self.typed(command), [*rules], plan.cost, is_move, deeds)
+
+    def _has_precedent(self, operator: Operator, plans: Plans) -> bool:
+        """Say whether its verb has ever worked on things of those kinds."""
+        if not operator.command or operator.lands:
+            return True
+        kinds = [{operator.command[0]}, *({"", *plans.kinds(it)} for it in operator.arguments)]
+        sorts = (it for it in self._model.records.sorts if len(it) == len(kinds))
+        return any(all(map(set.__contains__, kinds, it)) for it in sorts)
+
+
+def _named(word: str) -> str:
+    """A thing that is only expected is called by its kind."""
+    kinds, is_stand_in, _ = word.partition(STAND_IN)
+    return kinds.split(" ")[0] if is_stand_in else word

@@ -1,126 +1,120 @@
-"""Learns from all the logs, and then goes through one of them again with its rules held still."""
+"""Goes through some logs again, with a model's rules held still, and judges each command."""
 
-from bisect import bisect
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Hashable, Sequence
 
-import numpy as np
-
-from mudserver.common.errors import UserError
-from mudserver.percepts import Header, without_serial
+from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
-from review.core.stream import BEGIN, Stream
+from review.core.stream import Stream
 from review.debrief.advice import Adviser
 from review.debrief.detours import Detours
-from review.debrief.findings import Debrief, Mistake, Moment, Verdict
-from review.debrief.risks import Risks
-from review.planner.aims import Aims
-from review.worldmodel.live import LiveModel
+from review.debrief.escapes import Escapes
+from review.debrief.findings import Debrief, Mistake, Moment, spelled
+from review.debrief.hindsight import Hindsight
+from review.debrief.lapses import Lapses
+from review.debrief.refusals import is_foreseeable_refusal, of_refusal
+from review.debrief.risks import of_risk
+from review.debrief.tools import ToolRecords
 from review.worldmodel.scene import GOAL, WIN
-from review.worldmodel.steps import Step, names_verb, shape_of, steps_of
+from review.worldmodel.steps import Step
 
 
 def debrief(
     logs: Sequence[Stream], lessons: Sequence[Stream], want: Sequence[str], avoid: Sequence[str]
 ) -> Debrief:
-    """Aims that are not given are those of the first header that names any."""
-    for log in (*logs, *lessons):
-        if not all(it.player for it in _headers(log)):
-            raise UserError(f"{log.source} does not say whose percepts it holds: it has no `self`")
-    headers = [it for log in (*logs, *lessons) for it in _headers(log)]
-    want = want or next((it.want for it in headers if it.want), ())
-    avoid = avoid or next((it.avoid for it in headers if it.avoid), ())
-    aims, steps = Aims(want, avoid), steps_of(logs)
-    if not any(it.is_command for it in steps):
-        raise UserError(f"no commands of the player's in {', '.join(it.source for it in logs)}")
-    model = LiveModel(is_bad=lambda effects: aims.of_effects(effects)[1])
-    for step in steps_of([*lessons, *logs]):
-        model.take(step)
+    return judged(Hindsight(logs, lessons, want, avoid))
+
+
+def judged(hindsight: Hindsight) -> Debrief:
+    model, games = hindsight.model, [*hindsight.games()]
     model.settle()
-    if any(fact[0] == GOAL for _, fact in steps[0].effects):
+    _, (opening, *_) = games[0]
+    if any(fact[0] == GOAL for _, fact in opening.effects):
         model.forget_places()  # or to look for what a goal names would seem a detour
-    episodes = sum(len(_headers(it)) for it in logs)
-    judge = _Judge(model, aims, Debrief(want, avoid, bool(lessons), episodes))
-    for episode, game in _games(logs, steps):
-        judge.review(episode, headers[episode], game)
-    return judge.conclude()
+    found = Debrief(hindsight.want, hindsight.avoid, hindsight.has_lessons, hindsight.headers)
+    tools = ToolRecords(model)
+    for episode, steps in games:
+        _Judge(hindsight, tools, found, episode).review(steps)
+    _note_what_had_been_seen(found.mistakes)
+    found.mistakes.sort(key=lambda it: it.gravity, reverse=True)
+    return found
 
 
-def _headers(log: Stream) -> list[Header]:
-    return [log.headers[it] for it in log.steps["symbol"][log.steps["role"] == BEGIN]]
-
-
-def _games(logs: Sequence[Stream], steps: Sequence[Step]) -> Iterator[tuple[int, list[Step]]]:
-    """Yield the steps of each episode that has any, with its number."""
-    starts = np.flatnonzero(np.concatenate([it.steps["role"] for it in logs]) == BEGIN).tolist()
-    for number, game in groupby(steps, lambda it: bisect(starts, it.index) - 1):
-        yield number, [*game]
+def _note_what_had_been_seen(mistakes: list[Mistake]) -> None:
+    seen: dict[Hashable, Moment] = {}
+    mistakes.sort(key=lambda it: it.when)
+    for it in mistakes:
+        it.seen_at = seen.get(it.verdict.habit)
+        if it.harm or it.verdict.is_plain_to_see:
+            seen.setdefault(it.verdict.habit, it.when)
 
 
 class _Judge:
-    def __init__(self, model: LiveModel, aims: Aims, found: Debrief) -> None:
-        self._model, self._aims, self._found = model, aims, found
-        self._risks = Risks(model, aims)
+    """Of one game."""
 
-    def review(self, episode: int, header: Header, steps: Sequence[Step]) -> None:
-        model, found = self._model, self._found
-        adviser = Adviser(model, self._aims, header)
-        detours, mistakes = Detours(model, adviser), dict[int, Mistake]()
-        risky: Mistake | None = None  # whose outcome is still to come
+    def __init__(
+        self, hindsight: Hindsight, tools: ToolRecords, found: Debrief, episode: int
+    ) -> None:
+        model, aims = self._model, self._aims = hindsight.model, hindsight.aims
+        self._tools, self._found, self._episode = tools, found, episode
+        self._adviser = adviser = Adviser(model, aims, hindsight.headers[episode])
+        self._detours, self._lapses = Detours(model, adviser), Lapses(model, aims, adviser)
+        self._escapes = Escapes(model, tools, adviser)
+        self._mistakes: dict[int, Mistake] = {}  # by step
+        self._risky: Mistake | None = None  # whose outcome is still to come
+        self._answers: list[Fact] = []  # to what the player has asked since its last command
+
+    def review(self, steps: Sequence[Step]) -> None:
         for step in steps:
-            when = Moment(step.index, step.t, episode)
-            if step.is_command and (command := step.attempt):
-                found.commands += 1
-                did = adviser.typed(command)
-                if adviser.has_goals:
-                    detours.note(when, did)
-                if verdict := self._of_failure(step, command, adviser):
-                    mistakes[step.index] = Mistake(when, did, verdict)
-                elif verdict := self._risks.verdict(command, step.t, adviser):
-                    risky = mistakes[step.index] = Mistake(when, did, verdict)
-            model.take(step)
-            for outcomes, percept in self._outcomes(step):
-                outcomes.append((when, percept))
-                if risky and outcomes is found.harms:
-                    risky.harm = percept
-            risky = risky if model.duratives.under_way() else None
-        is_won = any(WIN in it.effects for it in steps)
-        found.mistakes += (
-            {it.when.step: it for it in detours.mistakes(is_won)} | mistakes
-        ).values()
+            when = Moment(step.index, step.t, self._episode)
+            if step.is_command and step.attempt:
+                self._before(step, step.attempt, when)
+            elif step.is_own:
+                self._answers += (fact for kind, fact in step.effects if kind == "E")
+            self._model.take(step)
+            self._after(step, when)
+        detours = self._detours.mistakes(is_won=any(WIN in it.effects for it in steps))
+        self._found.mistakes += ({it.when.step: it for it in detours} | self._mistakes).values()
 
-    def conclude(self) -> Debrief:
-        mistakes, seen = self._found.mistakes, dict[Hashable, Moment]()
-        mistakes.sort(key=lambda it: it.when)
-        for it in mistakes:
-            it.seen_at = seen.get(it.verdict.habit)
-            if it.harm or it.verdict.is_plain_to_see:
-                seen.setdefault(it.verdict.habit, it.when)
-        mistakes.sort(key=lambda it: it.gravity, reverse=True)
-        return self._found
+    def _before(self, step: Step, command: Fact, when: Moment) -> None:
+        model, adviser, did = self._model, self._adviser, self._adviser.typed(command)
+        self._found.commands += 1
+        if adviser.has_goals:
+            self._detours.note(when, command)
+        if is_foreseeable_refusal(model, step, command):
+            if verdict := of_refusal(model, step, command, adviser):
+                self._mistakes[step.index] = Mistake(when, did, verdict)
+            else:
+                self._found.unjudged += 1
+        elif verdict := (
+            self._tools.verdict(command, step.t, adviser)
+            or of_risk(model, self._aims, command, step.t, adviser)
+        ):
+            told = [spelled(it) for it in self._answers if {*it[1]} & {*command[1]} - {SELF}]
+            self._risky = self._mistakes[step.index] = Mistake(when, did, verdict, told[-1:])
+        elif not adviser.has_goals:
+            self._lapses.before(step, when, did, has_gained=bool(self._found.gains))
+        self._answers.clear()
 
-    def _of_failure(self, step: Step, command: Fact, adviser: Adviser) -> Verdict | None:
-        """A refusal is bad luck where a rule said that the command might work."""
-        model, (verb, args) = self._model, command
-        refusals = [it for kind, it in step.effects if kind == "E" and names_verb(it, command)]
-        rules = [it.text for it in model.theory.schemas if it.verb == verb and it.proved]
-        is_refused = refusals and model.records[shape_of(command)].refusals
-        if not (is_refused and rules) or model.expect(command):
-            return None
-        if not (advice := adviser.toward_aims(step.t)) or advice.command == command:
-            self._found.unjudged += 1
-            return None
-        cause = " ".join(it for it in refusals[0][1] if it not in (SELF, verb, *args))
-        wrong = "could not work" + f' ("{cause}")' * bool(cause)
-        better, gain = adviser.typed(advice.command), "It leads toward what is wanted."
-        return Verdict((verb, cause), wrong, better, gain, rules, lost=1, is_plain_to_see=True)
+    def _after(self, step: Step, when: Moment) -> None:
+        if lapse := self._lapses.after():
+            self._mistakes[step.index] = lapse
+        if stay := self._escapes.after(step, when):
+            if self._risky:
+                self._risky.way_out = stay.verdict.better
+            else:
+                self._risky = self._mistakes[stay.when.step] = stay
+        self._note_outcomes(step, when)
+        if not self._model.duratives.under_way():
+            self._risky = None
 
-    def _outcomes(self, step: Step) -> Iterator[tuple[list[tuple[Moment, str]], str]]:
+    def _note_outcomes(self, step: Step, when: Moment) -> None:
         attempt = [("A", step.attempt)] if step.attempt else []
         for kind, (name, args) in (*attempt, *step.effects):
             is_wanted, is_avoided = self._aims.worth([(kind, (name, *args))])
-            if is_wanted or is_avoided:
-                words = (without_serial(it) for it in args if it != SELF)
-                outcomes = self._found.harms if is_avoided else self._found.gains
-                yield outcomes, " ".join([name, *words])
+            if not (is_wanted or is_avoided):
+                continue
+            percept = spelled((name, tuple(map(without_serial, args))))
+            (self._found.harms if is_avoided else self._found.gains).append((when, percept))
+            if is_avoided and self._risky:
+                self._risky.harm = percept

@@ -1,19 +1,19 @@
 """A debrief in plain sentences: what was meant to happen, what did, why, and what to do next."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 
-from review.debrief.findings import Debrief, Mistake, Moment
-from review.report.counting import counted
+from review.debrief.findings import Advice, Debrief, Mistake, Moment
+from review.report.counting import clock_face, counted, how_often
 
 MOST_HABITS, MOST_KINDS, MOST_TIMES = 5, 4, 3  # so that it fits one screen
 FEW_COMMANDS = 2000  # from which alone too little is learned
 
 
 def clock(when: Moment, found: Debrief) -> str:
-    time = str(timedelta(seconds=int(when.t)))
-    return f"episode {when.episode}, {time}" if found.episodes > 1 else time
+    time = clock_face(int(when.t))
+    return f"episode {when.episode}, {time}" if len(found.headers) > 1 else time
 
 
 def opening(found: Debrief) -> Iterator[str]:
@@ -21,13 +21,14 @@ def opening(found: Debrief) -> Iterator[str]:
     avoid = " or ".join(f'"{it}"' for it in found.avoid) if found.avoid else "a loss"
     yield f"The aim was {want}, without {avoid}."
     if found.gains:
-        yield f"What went well: {_tally(found.gains)}, first at {clock(found.gains[0][0], found)}."
+        yield f"What went well: {_tally(found.gains, found)}."
     else:
         yield "Nothing that was wanted came."
     if found.harms:
-        yield f"What went wrong: {_tally(found.harms)}, at {_times([*dict(found.harms)], found)}."
+        yield f"What went wrong: {_tally(found.harms, found)}."
         if unexplained := len(found.harms) - sum(bool(it.harm) for it in found.mistakes):
-            yield f"It finds no mistake behind {unexplained:,} of those."
+            which = "that" if len(found.harms) == 1 else f"{unexplained:,} of those"
+            yield f"It finds no mistake behind {which}."
     mistakes = counted(len(found.mistakes), "mistake") if found.mistakes else "no mistake"
     yield f"In {counted(found.commands, 'command')}, it finds {mistakes}."
     if found.unjudged:
@@ -35,19 +36,34 @@ def opening(found: Debrief) -> Iterator[str]:
 
 
 def account(habit: Sequence[Mistake], found: Debrief) -> Iterator[str]:
-    """Tell of the gravest of some like mistakes."""
+    """Tell of the gravest of some like mistakes, and then of the rest."""
     it, *others = habit
-    outcome = f' This time it led to "{it.harm}".' if it.harm else ""
-    yield f'"{it.did}" {it.verdict.wrong}.{outcome}'
-    yield f'Better: "{it.verdict.better}". {it.verdict.gain}'
-    warned = [each for each in habit if each.seen_at]
-    if others:
-        times = _times(sorted(each.when for each in habit), found)
-        yield f"A habit: {len(habit):,} times, at {times}."
-    if warned and (first := warned[0].seen_at):
-        when = f"{counted(len(warned), 'time')} after" if others else "after"
-        yield f"You did it {when} you had seen it go wrong, at {clock(first, found)}."
-    elif it.verdict.risk:
+    yield from incident(it, found)
+    if not others:
+        return
+    times = _times(sorted(each.when for each in habit), found)
+    yield f"A habit: {how_often(len(habit))}, at {times}."
+    warned = [each for each in others if each.seen_at]
+    if warned and (seen_at := warned[0].seen_at) and not it.seen_at:
+        when = clock(seen_at, found)
+        yield f"You did it {how_often(len(warned))} after you had seen it go wrong at {when}."
+    if warned and (again := warned[0]).verdict.risk and again.verdict.better != it.verdict.better:
+        yield " ".join(
+            [f"At {clock(again.when, found)}:", *_told(again), _better(again.verdict.advice)]
+        )
+
+
+def incident(it: Mistake, found: Debrief) -> Iterator[str]:
+    verdict = it.verdict
+    yield f'"{it.did}" {verdict.wrong}.' if it.did else f"You {verdict.wrong}."
+    yield from _told(it)
+    stayed = [f'You stayed to the end, though "{it.way_out}" was at hand.'] * bool(it.way_out)
+    if outcome := [f'This time it led to "{it.harm}".'] * bool(it.harm) + stayed:
+        yield " ".join(outcome)
+    yield f"{_better(verdict.advice)} {verdict.gain}".rstrip()
+    if it.seen_at:
+        yield f"You had seen it go wrong at {clock(it.seen_at, found)}."
+    elif (verdict.risk or verdict.is_news) and not it.told:
         yield "You could not yet have known that from your own play."
 
 
@@ -56,10 +72,21 @@ def closing(found: Debrief) -> Iterator[str]:
         yield f"--json lists them all, with {counted(more, 'more habit')} and the rules."
     if not (found.want or found.gains or found.harms or found.mistakes):
         yield "Unless the aim is to win, say what it is with --want and --avoid."
-    if not found.has_lessons and found.commands < FEW_COMMANDS:
-        yield "It judges only what it knows, and this log teaches little. For one to --learn from:"
-        yield '  wanderer simulate --world WORLD --policy planner --want "..." --avoid "..." \\'
-        yield "    --duration 24h --out life.jsonl"
+    yield from lack_of_lessons(found)
+
+
+def lack_of_lessons(found: Debrief) -> list[str]:
+    """Say how to get a log to learn from, and give the command, if one is needed."""
+    if found.has_lessons or found.commands >= FEW_COMMANDS:
+        return []
+    header = found.headers[0]
+    command = ["wanderer", "simulate", "--world", header.world or "WORLD", "--policy", "planner"]
+    options = ("--set", header.settings), ("--want", found.want), ("--avoid", found.avoid)
+    command += (word for option, values in options for it in values for word in (option, it))
+    return [
+        "It judges only what it knows, and this log teaches little. For one to --learn from:",
+        shlex.join([*command, "--duration", "24h", "--out", "life.jsonl"]),
+    ]
 
 
 def lines(found: Debrief) -> Iterator[str]:
@@ -74,11 +101,22 @@ def lines(found: Debrief) -> Iterator[str]:
         yield from ("", *rest)
 
 
-def _tally(outcomes: Sequence[tuple[Moment, str]]) -> str:
+def _told(mistake: Mistake) -> list[str]:
+    return [f'You had just been told "{it}".' for it in mistake.told]
+
+
+def _better(advice: Advice) -> str:
+    """A move says little without what it is for."""
+    purpose = f', on the way to "{advice.deeds[0]}"' if advice.is_move and advice.deeds else ""
+    return f'Better: "{advice.line}"{purpose}.'
+
+
+def _tally(outcomes: Sequence[tuple[Moment, str]], found: Debrief) -> str:
     counts = Counter(it for _, it in outcomes)
-    named = [f'"{it}" {counted(n, "time")}' for it, n in counts.most_common(MOST_KINDS)]
+    named = [f'"{it}" {how_often(n)}' for it, n in counts.most_common(MOST_KINDS)]
     rest = counts.total() - sum(n for _, n in counts.most_common(MOST_KINDS))
-    return ", ".join(named) + f" and {rest:,} more" * bool(rest)
+    times = _times([*dict(outcomes)], found)
+    return ", ".join(named) + f" and {rest:,} more" * bool(rest) + f", at {times}"
 
 
 def _times(moments: Sequence[Moment], found: Debrief) -> str:

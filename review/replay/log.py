@@ -15,7 +15,7 @@ from mudserver.common.errors import printable
 from mudserver.percepts import MICROS, without_serial
 from mudserver.percepts.pattern import SELF, words_of
 from review.core.stream import Indices, Stream
-from review.report.counting import counted
+from review.report.counting import clock_face, counted
 
 MAX_TEXT = 400  # characters of a percept or a name
 DATES = (1e8, 2e11)  # seconds, from 1973 to the year 8307; other times count from a log's own zero
@@ -130,15 +130,6 @@ class Log:
 def shown(text: str) -> str:
     """Spell out what a page would obey or hide, and cut what it has no room for."""
     return printable(text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…")
-
-
-def clock_face(seconds: int) -> str:
-    """
-    >>> clock_face(3725), clock_face(-5)
-    ('1:02:05', '-0:00:05')
-    """
-    minutes, rest = divmod(abs(seconds), 60)
-    return f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
 def in_words(seconds: float) -> str:

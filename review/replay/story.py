@@ -9,7 +9,7 @@ from review.replay.accounts import Account
 from review.replay.journey import Journey
 from review.replay.log import Log, in_words, percent, shown
 from review.replay.turns import Turn
-from review.report.counting import LEAST_PERCEPTS, counted
+from review.report.counting import LEAST_PERCEPTS, counted, how_often
 
 QUOTE = "\0"  # sets a log's own words apart in a sentence; `shown` leaves none in them
 
@@ -25,10 +25,6 @@ def tell(
 
 def _quoted(text: str) -> str:
     return f"{QUOTE}{text}{QUOTE}"
-
-
-def _times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
 
 
 def _extent(log: Log) -> Iterator[str]:
@@ -71,7 +67,7 @@ def _extremes(groups: Indices, names: Sequence[str]) -> str:
 
     def named(count: int) -> str:
         first, *others = (_quoted(names[group]) for group in found[counts == count])
-        times = _times(count)
+        times = how_often(count)
         if others:
             rest = others[0] if len(others) == 1 else f"{len(others):,} others"
             return f"{first} and {rest} ({times} each)"
@@ -90,10 +86,10 @@ def _travels(journey: Journey | None) -> Iterator[str]:
 
 def _turn(log: Log, turns: Sequence[Turn]) -> Iterator[str]:
     for turn in turns[:1]:
-        before = f"had come {_times(turn.before)}" if turn.before else "had never come"
+        before = f"had come {how_often(turn.before)}" if turn.before else "had never come"
         yield (
             f"The sharpest turn was after {log.span_before(turn.row)}: {_quoted(turn.text)} "
-            f"{before}, and then it came {_times(turn.since)}."
+            f"{before}, and then it came {how_often(turn.since)}."
         )
 
 

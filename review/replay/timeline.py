@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from mudserver.percepts import MICROS
 from review.core.stream import Mask
 from review.replay.accounts import Account
-from review.replay.log import Log, clock_face
+from review.replay.log import Log
+from review.report.counting import clock_face
 
 MOST_BINS, LEAST_BINS, PERCEPTS_A_BIN = 240, 24, 100
 MOST_TICKS = 8
