@@ -53,7 +53,7 @@ class Blunderer:
     def perceive(self, percept: Percept) -> None:
         self._senses.perceive(percept)
         self._expert.perceive(percept)
-        attempt = percept.name if percept.kind == "A" else None
+        attempt = percept.name if _is_by(self._senses.me, percept) else None
         if self._awaited and attempt == self._awaited[0][0].split()[0]:
             self.unsound.add(percept.t)
             if blunder := self._awaited.pop(0)[1]:
@@ -72,6 +72,10 @@ class Blunderer:
             self._queue = [*blunder.lines, *[line] * blunder.resumes]
             self._awaited = [*((it, None) for it in before), (last, blunder)]
         return self._queue.pop(0)
+
+
+def _is_by(player: str | None, percept: Percept) -> bool:
+    return percept.kind == "A" and percept.args[:1] == (player,)
 
 
 def wrong_weapon(senses: Expert, line: str, random: Random) -> Blunder | None:
@@ -116,13 +120,13 @@ def score(
     found = debrief([Stream.of(log)], [Stream.of(lesson)], aims[:1], aims[1:])
     better = {it.when.t: it.verdict.better for it in found.mistakes if it.when.t >= since}
     planted = {t: it for t, it in bot.planted.items() if t >= since}
-    verbs = next(it.verbs for it in log if not isinstance(it, Percept))
-    commands = (it for it in log if isinstance(it, Percept) and it.kind == "A" and it.name in verbs)
-    sound = {it.t for it in commands if it.t >= since} - bot.unsound
+    header = next(it for it in log if not isinstance(it, Percept))
+    attempts = (it for it in log if isinstance(it, Percept) and _is_by(header.player, it))
+    sound = {it.t for it in attempts if it.name in header.verbs and it.t >= since} - bot.unsound
     return Score(
         len(better.keys() & planted) / len(planted),
         sum(t in better and it.remedy(better[t]) for t, it in planted.items()) / len(planted),
-        len(better.keys() & sound) / len(sound),
+        len(better.keys() - bot.unsound) / len(sound),  # blame for giving no command counts too
     )
 
 

@@ -69,11 +69,12 @@ class Adviser:
         return self.begun(plans, plan)
 
     def safely(self, now: float) -> Advice | None:
-        """Return a step toward its aims, or else the cheapest that has no risk."""
+        """Return a step toward its aims, or else one with no risk: away, if it can be."""
         if advice := self.toward_aims(now):
             return advice
         near = at_hand(plans := self.plans(now), self._model.records.final, Random(0))
-        safe = (it for it in sorted(near, key=lambda it: it.cost) if not it.plan.risk)
+        near.sort(key=lambda it: (bool(it.plan.numbers), it.cost))
+        safe = (it for it in near if not it.plan.risk)
         return next(filter(None, (self.begun(plans, it.plan, it.place) for it in safe)), None)
 
     def begun(self, plans: Plans, plan: Plan | None, last: Place | None = None) -> Advice | None:
@@ -96,7 +97,7 @@ class Adviser:
         """Say whether its verb has ever worked on things of those kinds."""
         if not operator.command or operator.lands:
             return True
-        kinds = [{operator.command[0]}, *({"", *plans.kinds(it)} for it in operator.arguments)]
+        kinds = [{operator.command[0]}, *({*plans.kinds(it)} or {""} for it in operator.arguments)]
         sorts = (it for it in self._model.records.sorts if len(it) == len(kinds))
         return any(all(map(set.__contains__, kinds, it)) for it in sorts)
 

@@ -1,6 +1,8 @@
 """Commands that lost time toward a game's goals, which is their regret.
 
 A search need not find the shortest plan, so the player's own later play counts as a plan too.
+Where goals are met one by one, a plan is for the next only, and a command may serve a later one.
+Then it is blamed only if play came round to the same state again.
 """
 
 from collections.abc import Hashable, Iterator
@@ -19,6 +21,7 @@ class _Turn(NamedTuple):
     when: Moment
     command: Fact
     state: Hashable
+    is_last_stage: bool  # so that a plan is for all the goals that are left
 
 
 class Detours:
@@ -35,17 +38,23 @@ class Detours:
         state = beliefs.here, frozenset(beliefs.where), tuple(self._model.scene.goals)
         if state not in self._advice:
             self._advice[state] = self._adviser.toward_aims(when.t)
-        self._turns.append(_Turn(when, command, state))
+        is_last_stage = len(self._model.agenda) == len(self._model.scene.goals)
+        self._turns.append(_Turn(when, command, state, is_last_stage))
 
     def mistakes(self, is_won: bool) -> Iterator[Mistake]:
         moves = [*zip(self._turns, [*(it.state for it in self._turns[1:]), None], strict=False)]
         ways = self._shortest(moves, is_won)
+        latest = {it.state: it for it in self._turns}
         for turn, after in moves:
+            is_known = is_won or self._advice[turn.state]
+            if not is_known or not (turn.is_last_stage or latest[turn.state] is not turn):
+                continue
             way, onward = ways.get(turn.state), ways.get(after)
             lost = round(onward.cost + 1 - way.cost) if way and onward else 0
             if way and lost > 0 and way.command != turn.command:
-                wrong = f"lost {counted(lost, 'command')} on the way to the goals"
-                gain = f"They were then {counted(round(way.cost), 'command')} away."
+                aim = "the goals" if turn.is_last_stage else "the next goal"
+                wrong = f"lost {counted(lost, 'command')} on the way to {aim}"
+                gain = f"It could be done in {counted(round(way.cost), 'command')}."
                 verdict = Verdict((turn.command[0], "detour"), wrong, way, gain, lost=lost)
                 yield Mistake(turn.when, self._adviser.typed(turn.command), verdict)
 
@@ -59,7 +68,7 @@ class Detours:
         is_settled = False
         while not is_settled:
             is_settled = True
-            for (_, command, state), after in reversed(moves):
+            for (_, command, state, _), after in reversed(moves):
                 way, onward = ways.get(state), ways.get(after)
                 if onward and onward.cost + 1 < (way.cost if way else inf):
                     because = way.because[1:] if way else onward.because

@@ -81,17 +81,16 @@ class _Judge:
         self._found.commands += 1
         if adviser.has_goals:
             self._detours.note(when, command)
-        if is_foreseeable_refusal(model, step, command):
+        # Within an activity that is blamed already, to begin it again is only a refusal.
+        verdict = None if self._risky else self._tools.verdict(command, step.t, adviser)
+        if verdict := verdict or of_risk(model, self._aims, command, step.t, adviser):
+            told = [spelled(it) for it in self._answers if {*it[1]} & {*command[1]} - {SELF}]
+            self._risky = self._mistakes[step.index] = Mistake(when, did, verdict, told[-1:])
+        elif is_foreseeable_refusal(model, step, command):
             if verdict := of_refusal(model, step, command, adviser):
                 self._mistakes[step.index] = Mistake(when, did, verdict)
             else:
                 self._found.unjudged += 1
-        elif verdict := (
-            self._tools.verdict(command, step.t, adviser)
-            or of_risk(model, self._aims, command, step.t, adviser)
-        ):
-            told = [spelled(it) for it in self._answers if {*it[1]} & {*command[1]} - {SELF}]
-            self._risky = self._mistakes[step.index] = Mistake(when, did, verdict, told[-1:])
         elif not adviser.has_goals:
             self._lapses.before(step, when, did, has_gained=bool(self._found.gains))
         self._answers.clear()

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from review.debrief.findings import Advice, Debrief, Mistake, Moment
 from review.report.counting import clock_face, counted, how_often
@@ -42,15 +43,16 @@ def account(habit: Sequence[Mistake], found: Debrief) -> Iterator[str]:
     if not others:
         return
     times = _times(sorted(each.when for each in habit), found)
-    yield f"A habit: {how_often(len(habit))}, at {times}."
-    warned = [each for each in others if each.seen_at]
-    if warned and (seen_at := warned[0].seen_at) and not it.seen_at:
-        when = clock(seen_at, found)
-        yield f"You did it {how_often(len(warned))} after you had seen it go wrong at {when}."
-    if warned and (again := warned[0]).verdict.risk and again.verdict.better != it.verdict.better:
-        yield " ".join(
-            [f"At {clock(again.when, found)}:", *_told(again), _better(again.verdict.advice)]
-        )
+    told = f"A habit: {how_often(len(habit))}, at {times}."
+    warned = [each for each in habit if each.seen_at]
+    if warned and not it.seen_at:
+        told += f" You did it {how_often(len(warned))} after you had seen it go wrong."
+    yield told
+    # The first time that the player should have known, if there is more to say of it.
+    again = min(warned, key=lambda each: each.when, default=it)
+    if again.verdict.risk and again.verdict.better != it.verdict.better:
+        better = _better(again.verdict.advice)
+        yield " ".join([f"Again at {clock(again.when, found)}.", *_told(again), better])
 
 
 def incident(it: Mistake, found: Debrief) -> Iterator[str]:
@@ -80,7 +82,9 @@ def lack_of_lessons(found: Debrief) -> list[str]:
     if found.has_lessons or found.commands >= FEW_COMMANDS:
         return []
     header = found.headers[0]
-    command = ["wanderer", "simulate", "--world", header.world or "WORLD", "--policy", "planner"]
+    # A log may be a stranger's, and any other name than a plain one could be that of code to run.
+    world = header.world if header.world and header.world.isidentifier() else "WORLD"
+    command = ["wanderer", "simulate", "--world", world, "--policy", "planner"]
     options = ("--set", header.settings), ("--want", found.want), ("--avoid", found.avoid)
     command += (word for option, values in options for it in values for word in (option, it))
     return [
@@ -106,9 +110,9 @@ def _told(mistake: Mistake) -> list[str]:
 
 
 def _better(advice: Advice) -> str:
-    """A move says little without what it is for."""
-    purpose = f', on the way to "{advice.deeds[0]}"' if advice.is_move and advice.deeds else ""
-    return f'Better: "{advice.line}"{purpose}.'
+    """A first step says little without what it is for."""
+    later = advice.deeds[not advice.is_move :]
+    return f'Better: "{advice.line}"' + "".join(f', on the way to "{it}"' for it in later[:1]) + "."
 
 
 def _tally(outcomes: Sequence[tuple[Moment, str]], found: Debrief) -> str:
@@ -120,5 +124,8 @@ def _tally(outcomes: Sequence[tuple[Moment, str]], found: Debrief) -> str:
 
 
 def _times(moments: Sequence[Moment], found: Debrief) -> str:
-    rest = len(moments) - MOST_TIMES
-    return "; ".join(clock(it, found) for it in moments[:MOST_TIMES]) + " and later" * (rest > 0)
+    """An episode is named only once."""
+    games = []
+    for _, (first, *later) in groupby(moments[:MOST_TIMES], lambda it: it.episode):
+        games.append(", ".join([clock(first, found), *(clock_face(int(it.t)) for it in later)]))
+    return "; ".join(games) + " and later" * (len(moments) > MOST_TIMES)

@@ -25,12 +25,21 @@ class Record(NamedTuple):
         return cls(len(case.examples), len(case.examples) - len(good), sum(good))
 
     @property
+    def won(self) -> int:
+        return self.times - self.lost
+
+    @property
     def loss(self) -> float:
         return self.lost / self.times
 
     @property
     def duration(self) -> float:
-        return self.seconds / (self.times - self.lost or 1)
+        return self.seconds / (self.won or 1)
+
+    @property
+    def pace(self) -> float:
+        """The seconds that it takes for each good ending."""
+        return self.duration / (1 - self.loss)
 
 
 class Prospect(NamedTuple):
@@ -40,22 +49,28 @@ class Prospect(NamedTuple):
     tools: Tools
     record: Record
     is_tried: bool  # or else the record is that of all the other tools but the best
-    best: Tools
-    best_record: Record
+    best: tuple[Tools, Record] | None  # if any are known to end well
 
     @property
     def risk(self) -> float:
         """Its chance of coming to no good, if it ends well under half as often as it might."""
-        return self.record.loss * (1 - self.record.loss < (1 - self.best_record.loss) / 2)
+        might = 1 - self.best[1].loss if self.best else 1
+        return self.record.loss * (1 - self.record.loss < might / 2)
+
+    @property
+    def delay(self) -> float:
+        """The seconds that it loses, if it takes over twice as long as it might."""
+        mine, least = self.record.duration, (self.best[1] if self.best else self.record).duration
+        return (mine - least) * (mine > 2 * least)
 
     @property
     def account(self) -> str:
         """Finish a sentence about the action, and say how the like has gone."""
         mine, which = self.record, "That" if self.is_tried else "The like"
         if self.risk:
-            how = f"has ended badly, or been given up, in {mine.lost:,} of {mine.times:,} tries"
+            how = f"has ended badly, or been given up, {_share(mine.lost, mine)}"
         else:
-            how = f"has taken {mine.duration:.0f} s, against {self.best_record.duration:.0f}"
+            how = f"has taken {mine.duration:.0f} s, against {mine.duration - self.delay:.0f}"
         return f"{_holding(self.tools)}. {which} {how}"
 
 
@@ -70,40 +85,44 @@ class ToolRecords:
         }
 
     def prospect(self, command: Fact) -> Prospect | None:
-        """Return None unless a better tool is known than that in hand."""
+        """Return None if the tools in hand are the best, or too little is known of them."""
         model = self._model
         if shape_of(command) not in model.duratives:
             return None
         kinds, tools = case_of(without_player(command), model.scene.open, model.duratives.relations)
         records = self._records.get((shape_of(command), kinds), {})
-        proved = {
-            each: it.duration / (1 - it.loss)
-            for each, it in records.items()
-            if it.times > LEAST_ENDINGS and it.loss < LIKELY
-        }
-        if not proved or (best := min(proved, key=proved.__getitem__)) == tools:
+        mine, best = records.get(tools), _best(records)
+        if best and best[0] == tools:
             return None
-        others = [it for each, it in records.items() if each != best]
-        if tools not in records and len(others) < LEAST_ENDINGS:
+        if mine and (best or mine.times >= LEAST_ENDINGS):
+            return Prospect(kinds, tools, mine, True, best)
+        others = [it for each, it in records.items() if best and each != best[0]]
+        if len(others) < LEAST_ENDINGS:
             return None
-        mine = records.get(tools) or Record(*map(sum, zip(*others, strict=True)))
-        return Prospect(kinds, tools, mine, tools in records, best, records[best])
+        return Prospect(kinds, tools, Record(*map(sum, zip(*others, strict=True))), False, best)
 
     def verdict(self, command: Fact, now: float, adviser: Adviser) -> Verdict | None:
-        if not (it := self.prospect(command)):
+        if not (it := self.prospect(command)) or not (it.risk or it.delay):
             return None
-        mine, good = it.record, it.best_record
-        if not (it.risk or mine.duration > 2 * good.duration):
+        advice, gain = None, "No better tool is known."
+        if it.best:
+            best, good = it.best
+            advice = _with_tools(command, best, now, adviser)
+            gain = f"Done {_holding(best)}, it has ended well {_share(good.won, good)}."
+        if not (advice := advice or adviser.safely(now)) or advice.command == command:
             return None
-        advice = _with_tools(command, it.best, now, adviser) or adviser.safely(now)
-        if not advice or advice.command == command:
-            return None
-        gain = (
-            f"Do it {_holding(it.best)}, which has ended well in {good.times - good.lost:,} "
-            f"of {good.times:,} tries."
-        )
-        lost = 0 if it.risk else (mine.duration - good.duration) / PAUSE
+        lost = 0 if it.risk else it.delay / PAUSE
         return Verdict((command[0], it.kinds, it.tools), it.account, advice, gain, it.risk, lost)
+
+
+def _best(records: dict[Tools, Record]) -> tuple[Tools, Record] | None:
+    """Return the quickest to end well. So few tries may be luck that they count only last."""
+    proved = [
+        (tools, it)
+        for tools, it in records.items()
+        if it.times >= LEAST_ENDINGS and it.loss < LIKELY
+    ]
+    return min(proved, key=lambda it: (it[1].times <= LEAST_ENDINGS, it[1].pace), default=None)
 
 
 def _with_tools(command: Fact, tools: Tools, now: float, adviser: Adviser) -> Advice | None:
@@ -116,3 +135,7 @@ def _with_tools(command: Fact, tools: Tools, now: float, adviser: Adviser) -> Ad
 
 def _holding(tools: Tools) -> str:
     return "while " + " and ".join(map(" ".join, tools)) if tools else "with nothing in hand"
+
+
+def _share(times: int, record: Record) -> str:
+    return f"in {times:,} of {record.times:,} tries" if record.times > 1 else "on its one try"
