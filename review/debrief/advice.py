@@ -1,5 +1,6 @@
 """What the planner would do in the player's place."""
 
+from math import inf
 from random import Random
 
 import numpy as np
@@ -56,6 +57,21 @@ class Adviser:
             return None
         return self.begun(plans, shortened(plans, plan, conditions))
 
+    def cost_after(self, command: Fact, now: float) -> float | None:
+        """Return that of a plan for the next goals that begins so, if the rules allow the command.
+
+        None too if it meets any goal, since a later one counts for nothing in such a plan.
+        """
+        plans = self.plans(now)
+        is_ready = plans.where(lambda it: it.command == command) & (plans.costs[1] < inf)
+        firsts = np.flatnonzero(is_ready).tolist()
+        adds = {fact for number in firsts for fact in plans.operators[number].adds}
+        conditions = plans.conditions(self._model.agenda)
+        if not firsts or conditions is None or not adds.isdisjoint(plans.goals):
+            return None
+        found = (plans.to_reach_after(it, conditions) for it in firsts)
+        return min((it.cost for it in found if it and it.numbers[0] in firsts), default=inf)
+
     def sure_gain(self, now: float) -> Advice | None:
         """Return a step toward the nearest wanted percept, if that takes no luck, risk or wait."""
         plans = self.plans(now)
@@ -68,12 +84,13 @@ class Adviser:
                 return None
         return self.begun(plans, plan)
 
-    def safely(self, now: float) -> Advice | None:
-        """Return a step toward its aims, or else one with no risk: away, if it can be."""
+    def safely(self, now: float, instead: Fact) -> Advice | None:
+        """Return a step toward its aims, or else one with no risk: away, or with the same verb."""
         if advice := self.toward_aims(now):
             return advice
         near = at_hand(plans := self.plans(now), self._model.records.final, Random(0))
-        near.sort(key=lambda it: (bool(it.plan.numbers), it.cost))
+        is_unlike = plans.where(lambda it: it.schema.verb != instead[0])
+        near.sort(key=lambda it: (is_unlike[it.plan.numbers].any(), it.cost))
         safe = (it for it in near if not it.plan.risk)
         return next(filter(None, (self.begun(plans, it.plan, it.place) for it in safe)), None)
 

@@ -41,6 +41,14 @@ class Detours:
         is_last_stage = len(self._model.agenda) == len(self._model.scene.goals)
         self._turns.append(_Turn(when, command, state, is_last_stage))
 
+    def of_last(self, command: Fact, now: float) -> Verdict | None:
+        """Judge the command just noted, which loses the game, by what the rules expected of it."""
+        advice = self._advice[self._turns[-1].state]
+        cost = self._adviser.cost_after(command, now) if advice else None
+        if not advice or cost is None or cost <= advice.cost:
+            return None
+        return Verdict((command[0], "astray"), "was no step toward any goal", advice, lost=1)
+
     def mistakes(self, is_won: bool) -> Iterator[Mistake]:
         moves = [*zip(self._turns, [*(it.state for it in self._turns[1:]), None], strict=False)]
         ways = self._shortest(moves, is_won)

@@ -16,7 +16,9 @@ from review.debrief.refusals import is_foreseeable_refusal, of_refusal
 from review.debrief.risks import of_risk
 from review.debrief.tools import ToolRecords
 from review.worldmodel.scene import GOAL, WIN
-from review.worldmodel.steps import Step
+from review.worldmodel.steps import Effect, Step
+
+LOSE: Effect = ("E", ("lose", (SELF,)))
 
 
 def debrief(
@@ -83,7 +85,10 @@ class _Judge:
             self._detours.note(when, command)
         # Within an activity that is blamed already, to begin it again is only a refusal.
         verdict = None if self._risky else self._tools.verdict(command, step.t, adviser)
-        if verdict := verdict or of_risk(model, self._aims, command, step.t, adviser):
+        verdict = verdict or of_risk(model, self._aims, command, step.t, adviser)
+        if not verdict and adviser.has_goals and LOSE in step.effects:
+            verdict = self._detours.of_last(command, step.t)
+        if verdict:
             told = [spelled(it) for it in self._answers if {*it[1]} & {*command[1]} - {SELF}]
             self._risky = self._mistakes[step.index] = Mistake(when, did, verdict, told[-1:])
         elif is_foreseeable_refusal(model, step, command):

@@ -109,7 +109,7 @@ class ToolRecords:
             best, good = it.best
             advice = _with_tools(command, best, now, adviser)
             gain = f"Done {_holding(best)}, it has ended well {_share(good.won, good)}."
-        if not (advice := advice or adviser.safely(now)) or advice.command == command:
+        if not (advice := advice or adviser.safely(now, command)) or advice.command == command:
             return None
         lost = 0 if it.risk else it.delay / PAUSE
         return Verdict((command[0], it.kinds, it.tools), it.account, advice, gain, it.risk, lost)
