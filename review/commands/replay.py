@@ -26,6 +26,7 @@ from review.study.options import Patterns
 
 if TYPE_CHECKING:
     from review.core.stream import Stream
+    from review.debrief.hindsight import Hindsight
 
 MAX_MODELS = 8
 # Near the top of each page.
@@ -53,7 +54,7 @@ def replay(
         out: The page, such as day.html. It takes the place of an earlier page of this log.
         replace: Let it take the place of any other file of that name.
         learn: A log that teaches the world. With this or either of the next two, the page opens
-            with a debrief.
+            with a debrief, as it does anyway for a short log that tells its aims.
         want: A pattern to bring about, as for `review debrief`.
         avoid: A pattern to keep from happening, likewise.
     """
@@ -79,14 +80,10 @@ def replay(
         _check_same_log(out, file, stream)
     origin, notices = Origin.of(file, stream), [str(doubt.message) for doubt in doubts]
     intentions = read_intentions(file, stream)
-    found = None
-    if learn or want or avoid:
-        from review.debrief.judge import debrief
-
-        found = debrief([stream], read_logs(learn), want, avoid)
+    hindsight = _hindsight(stream, learn, want, avoid, notices)
     compile_side_by_side(specs, forecasting=True)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
-        page = replay_page(stream, specs, notices, advance, origin, intentions, found)
+        page = replay_page(stream, specs, notices, advance, origin, intentions, hindsight)
     write_whole(out, page.encode())
     print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
 
@@ -106,6 +103,29 @@ def replay_command(file: Path, reading: Reading) -> str:
         for each in (value if isinstance(value, tuple) else [value])
     ]
     return printable(shlex.join(["review", "replay", source, "--out", page, *options]))
+
+
+def _hindsight(
+    stream: "Stream", learn: Files | None, want: Patterns, avoid: Patterns, notices: list[str]
+) -> "Hindsight | None":
+    """Prepare a debrief. One that was not asked for may give way to a notice."""
+    from review.replay.debriefing import MOST_UNASKED, has_aims
+
+    is_asked = bool(learn or want or avoid)
+    if not (is_asked or has_aims(stream)):
+        return None
+    if not is_asked and len(stream) > MOST_UNASKED:
+        notices.append("For the debrief of so long a log, give --want, --avoid or --learn.")
+        return None
+    from review.debrief.hindsight import Hindsight
+
+    try:
+        return Hindsight([stream], read_logs(learn), want, avoid)
+    except UserError as reason:
+        if is_asked:
+            raise
+        notices.append(f"There is no debrief: {reason}.")
+        return None
 
 
 def _check_free(out: Path, file: Path, replace: bool) -> None:

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from review.debrief.findings import Debrief
-from review.debrief.sentences import MOST_TIMES, account
 from review.replay.accounts import Account
 from review.replay.log import Log, shown
 from review.worldmodel.page import printed
 from review.worldmodel.rulebook import HOLDS, Rulebook
 
-MOST_RULES, MOST_LESSONS = 250, 10
+MOST_RULES = 250
 MOST_EPISODES, MOST_EARLY = 100, 5
 
 
@@ -65,21 +63,3 @@ def ranked_episodes(log: Log, guide: Account) -> Iterator[RankedEpisode]:
         yield RankedEpisode(
             first, worst, size, spelled, int(unprecedented[index]), bool(early[index])
         )
-
-
-class Lesson(NamedTuple):
-    """An outcome or a mistake, at its row."""
-
-    row: int
-    lines: list[str]
-    because: list[str]
-
-
-def linked_debrief(log: Log, found: Debrief) -> Iterator[Lesson]:
-    """Yield the gravest habits, then other harms, and then the first success."""
-    for habit in found.habits[:MOST_LESSONS]:
-        lines, because = account(habit, found), habit[0].verdict.because
-        yield Lesson(log.row_at(habit[0].when.step), [*map(shown, lines)], [*map(shown, because)])
-    for outcomes, told in (found.harms[:MOST_TIMES], "went wrong"), (found.gains[:1], "went well"):
-        for when, percept in outcomes:
-            yield Lesson(log.row_at(when.step), [shown(f'This {told}: "{percept}".')], [])

@@ -4,19 +4,19 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 
 from mudserver.common.errors import UserError
 from review.core.stream import Stream
-from review.debrief.findings import Debrief
-from review.debrief.sentences import opening
 from review.evaluation.scores import spelled_bits
 from review.predictors.specs import MODELS, Spec
 from review.replay import timeline
 from review.replay.accounts import account_of, choose_guide
+from review.replay.debriefing import Debriefing
 from review.replay.detail import pack_detail
-from review.replay.findings import linked_debrief, linked_rules, ranked_episodes
+from review.replay.findings import linked_rules, ranked_episodes
 from review.replay.journey import find_journey
 from review.replay.layout import MAX_PLACES, lay_out
 from review.replay.log import Log, in_words, percent, shown
@@ -28,8 +28,22 @@ from review.report.charts import PALETTE
 from review.report.counting import counted
 from review.worldmodel.learning import learn
 
+if TYPE_CHECKING:  # a page without a debrief need not load the planner
+    from review.debrief.hindsight import Hindsight
+
 # They make one module.
-SCRIPTS = ("steps", "words", "spots", "search", "moment", "map", "timeline", "address", "main")
+SCRIPTS = (
+    "steps",
+    "words",
+    "spots",
+    "search",
+    "moment",
+    "lessons",
+    "map",
+    "timeline",
+    "address",
+    "main",
+)
 
 
 def replay_page(
@@ -39,7 +53,7 @@ def replay_page(
     advance: Callable[[int], object],
     origin: Origin | None = None,
     intentions: Mapping[int, str] | None = None,
-    debrief: Debrief | None = None,
+    hindsight: "Hindsight | None" = None,
 ) -> str:
     """Return the page. `advance` hears of each step once for each model."""
     log, lead = Log(stream, intentions), choose_guide(specs)
@@ -54,16 +68,17 @@ def replay_page(
     firsts, turns = find_firsts(log), find_turns(log)
     ranked = list(ranked_episodes(log, guide))
     try:
-        book = learn([stream]) if "A" in log.kinds else None
+        book = hindsight and hindsight.rulebook()
+        book = book or (learn([stream]) if "A" in log.kinds else None)
     except UserError as reason:
         book, notices = None, [*notices, f"No rules were learned: {reason}."]
     rules = linked_rules(log, book) if book else []
     journey = find_journey(log, book.setting.scene) if book else None
     layout = lay_out(journey) if journey and len(journey.names) <= MAX_PLACES else None
+    debrief = Debriefing.of(log, hindsight) if hindsight else None  # last, as it changes the model
 
     links = [moment.row for moment in moments]
-    lessons = [*linked_debrief(log, debrief)] if debrief else []
-    links += [it.row for it in lessons]
+    links += [each.row for it in debrief.lessons for each in (it, *it.repeats)] if debrief else []
     links += [row for turn in turns for row in (turn.first, turn.row)]
     links += [first.row for some in firsts.values() for first in some]
     links += [row for episode in ranked for row in (episode.first, episode.worst)]
@@ -82,8 +97,7 @@ def replay_page(
         colours=[*PALETTE[1 : lead + 1], PALETTE[0], *PALETTE[lead + 1 :]],
         surprises=surprises,
         moments=moments,
-        debrief=debrief and [*map(shown, opening(debrief))],
-        lessons=lessons,
+        debrief=debrief,
         firsts=firsts,
         turns=turns,
         ranked=ranked,

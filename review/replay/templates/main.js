@@ -2,9 +2,8 @@
 
 const query = byId("query");
 const marks = new Map(); // each one's lane, by its query
-const keyMoments = [...timeline.querySelectorAll(".pin")].map((pin) =>
-  numbered(Number(pin.hash.slice(4))),
-);
+const pinned = [...timeline.querySelectorAll(".pin")].map(linkedFrom);
+const keyMoments = [...new Set(pinned)].sort((a, b) => a - b);
 const showMap = steps.place ? startMap(moveTo) : () => {};
 let now = numbered(1);
 let search = { text: "", matches: [], lane: null };
@@ -14,6 +13,7 @@ function go(index) {
   if (index === undefined) return;
   now = index;
   showMoment(index);
+  showLessons(index);
   showMap(index);
   showCursor(index);
   showCount();
@@ -189,5 +189,5 @@ addEventListener("beforeprint", () =>
 startTimeline(moveTo);
 byId("unready").remove();
 byId("stage").classList.add("ready");
-go(keyMoments[0] ?? now);
+go(gravestMistake() ?? keyMoments[0] ?? now);
 startAddress();
