@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import REPORTED_SEED, SCRATCH, cost, simulated, yardstick
 from benchmarks.rows import Row
+from review.predictors.specs import MODELS
 
 AIMS = {"random": (), "brawler": (), "planner": ("--want", "E offer SELF", "--avoid", "E die SELF")}
 
@@ -53,3 +54,20 @@ def rows() -> Iterator[Row]:
     yield Row("Opening it", opening, "s", at_most=2)
     yield Row("A step", step, "ms", at_most=16)
     yield Row("A search", search, "ms")
+    yield from budgets()
+
+
+def budgets() -> Iterator[Row]:
+    """A page may cost twice its model's `review run`, and a yardstick more."""
+    out = SCRATCH / "budget.html"
+    for duration, span in ("1h", "an hour, with its debrief"), ("24h", "a day"):
+        log = simulated("--duration", duration, "--seed", REPORTED_SEED, "--policy", "brawler")
+        shares = []
+        for model in MODELS:
+            page = "review", "replay", log, "--model", model, "--out", out, "--replace"
+            if duration == "1h":
+                cost(*page)  # compiles
+            budget = 2 * cost("review", "run", log, "--model", model).cpu + yardstick()
+            shares.append(cost(*page).cpu / budget)
+        what = f"The page of {span}, by each built-in model, over twice its run and a yardstick"
+        yield Row(what, shares, at_most=1)

@@ -26,7 +26,6 @@ from review.study.options import Patterns
 
 if TYPE_CHECKING:
     from review.core.stream import Stream
-    from review.debrief.hindsight import Hindsight
 
 MAX_MODELS = 8
 # Near the top of each page.
@@ -60,6 +59,7 @@ def replay(
     """
     from review.commands.first_run import compile_side_by_side
     from review.predictors.specs import parse_specs
+    from review.replay.debriefing import Debriefer
     from review.replay.intentions import read_intentions
     from review.replay.origin import Origin
     from review.replay.page import replay_page
@@ -80,10 +80,10 @@ def replay(
         _check_same_log(out, file, stream)
     origin, notices = Origin.of(file, stream), [str(doubt.message) for doubt in doubts]
     intentions = read_intentions(file, stream)
-    hindsight = _hindsight(stream, learn, want, avoid, notices)
+    debriefer = Debriefer(stream, read_logs(learn), want, avoid)
     compile_side_by_side(specs, forecasting=True)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
-        page = replay_page(stream, specs, notices, advance, origin, intentions, hindsight)
+        page = replay_page(stream, specs, notices, advance, origin, intentions, debriefer)
     write_whole(out, page.encode())
     print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
 
@@ -103,29 +103,6 @@ def replay_command(file: Path, reading: Reading) -> str:
         for each in (value if isinstance(value, tuple) else [value])
     ]
     return printable(shlex.join(["review", "replay", source, "--out", page, *options]))
-
-
-def _hindsight(
-    stream: "Stream", learn: Files | None, want: Patterns, avoid: Patterns, notices: list[str]
-) -> "Hindsight | None":
-    """Prepare a debrief. One that was not asked for may give way to a notice."""
-    from review.replay.debriefing import MOST_UNASKED, has_aims
-
-    is_asked = bool(learn or want or avoid)
-    if not (is_asked or has_aims(stream)):
-        return None
-    if not is_asked and len(stream) > MOST_UNASKED:
-        notices.append("For the debrief of so long a log, give --want, --avoid or --learn.")
-        return None
-    from review.debrief.hindsight import Hindsight
-
-    try:
-        return Hindsight([stream], read_logs(learn), want, avoid)
-    except UserError as reason:
-        if is_asked:
-            raise
-        notices.append(f"There is no debrief: {reason}.")
-        return None
 
 
 def _check_free(out: Path, file: Path, replace: bool) -> None:

@@ -1,5 +1,6 @@
 """What the planner would do in the player's place."""
 
+from collections.abc import Hashable
 from math import inf
 from random import Random
 
@@ -9,6 +10,7 @@ from mudserver.percepts import Header
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.core.tuning import DOUBT, LITTLE_EFFORT
+from review.debrief.allowance import Allowance
 from review.debrief.findings import Advice
 from review.debrief.shortening import shortened
 from review.planner.aims import Aims
@@ -27,11 +29,13 @@ from review.worldmodel.steps import typed_words
 
 
 class Adviser:
-    def __init__(self, model: LiveModel, aims: Aims, header: Header) -> None:
+    def __init__(self, model: LiveModel, aims: Aims, header: Header, allowance: Allowance) -> None:
+        self._allowance = allowance
         self._model, self._aims, self._player = model, aims, header.player or SELF
         self._setbacks, self._outlooks = Setbacks(model), Outlooks(model, aims)
         verbs = dict.fromkeys(it.verb for it in model.schemas() if it.verb)
         self._outlooks.begin(Usage(header.usage or verbs, False), self._setbacks)
+        self._toward_goals: dict[Hashable, Advice | None] = {}  # by state
 
     def typed(self, command: Fact) -> str:
         return " ".join(map(_named, typed_words(command, self._player)))
@@ -48,14 +52,23 @@ class Adviser:
     def has_goals(self) -> bool:
         return self._aims.wants_to_win and bool(self._model.scene.goals)
 
+    def state(self, now: float) -> Hashable:
+        """Return all that a plan for goals depends on."""
+        beliefs = self.plans(now).beliefs
+        return beliefs.here, frozenset(beliefs.where), tuple(self._model.scene.goals)
+
     def toward_aims(self, now: float) -> Advice | None:
         plans = self.plans(now)
         if not self.has_goals:
+            self._allowance.spend_on(plans)
             return self.begun(plans, earning(plans, 1, DOUBT))
-        conditions = plans.conditions(self._model.agenda)
-        if conditions is None or not (plan := plans.to_reach(conditions, None, LITTLE_EFFORT)):
-            return None
-        return self.begun(plans, shortened(plans, plan, conditions))
+        if (state := self.state(now)) not in self._toward_goals:
+            self._allowance.spend_on(plans)
+            conditions, plan = plans.conditions(self._model.agenda), None
+            if conditions is not None and (plan := plans.to_reach(conditions, None, LITTLE_EFFORT)):
+                plan = shortened(plans, plan, conditions, self._allowance)
+            self._toward_goals[state] = self.begun(plans, plan)
+        return self._toward_goals[state]
 
     def cost_after(self, command: Fact, now: float) -> float | None:
         """Return that of a plan for the next goals that begins so, if the rules allow the command.
@@ -75,6 +88,7 @@ class Adviser:
     def sure_gain(self, now: float) -> Advice | None:
         """Return a step toward the nearest wanted percept, if that takes no luck, risk or wait."""
         plans = self.plans(now)
+        self._allowance.spend_on(plans)
         plan = plans.extended(plans.empty, plans.task.operators["is_wanted"])
         if not plan or plan.risk or not plans.is_likely(plan):
             return None

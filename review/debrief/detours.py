@@ -34,9 +34,7 @@ class Detours:
 
     def note(self, when: Moment, command: Fact) -> None:
         """Take a command that is about to be given."""
-        beliefs = self._adviser.plans(when.t).beliefs
-        state = beliefs.here, frozenset(beliefs.where), tuple(self._model.scene.goals)
-        if state not in self._advice:
+        if (state := self._adviser.state(when.t)) not in self._advice:
             self._advice[state] = self._adviser.toward_aims(when.t)
         is_last_stage = len(self._model.agenda) == len(self._model.scene.goals)
         self._turns.append(_Turn(when, command, state, is_last_stage))

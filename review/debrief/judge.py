@@ -7,6 +7,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.core.stream import Stream
 from review.debrief.advice import Adviser
+from review.debrief.allowance import Allowance
 from review.debrief.detours import Detours
 from review.debrief.escapes import Escapes
 from review.debrief.findings import Debrief, Mistake, Moment, spelled
@@ -24,10 +25,10 @@ LOSE: Effect = ("E", ("lose", (SELF,)))
 def debrief(
     logs: Sequence[Stream], lessons: Sequence[Stream], want: Sequence[str], avoid: Sequence[str]
 ) -> Debrief:
-    return judged(Hindsight(logs, lessons, want, avoid))
+    return judged(Hindsight(logs, lessons, want, avoid), Allowance())
 
 
-def judged(hindsight: Hindsight) -> Debrief:
+def judged(hindsight: Hindsight, allowance: Allowance) -> Debrief:
     model, games = hindsight.model, [*hindsight.games()]
     model.settle()
     _, (opening, *_) = games[0]
@@ -36,7 +37,8 @@ def judged(hindsight: Hindsight) -> Debrief:
     found = Debrief(hindsight.want, hindsight.avoid, hindsight.has_lessons, hindsight.headers)
     tools = ToolRecords(model)
     for episode, steps in games:
-        _Judge(hindsight, tools, found, episode).review(steps)
+        adviser = Adviser(model, hindsight.aims, hindsight.headers[episode], allowance)
+        _Judge(hindsight, adviser, tools, found, episode).review(steps)
     _note_what_had_been_seen(found.mistakes)
     found.mistakes.sort(key=lambda it: it.gravity, reverse=True)
     return found
@@ -55,11 +57,15 @@ class _Judge:
     """Of one game."""
 
     def __init__(
-        self, hindsight: Hindsight, tools: ToolRecords, found: Debrief, episode: int
+        self,
+        hindsight: Hindsight,
+        adviser: Adviser,
+        tools: ToolRecords,
+        found: Debrief,
+        episode: int,
     ) -> None:
         model, aims = self._model, self._aims = hindsight.model, hindsight.aims
-        self._tools, self._found, self._episode = tools, found, episode
-        self._adviser = adviser = Adviser(model, aims, hindsight.headers[episode])
+        self._adviser, self._tools, self._found, self._episode = adviser, tools, found, episode
         self._detours, self._lapses = Detours(model, adviser), Lapses(model, aims, adviser)
         self._escapes = Escapes(model, tools, adviser)
         self._mistakes: dict[int, Mistake] = {}  # by step

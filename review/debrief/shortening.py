@@ -9,12 +9,13 @@ from copy import copy
 import numpy as np
 
 from review.core.tuning import LITTLE_EFFORT
+from review.debrief.allowance import Allowance
 from review.planner.plans import FEW_NODES, Plan, Plans
 
 MOST_CHOICES = 12  # that are tried at one step
 
 
-def shortened(plans: Plans, plan: Plan, conditions: Sequence[int]) -> Plan:
+def shortened(plans: Plans, plan: Plan, conditions: Sequence[int], allowance: Allowance) -> Plan:
     # The larger the task, the fewer steps can be afforded, but always the first.
     searches = LITTLE_EFFORT / FEW_NODES / (len(plans.task.numbers) + 1)
     depth = 0
@@ -23,6 +24,7 @@ def shortened(plans: Plans, plan: Plan, conditions: Sequence[int]) -> Plan:
         onward = _from_the_end_of(plans, begun)
         for first in _choices(onward):
             searches -= 1
+            allowance.spend_on(plans)
             rest = onward.to_reach_after(first, conditions)
             if rest and rest.cost < plan.cost:
                 plan = Plan(begun.numbers + rest.numbers, begun.ready + rest.ready, rest.end)

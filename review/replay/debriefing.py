@@ -1,21 +1,26 @@
 """The debrief with which a page opens: its outcomes and mistakes, each at its row."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, NamedTuple
 
+from mudserver.common.errors import UserError
 from mudserver.percepts.pattern import words_of
 from review.core.stream import Stream
 from review.debrief.findings import Debrief, Mistake
 from review.debrief.sentences import account, incident, lack_of_lessons, opening
 from review.replay.log import Log, shown
+from review.worldmodel.rulebook import Rulebook
 from review.worldmodel.scene import GOAL
 
 if TYPE_CHECKING:  # a page without a debrief need not load the planner
     from review.debrief.hindsight import Hindsight
 
 MOST_HABITS, MOST_OUTCOMES, MOST_REPEATS = 8, 3, 12  # so that their pins fit a phone's width
-MOST_UNASKED = 15_000  # percepts, past which a debrief would cost more than the rest of a page
+# Past either, a debrief that was not asked for would cost more than the rest of a page.
+MOST_PERCEPTS, MOST_PLANNING = 15_000, 250_000
+TOO_COSTLY = "A debrief of this log takes longer. For one, give --want, --avoid or --learn."
 
 
 class Lesson(NamedTuple):
@@ -32,16 +37,54 @@ class Debriefing(NamedTuple):
     lessons: list[Lesson]
     lack: list[str]  # of a log to learn from: a sentence and a command, or nothing
 
-    @classmethod
-    def of(cls, log: Log, hindsight: "Hindsight") -> "Debriefing":
+
+class Debriefer:
+    """Debriefs a log if that is asked for, or if the log tells its aims and it can be afforded."""
+
+    def __init__(
+        self,
+        stream: Stream,
+        lessons: Sequence[Stream] = (),
+        want: Sequence[str] = (),
+        avoid: Sequence[str] = (),
+    ) -> None:
+        self.notices: list[str] = []  # of why there is none
+        self._hindsight: Hindsight | None = None
+        self._is_asked = bool(lessons or want or avoid)
+        if not (self._is_asked or _has_aims(stream)):
+            return
+        if not self._is_asked and len(stream) > MOST_PERCEPTS:
+            self.notices.append(TOO_COSTLY)
+            return
+        from review.debrief import hindsight
+
+        try:
+            self._hindsight = hindsight.Hindsight([stream], lessons, want, avoid)
+        except UserError as reason:
+            if self._is_asked:
+                raise
+            self.notices.append(f"There is no debrief: {reason}.")
+
+    def rulebook(self) -> Rulebook | None:
+        """Return the log's rules, if they have been learned already. Ask before the debrief."""
+        return self._hindsight.rulebook() if self._hindsight else None
+
+    def debriefing(self, log: Log) -> Debriefing | None:
+        if not self._hindsight:
+            return None
+        from review.debrief.allowance import Allowance, OverspentError
         from review.debrief.judge import judged
 
-        found = judged(hindsight)
+        try:
+            found = judged(self._hindsight, Allowance(inf if self._is_asked else MOST_PLANNING))
+        except OverspentError:
+            self.notices.append(TOO_COSTLY)
+            return None
         told, lack = ([*map(shown, it(found))] for it in (opening, lack_of_lessons))
-        return cls(told, [*_outcomes(log, found), *_mistakes(log, found)], lack)
+        return Debriefing(told, [*_outcomes(log, found), *_mistakes(log, found)], lack)
 
 
-def has_aims(stream: Stream) -> bool:
+def _has_aims(stream: Stream) -> bool:
     """Say whether a log holds a player's commands, and tells what they were for."""
     headers = [stream.headers[it] for it in stream.steps["symbol"][stream.begins]]
     if not (all(it.player for it in headers) and stream.own.any()):

@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jinja2
 
@@ -14,7 +13,7 @@ from review.evaluation.scores import spelled_bits
 from review.predictors.specs import MODELS, Spec
 from review.replay import timeline
 from review.replay.accounts import account_of, choose_guide
-from review.replay.debriefing import Debriefing
+from review.replay.debriefing import Debriefer
 from review.replay.detail import pack_detail
 from review.replay.findings import linked_rules, ranked_episodes
 from review.replay.journey import find_journey
@@ -27,9 +26,6 @@ from review.replay.turns import find_firsts, find_turns
 from review.report.charts import PALETTE
 from review.report.counting import counted
 from review.worldmodel.learning import learn
-
-if TYPE_CHECKING:  # a page without a debrief need not load the planner
-    from review.debrief.hindsight import Hindsight
 
 # They make one module.
 SCRIPTS = (
@@ -53,10 +49,11 @@ def replay_page(
     advance: Callable[[int], object],
     origin: Origin | None = None,
     intentions: Mapping[int, str] | None = None,
-    hindsight: "Hindsight | None" = None,
+    debriefer: Debriefer | None = None,
 ) -> str:
     """Return the page. `advance` hears of each step once for each model."""
     log, lead = Log(stream, intentions), choose_guide(specs)
+    debriefer = debriefer or Debriefer(stream)
     # A user's model could only imagine by being copied for each future.
     surprises = SurpriseFinder(log, forecasting=specs[lead].name in MODELS)
     accounts = [
@@ -68,14 +65,13 @@ def replay_page(
     firsts, turns = find_firsts(log), find_turns(log)
     ranked = list(ranked_episodes(log, guide))
     try:
-        book = hindsight and hindsight.rulebook()
-        book = book or (learn([stream]) if "A" in log.kinds else None)
+        book = debriefer.rulebook() or (learn([stream]) if "A" in log.kinds else None)
     except UserError as reason:
         book, notices = None, [*notices, f"No rules were learned: {reason}."]
     rules = linked_rules(log, book) if book else []
     journey = find_journey(log, book.setting.scene) if book else None
     layout = lay_out(journey) if journey and len(journey.names) <= MAX_PLACES else None
-    debrief = Debriefing.of(log, hindsight) if hindsight else None  # last, as it changes the model
+    debrief = debriefer.debriefing(log)  # last, as it changes the model
 
     links = [moment.row for moment in moments]
     links += [each.row for it in debrief.lessons for each in (it, *it.repeats)] if debrief else []
@@ -90,7 +86,7 @@ def replay_page(
         log=log,
         origin=origin,
         title=shown(Path(stream.source).name),
-        notices=[*map(shown, notices)],
+        notices=[*map(shown, [*notices, *debriefer.notices])],
         story=tell(log, accounts, journey, turns),
         accounts=accounts,
         guide=guide,
