@@ -9,7 +9,7 @@ from typing import NamedTuple
 import review
 from benchmarks import ferry, mechanics
 from benchmarks.experts import Expert
-from benchmarks.learning import SEEDS, series
+from benchmarks.learning import series
 from benchmarks.measure import SCRATCH, cost, yardstick
 from benchmarks.play import HOUR, played
 from benchmarks.rows import Row
@@ -21,6 +21,7 @@ from wanderer import PolicyFactory
 from wanderer.policies import Policy
 from wanderer.policies.hunter import Hunter
 
+SEEDS = range(4001, 4006)  # since those from 3001 have served in mending faults
 OFFER, DIE = "E offer SELF", "E die SELF"
 WEAKNESSES = true_weaknesses()
 RATE = 0.3  # of the occasions for a blunder, that are taken
@@ -30,6 +31,7 @@ class Blunder(NamedTuple):
     lines: Sequence[str]  # of which the last is the mistake, and any others set it up
     remedy: Callable[[str], bool]
     resumes: bool = False  # the expert's command comes next, since it will not choose again
+    amends: Sequence[str] = ()  # come between, to put the expert back where it was
 
 
 Planter = Callable[[Expert, str, Random], Blunder | None]
@@ -69,7 +71,7 @@ class Blunderer:
             if not blunder or self._random.random() > RATE:
                 return line
             *before, last = blunder.lines
-            self._queue = [*blunder.lines, *[line] * blunder.resumes]
+            self._queue = [*blunder.lines, *blunder.amends, *[line] * blunder.resumes]
             self._awaited = [*((it, None) for it in before), (last, blunder)]
         return self._queue.pop(0)
 
@@ -99,6 +101,17 @@ def bad_berry(senses: Expert, line: str, random: Random) -> Blunder | None:
         return None
     # With nothing good to eat, to move on or to wait is as right.
     return Blunder([f"eat {black[0]}"], lambda it: it in red if red else "eat" not in it, True)
+
+
+def lapse(senses: Expert, line: str, random: Random) -> Blunder | None:
+    """Walk away from a parcel's door, or drop it on the way there."""
+    if line.startswith("deliver"):
+        (way,) = senses.which("exit")
+        back = "go east" if way == "west" else "go west"
+        return Blunder([f"go {way}"], line.__eq__, True, [back])
+    for parcel in senses.held("parcel"):
+        return Blunder([f"drop {parcel}"], line.__eq__, True, [f"get {parcel}"])
+    return None
 
 
 def detour(senses: Expert, line: str, random: Random) -> Blunder | None:
@@ -136,10 +149,10 @@ def in_paperville(seed: int, hours: float = 24) -> Score:
     return score(bot, played(bot, seed + 1, 3), lesson, OFFER, DIE, since=2 * HOUR)
 
 
-def among_berries(seed: int) -> Score:
-    aims, bot = (mechanics.WANT, mechanics.AVOID), Blunderer(mechanics.expert("berries"), bad_berry)
-    lesson = mechanics.play(review.planner(*aims), "berries", seed, 1)
-    return score(bot, mechanics.play(bot, "berries", seed + 1, 1 / 2), lesson, *aims)
+def in_world_of_rules(name: str, planter: Planter, seed: int) -> Score:
+    aims, bot = (mechanics.WANT, mechanics.AVOID), Blunderer(mechanics.expert(name), planter)
+    lesson = mechanics.play(review.planner(*aims), name, seed, 1)
+    return score(bot, mechanics.play(bot, name, seed + 1, 1 / 2), lesson, *aims)
 
 
 def on_the_ferry(seed: int, folder: Path = SCRATCH) -> Score:
@@ -149,9 +162,10 @@ def on_the_ferry(seed: int, folder: Path = SCRATCH) -> Score:
 
 
 def rows() -> Iterator[Row]:
-    worlds = {
+    worlds: dict[str, Callable[[int], Score]] = {
         "Paperville": in_paperville,
-        "`berries`": among_berries,
+        "`berries`": partial(in_world_of_rules, "berries", bad_berry),
+        "`deliveries`": partial(in_world_of_rules, "deliveries", lapse),
         "a PDDL problem": on_the_ferry,
     }
     for name, measure in worlds.items():

@@ -59,9 +59,11 @@ class Comparison:
             tally = self._tally(recipe.path)
             tally.length = self.length  # although its last moments may hold no percept
             self.agents[str(recipe.policy)].append(tally)
+        suggested = [it for world in self._series.worlds for it in world.header.world_want]
         for text in self.want:
             if all(text in run.unmet for runs in self.agents.values() for run in runs):
-                self.cautions.append(f"no agent ever got {text!r}: --want says what counts")
+                hint = f", such as {suggested[0]!r}" if suggested and text not in suggested else ""
+                self.cautions.append(f"no agent ever got {text!r}: --want says what counts{hint}")
         for caution in self.cautions:
             warnings.warn(caution, stacklevel=2)
 

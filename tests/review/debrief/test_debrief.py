@@ -86,7 +86,7 @@ def test_the_commands_tell_of_it(tmp_path):
     lesson.write_bytes(encode(LESSON))
     said = run("review", "debrief", log, "--learn", lesson, *AIMS).stdout
     assert '"eat berry2" brings "hurt"' in said
-    assert 'What went well: "prize" 1 time' in said
+    assert 'What went well: "prize" once' in said
     found = json.loads(run("review", "debrief", log, "--learn", lesson, *AIMS, "--json").stdout)
     assert [(it["t"], it["episode"], it["better"]) for it in found["mistakes"]] == [
         (5, 0, "eat berry3")

@@ -151,15 +151,16 @@ def test_jumping(reviewed, visit):
 
     moment = page.locator(".moment", has_text="it gave this").first
     assert moment.locator(".forecast").count()
-    pin = int(moment.locator(".pin").inner_text())
     moment.locator("h3 a").click()
     expect(page.locator("#around .current .percept")).to_have_text(
         moment.inner_text().split("\n")[1]
     )
     expect(page.locator("#around")).to_be_in_viewport()
     assert moment.locator("b").inner_text() == percent(trace[number(page) - 1]["probability"])
+    pins = (int(it.get_attribute("href")[4:]) for it in page.locator(".pins a").all())
+    following = min(it for it in pins if it > number(page))
     page.keyboard.press("]")
-    assert f"#at={number(page)}" == page.locator(".pins a").nth(pin).get_attribute("href")
+    assert number(page) == following
 
     page.locator("#rules summary").first.click()
     rule = page.locator(".rules tr", has_text="then miss SELF").first
