@@ -80,6 +80,14 @@ def _is_by(player: str | None, percept: Percept) -> bool:
     return percept.kind == "A" and percept.args[:1] == (player,)
 
 
+class SteadyHunter(Hunter):
+    """The hunter gives some of its commands at random, and those are not sound."""
+
+    def act(self) -> str:
+        self.survey()
+        return self.decide()
+
+
 def wrong_weapon(senses: Expert, line: str, random: Random) -> Blunder | None:
     verb, _, foe = line.partition(" ")
     if verb != "attack" or senses.which("fighting", senses.me):
@@ -145,7 +153,8 @@ def score(
 
 def in_paperville(seed: int, hours: float = 24) -> Score:
     """The hunter is an expert once it has tried its weapons, within two hours."""
-    bot, lesson = Blunderer(Hunter, wrong_weapon), played(review.planner(OFFER, DIE), seed, hours)
+    bot = Blunderer(SteadyHunter, wrong_weapon)
+    lesson = played(review.planner(OFFER, DIE), seed, hours)
     return score(bot, played(bot, seed + 1, 3), lesson, OFFER, DIE, since=2 * HOUR)
 
 

@@ -96,6 +96,7 @@ class Debrief:
     # Each percept that was wanted, and each that was avoided, without serial numbers.
     gains: list[tuple[Moment, str]] = field(default_factory=list)
     harms: list[tuple[Moment, str]] = field(default_factory=list)
+    feats: list[tuple[Moment, str]] = field(default_factory=list)  # activities that ended well
 
     @property
     def habits(self) -> list[list[Mistake]]:

@@ -17,7 +17,7 @@ from review.debrief.refusals import is_foreseeable_refusal, of_refusal
 from review.debrief.risks import of_risk
 from review.debrief.tools import ToolRecords
 from review.worldmodel.scene import GOAL, WIN
-from review.worldmodel.steps import Effect, Step
+from review.worldmodel.steps import Effect, Step, shape_of
 
 LOSE: Effect = ("E", ("lose", (SELF,)))
 
@@ -53,6 +53,11 @@ def _note_what_had_been_seen(mistakes: list[Mistake]) -> None:
             seen.setdefault(it.verdict.habit, it.when)
 
 
+def _by_kind(percept: Fact) -> str:
+    name, args = percept
+    return spelled((name, tuple(map(without_serial, args))))
+
+
 class _Judge:
     """Of one game."""
 
@@ -70,6 +75,7 @@ class _Judge:
         self._escapes = Escapes(model, tools, adviser)
         self._mistakes: dict[int, Mistake] = {}  # by step
         self._risky: Mistake | None = None  # whose outcome is still to come
+        self._begun: Fact | None = None  # the command of the activity that is under way
         self._answers: list[Fact] = []  # to what the player has asked since its last command
 
     def review(self, steps: Sequence[Step]) -> None:
@@ -116,7 +122,11 @@ class _Judge:
                 self._risky = self._mistakes[stay.when.step] = stay
         self._note_outcomes(step, when)
         if not self._model.duratives.under_way():
-            self._risky = None
+            if self._begun and not (step.is_command or self._aims.of_effects(step.effects)[1]):
+                self._found.feats.append((when, _by_kind(self._begun)))
+            self._risky = self._begun = None
+        elif step.is_command and step.attempt and shape_of(step.attempt) in self._model.duratives:
+            self._begun = step.attempt
 
     def _note_outcomes(self, step: Step, when: Moment) -> None:
         attempt = [("A", step.attempt)] if step.attempt else []
@@ -124,7 +134,7 @@ class _Judge:
             is_wanted, is_avoided = self._aims.worth([(kind, (name, *args))])
             if not (is_wanted or is_avoided):
                 continue
-            percept = spelled((name, tuple(map(without_serial, args))))
+            percept = _by_kind((name, args))
             (self._found.harms if is_avoided else self._found.gains).append((when, percept))
             if is_avoided and self._risky:
                 self._risky.harm = percept

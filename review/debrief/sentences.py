@@ -23,6 +23,8 @@ def opening(found: Debrief) -> Iterator[str]:
     yield f"The aim was {want}, without {avoid}."
     if found.gains:
         yield f"What went well: {_tally(found.gains, found)}."
+    elif found.feats:
+        yield f"Nothing that was wanted came, but this ended well: {_tally(found.feats, found)}."
     else:
         yield "Nothing that was wanted came."
     if found.harms:
