@@ -21,7 +21,7 @@ from wanderer import PolicyFactory
 from wanderer.policies import Policy
 from wanderer.policies.hunter import Hunter
 
-SEEDS = range(4001, 4006)  # since those from 3001 have served in mending faults
+SEEDS = range(5001, 5006)  # since those from 3001 and 4001 have served in mending faults
 OFFER, DIE = "E offer SELF", "E die SELF"
 WEAKNESSES = true_weaknesses()
 RATE = 0.3  # of the occasions for a blunder, that are taken

@@ -24,6 +24,7 @@ from review.planner.situations import at_hand
 from review.planner.usage import Usage
 from review.worldmodel.beliefs import STAND_IN
 from review.worldmodel.live import LiveModel
+from review.worldmodel.outcomes import FEW
 from review.worldmodel.places import Place
 from review.worldmodel.steps import typed_words
 
@@ -86,7 +87,10 @@ class Adviser:
         return min((it.cost for it in found if it and it.numbers[0] in firsts), default=inf)
 
     def sure_gain(self, now: float) -> Advice | None:
-        """Return a step toward the nearest wanted percept, if that takes no luck, risk or wait."""
+        """Return a step toward the nearest wanted percept, if that takes no luck, risk or wait.
+
+        A rule that has held only a few times may be luck too.
+        """
         plans = self.plans(now)
         self._allowance.spend_on(plans)
         plan = plans.extended(plans.empty, plans.task.operators["is_wanted"])
@@ -94,7 +98,7 @@ class Adviser:
             return None
         for it in (plans.operators[number] for number in plan.numbers):
             is_awaited = it.schema.is_unseen or any(fact in plans.beliefs.due for fact in it.needs)
-            if is_awaited or not it.command:
+            if is_awaited or not it.command or it.schema.rule.support <= FEW:
                 return None
         return self.begun(plans, plan)
 

@@ -76,10 +76,11 @@ def test_only_what_has_been_accepted_is_thought_to_be_wanted():
     """Offers of a sword are logged without it, so no failure shows that it is no treasure."""
     errand = "get sword", "equip sword", "west", "attack goblin", *STANDING_BY[:6], "get all"
     elsewhere = scripted("paperville", *errand, *("offer", "east") * 3, "offer")
-    lessons = [elsewhere, Stream.of(played("hunter", 1, 1 / 4))]
+    lessons = [elsewhere, Stream.of(played("hunter", 1, 2 / 3))]
     log = scripted("paperville", *errand, "east", "north", "south", "north", "offer", "south")
     found = debrief([log], lessons, (), ())
     assert [it.verdict.better.rstrip("0123456789") for it in found.mistakes] == ["offer preface"]
+    assert [it for _, it in found.feats] == ["attack goblin"]
 
 
 def test_a_detour_is_seen_where_a_greedy_plan_is_no_shorter(tmp_path):
@@ -120,3 +121,16 @@ def test_in_a_quest_any_order_will_do_but_not_a_step_astray(tmp_path):
     assert not debrief([scripted(world, "boil ham", "fry egg")], lessons, (), ()).mistakes
     (it,) = debrief([scripted(world, "boil egg")], lessons, (), ()).mistakes
     assert (it.did, it.verdict.better, it.harm) == ("boil egg", "fry egg", "lose")
+
+
+def test_a_gain_that_has_come_only_twice_is_not_sure():
+    there_and_back = "west", "get stone", "east", "lay stone", "east", "east"
+    trip = *there_and_back, "lay stone", "west", "west"
+    world = mechanics.world_path("capacity")
+    log = scripted(world, *there_and_back, "west")
+
+    def is_blamed(trips):
+        found = debrief([log], [scripted(world, *trip * trips)], [mechanics.WANT], ())
+        return "go west" in (it.did for it in found.mistakes)
+
+    assert (is_blamed(2), is_blamed(24)) == (False, True)

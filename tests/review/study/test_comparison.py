@@ -126,6 +126,7 @@ def test_a_want_that_never_comes_and_a_log_too_short_to_plot_are_told_of():
     with pytest.warns(UserWarning, match="has only|no agent ever got"):
         report = comparison_report(compared("ann.jsonl", duration="1h"), {})
     assert "no agent ever got 'E win SELF'" in report.warnings[-1]
+    assert report.warnings[-1].endswith("such as 'E offer SELF'")
     assert not report.headline.panels
 
 
