@@ -9,7 +9,7 @@ from typing import NamedTuple
 import review
 from benchmarks import ferry, mechanics
 from benchmarks.experts import Expert
-from benchmarks.learning import SEEDS, series
+from benchmarks.learning import series
 from benchmarks.measure import SCRATCH, cost, yardstick
 from benchmarks.play import HOUR, played
 from benchmarks.rows import Row
@@ -21,6 +21,7 @@ from wanderer import PolicyFactory
 from wanderer.policies import Policy
 from wanderer.policies.hunter import Hunter
 
+SEEDS = range(5001, 5006)  # since those from 3001 and 4001 have served in mending faults
 OFFER, DIE = "E offer SELF", "E die SELF"
 WEAKNESSES = true_weaknesses()
 RATE = 0.3  # of the occasions for a blunder, that are taken
@@ -30,6 +31,7 @@ class Blunder(NamedTuple):
     lines: Sequence[str]  # of which the last is the mistake, and any others set it up
     remedy: Callable[[str], bool]
     resumes: bool = False  # the expert's command comes next, since it will not choose again
+    amends: Sequence[str] = ()  # come between, to put the expert back where it was
 
 
 Planter = Callable[[Expert, str, Random], Blunder | None]
@@ -53,7 +55,7 @@ class Blunderer:
     def perceive(self, percept: Percept) -> None:
         self._senses.perceive(percept)
         self._expert.perceive(percept)
-        attempt = percept.name if percept.kind == "A" else None
+        attempt = percept.name if _is_by(self._senses.me, percept) else None
         if self._awaited and attempt == self._awaited[0][0].split()[0]:
             self.unsound.add(percept.t)
             if blunder := self._awaited.pop(0)[1]:
@@ -69,9 +71,21 @@ class Blunderer:
             if not blunder or self._random.random() > RATE:
                 return line
             *before, last = blunder.lines
-            self._queue = [*blunder.lines, *[line] * blunder.resumes]
+            self._queue = [*blunder.lines, *blunder.amends, *[line] * blunder.resumes]
             self._awaited = [*((it, None) for it in before), (last, blunder)]
         return self._queue.pop(0)
+
+
+def _is_by(player: str | None, percept: Percept) -> bool:
+    return percept.kind == "A" and percept.args[:1] == (player,)
+
+
+class SteadyHunter(Hunter):
+    """The hunter gives some of its commands at random, and those are not sound."""
+
+    def act(self) -> str:
+        self.survey()
+        return self.decide()
 
 
 def wrong_weapon(senses: Expert, line: str, random: Random) -> Blunder | None:
@@ -97,6 +111,17 @@ def bad_berry(senses: Expert, line: str, random: Random) -> Blunder | None:
     return Blunder([f"eat {black[0]}"], lambda it: it in red if red else "eat" not in it, True)
 
 
+def lapse(senses: Expert, line: str, random: Random) -> Blunder | None:
+    """Walk away from a parcel's door, or drop it on the way there."""
+    if line.startswith("deliver"):
+        (way,) = senses.which("exit")
+        back = "go east" if way == "west" else "go west"
+        return Blunder([f"go {way}"], line.__eq__, True, [back])
+    for parcel in senses.held("parcel"):
+        return Blunder([f"drop {parcel}"], line.__eq__, True, [f"get {parcel}"])
+    return None
+
+
 def detour(senses: Expert, line: str, random: Random) -> Blunder | None:
     best, others = ferry.choices(senses)
     return Blunder([random.choice(others)], best.__contains__) if others else None
@@ -116,26 +141,27 @@ def score(
     found = debrief([Stream.of(log)], [Stream.of(lesson)], aims[:1], aims[1:])
     better = {it.when.t: it.verdict.better for it in found.mistakes if it.when.t >= since}
     planted = {t: it for t, it in bot.planted.items() if t >= since}
-    verbs = next(it.verbs for it in log if not isinstance(it, Percept))
-    commands = (it for it in log if isinstance(it, Percept) and it.kind == "A" and it.name in verbs)
-    sound = {it.t for it in commands if it.t >= since} - bot.unsound
+    header = next(it for it in log if not isinstance(it, Percept))
+    attempts = (it for it in log if isinstance(it, Percept) and _is_by(header.player, it))
+    sound = {it.t for it in attempts if it.name in header.verbs and it.t >= since} - bot.unsound
     return Score(
         len(better.keys() & planted) / len(planted),
         sum(t in better and it.remedy(better[t]) for t, it in planted.items()) / len(planted),
-        len(better.keys() & sound) / len(sound),
+        len(better.keys() - bot.unsound) / len(sound),  # blame for giving no command counts too
     )
 
 
 def in_paperville(seed: int, hours: float = 24) -> Score:
     """The hunter is an expert once it has tried its weapons, within two hours."""
-    bot, lesson = Blunderer(Hunter, wrong_weapon), played(review.planner(OFFER, DIE), seed, hours)
+    bot = Blunderer(SteadyHunter, wrong_weapon)
+    lesson = played(review.planner(OFFER, DIE), seed, hours)
     return score(bot, played(bot, seed + 1, 3), lesson, OFFER, DIE, since=2 * HOUR)
 
 
-def among_berries(seed: int) -> Score:
-    aims, bot = (mechanics.WANT, mechanics.AVOID), Blunderer(mechanics.expert("berries"), bad_berry)
-    lesson = mechanics.play(review.planner(*aims), "berries", seed, 1)
-    return score(bot, mechanics.play(bot, "berries", seed + 1, 1 / 2), lesson, *aims)
+def in_world_of_rules(name: str, planter: Planter, seed: int) -> Score:
+    aims, bot = (mechanics.WANT, mechanics.AVOID), Blunderer(mechanics.expert(name), planter)
+    lesson = mechanics.play(review.planner(*aims), name, seed, 1)
+    return score(bot, mechanics.play(bot, name, seed + 1, 1 / 2), lesson, *aims)
 
 
 def on_the_ferry(seed: int, folder: Path = SCRATCH) -> Score:
@@ -145,9 +171,10 @@ def on_the_ferry(seed: int, folder: Path = SCRATCH) -> Score:
 
 
 def rows() -> Iterator[Row]:
-    worlds = {
+    worlds: dict[str, Callable[[int], Score]] = {
         "Paperville": in_paperville,
-        "`berries`": among_berries,
+        "`berries`": partial(in_world_of_rules, "berries", bad_berry),
+        "`deliveries`": partial(in_world_of_rules, "deliveries", lapse),
         "a PDDL problem": on_the_ferry,
     }
     for name, measure in worlds.items():

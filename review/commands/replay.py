@@ -53,11 +53,12 @@ def replay(
         out: The page, such as day.html. It takes the place of an earlier page of this log.
         replace: Let it take the place of any other file of that name.
         learn: A log that teaches the world. With this or either of the next two, the page opens
-            with a debrief.
+            with a debrief, as it does anyway for a short log that tells its aims.
         want: A pattern to bring about, as for `review debrief`.
         avoid: A pattern to keep from happening, likewise.
     """
     from review.predictors.specs import parse_specs
+    from review.replay.debriefing import Debriefer
     from review.replay.intentions import read_intentions
     from review.replay.origin import Origin
     from review.replay.page import replay_page
@@ -78,13 +79,9 @@ def replay(
         _check_same_log(out, file, stream)
     origin, notices = Origin.of(file, stream), [str(doubt.message) for doubt in doubts]
     intentions = read_intentions(file, stream)
-    found = None
-    if learn or want or avoid:
-        from review.debrief.judge import debrief
-
-        found = debrief([stream], read_logs(learn), want, avoid)
+    debriefer = Debriefer(stream, read_logs(learn), want, avoid)
     with progress_bar("Reviewing", len(specs) * len(stream.steps)) as advance:
-        page = replay_page(stream, specs, notices, advance, origin, intentions, found)
+        page = replay_page(stream, specs, notices, advance, origin, intentions, debriefer)
     write_whole(out, page.encode())
     print(printable(f"Wrote {out}. Open it in a browser."), file=sys.stderr)
 
