@@ -1,4 +1,8 @@
-"""Forecasts in the dungeon: whether their chances come true, and whether a bot can act on them."""
+"""Forecasts in the dungeon: whether their chances come true, and whether a bot can act on them.
+
+A band is a tenth of the scale of chances that holds 50 forecasts or more. Its error is the gap
+between their mean chance and how often the thing happened.
+"""
 
 import doctest
 import statistics

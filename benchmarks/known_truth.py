@@ -1,4 +1,8 @@
-"""Forecasts of sources whose true chances are known. A bell rings beside each, every 40 seconds."""
+"""Forecasts of sources whose true chances are known. A bell rings beside each, every 40 seconds.
+
+The error is the largest gap, over a source's events, between the chance within 60 s by 200 futures
+and that which the log's own rate gives.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Mapping

@@ -1,6 +1,11 @@
 """PDDL problems as games: whether they play as in unified-planning, and how fast beside PDDLGym.
 
 PAPERVILLE_DATA names a folder that holds amlgym/DOMAIN/learning and amlgym/DOMAIN/solving.
+
+Half the commands are valid, a quarter are any of the right types, and a quarter are valid but for
+one word. Success, all that is sensed and the win are compared at every step, and the valid commands
+at every fiftieth. For speed, both sides repeat one random walk through PDDLGym's own problems, with
+loading and grounding left out.
 """
 
 import os

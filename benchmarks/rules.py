@@ -1,4 +1,12 @@
-"""Whether `review rules` finds the dungeon's rules, states their chances truly, and is quick."""
+"""Whether `review rules` finds the dungeon's rules, states their chances truly, and is quick.
+
+Rules are learned from three days and checked on a fourth, by a plain matcher that shares no code
+with the learner. That matcher also applies the hunter's and the planner's plain rules to another
+day of the random bot, on three seeds. Four pages are checked against the world's file. The worlds
+of rules are scored by `--test` on three seeds, over the verbs that the world's own rules leave
+nothing to chance in. Half of their commands are valid, and favour the verbs least used. The puzzles
+have 30% failures and two dozen meaningless sensations.
+"""
 
 import json
 import re

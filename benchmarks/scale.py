@@ -1,4 +1,8 @@
-"""Every command and Python entry point on small, usual and larger inputs, with peak memory."""
+"""Every command and Python entry point on small, usual and larger inputs, with peak memory.
+
+"Of linear" is how much CPU time or peak memory, whichever is worse, grew in the last step of size,
+over how much the job grew. Its target is 1.5.
+"""
 
 import os
 import resource

@@ -1,4 +1,9 @@
-"""The simulator beside Minigrid, and how it and the building commands grow with a world."""
+"""The simulator beside Minigrid, and how it and the building commands grow with a world.
+
+The large world of rules is a ring of rooms, each with a stone, a tree and a lamp on a timer. Its
+step is the median of five days, after loading. A timer costs nothing while it waits, but costs its
+work when it rings, even out of sight.
+"""
 
 import gc
 import shutil

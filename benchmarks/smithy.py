@@ -1,4 +1,8 @@
-"""Sales in benchmarks/worlds/smithy.toml, and a master who shows how many can be made."""
+"""Sales in benchmarks/worlds/smithy.toml, and a master who shows how many can be made.
+
+The master knows the rules, sees the whole world, and always goes to the nearest job. This world was
+used in tuning, with other seeds.
+"""
 
 from collections.abc import Iterator
 from random import Random

@@ -1,4 +1,10 @@
-"""Open cases as users meet them: all that were running on one date, some of them long silent."""
+"""Open cases as users meet them: all that were running on one date, some of them long silent.
+
+The date is that by which 70% of the cases had begun, and only cases finished by then are learned.
+The baseline is the median time left after the last three activities, among prefixes that stayed
+silent at least as long. The method was chosen on other dates of the three logs that have targets.
+In the other three, many open cases outlast every finished one.
+"""
 
 import os
 import warnings

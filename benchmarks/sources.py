@@ -1,4 +1,8 @@
-"""Reading a million events, beside pandas."""
+"""Reading a million events, beside pandas.
+
+pandas is told the dates' pattern, and only reads the table and its times. We also check each row,
+sort the cases and number the events. The budget is half as long again as pandas, plus a second.
+"""
 
 import csv
 import sys

@@ -1,4 +1,8 @@
-"""TextWorld's games through our adapter, beside TextWorld's own environment."""
+"""TextWorld's games through our adapter, beside TextWorld's own environment.
+
+Each side makes 500 random valid moves, listing the valid ones and giving the facts at each. With a
+`.z8`, both give prose too.
+"""
 
 import json
 from collections.abc import Callable, Iterator

@@ -1,4 +1,9 @@
-"""Whether the hybrid learns the game's central rule: which weapon each monster fears."""
+"""Whether the hybrid learns the game's central rule: which weapon each monster fears.
+
+A hunter picks its weapons at random, and the model is asked about each fight's first hit in hours
+12 to 24. There are three days of Paperville, one of 40 rooms, and one with a dozen meaningless
+sensations.
+"""
 
 import statistics
 from collections.abc import Iterable, Iterator, Sequence

@@ -88,6 +88,7 @@ def test_it_learns_a_mechanic_within_the_hour(world):
         ("levers", 1.5, 160),
         ("barter", 0.5, 144),
         ("gong", 0.5, 180),
+        ("cat", 1.5, 360),
     ],
 )
 def test_it_masters_a_world_with_a_twist(world, hours, best):
@@ -145,3 +146,9 @@ def test_a_new_game_is_expected_to_be_as_the_last_was_found():
     planner, games = review.planner(), [TWISTS / "vault.toml"] * 3
     assert series(planner, games, 1, 30).wins == 3
     assert series(planner, games, 2, 5).wins == 3
+
+
+def test_it_repeats_a_lucky_win_until_it_has_learned_why():
+    planner, game = review.planner(), TWISTS / "oven.toml"
+    series(planner, [game] * 14, 1, 200)
+    assert series(planner, [game] * 2, 2, 20).wins == 2
