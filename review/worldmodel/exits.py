@@ -9,6 +9,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.rule import Entry, Rule, Words
 from review.worldmodel.covering import cover
 from review.worldmodel.operators import Operator, Outcome
+from review.worldmodel.outcomes import SURE
 from review.worldmodel.places import Place
 from review.worldmodel.rows import Rows
 from review.worldmodel.steps import UNSPEAKABLE, shape_of, without_player
@@ -40,6 +41,9 @@ def exit_rules(verb: Verb, operator: Operator, outcome: Outcome) -> list[Rule]:
                 continue
             here = rows[place, args] & verb.tried()
             rule = substituted(general, dict(zip(way[1:], words, strict=True)))
+            if rule.chance < SURE and (taken := here & outcome.draft.met):
+                weight = verb.table.weight
+                rule = replace(rule, chance=weight(taken & outcome.draft.hits) / weight(taken))
             rule = _without_the_settled(
                 replace(rule, entry=Entry(place, args, it.to), support=it.taken),
                 verb,

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 from typing import Literal
 
 from mudserver.percepts.pattern import SELF
@@ -219,10 +221,25 @@ class Verb:
             self.setting.luck,
             guessed if self.setting.is_eager and self.is_command else None,
         )
-        return [
+        sketches = [
             (it, [*drafts(self.conditions, effects, it.successes, luck, (), revise)])
             for it in alternatives
         ]
+        return [(it, self._with_one_move(effects, it.successes, found)) for it, found in sketches]
+
+    def _with_one_move(self, effects: Effects, rows: Rows, found: list[Draft]) -> list[Draft]:
+        """Where some exits go astray, the map is still one outcome, with a chance for each exit."""
+        places = {name for name, *_ in self.setting.scene.place_shapes}
+        moves = [it for it in found if any(each.name in places for each in it.then)]
+        if len(moves) < 2 or self.setting.is_eager or self.shape not in self.setting.ways:
+            return found
+        then = dict.fromkeys(each for it in moves for each in it.then if each.name in places)
+        hits = reduce(and_, map(effects.rows.__getitem__, then), rows)
+        if share(hits, rows) <= 1 / 2:
+            return found
+        ordered = tuple(sorted(then, key=lambda it: it.kind == "+"))
+        rest = (replace(it, then=tuple(e for e in it.then if e not in then)) for it in found)
+        return [*(it for it in rest if it.then), Draft((), ordered, rows, hits)]
 
     def _claims(self, effects: Effects, sketches: list[Sketch]) -> Iterator[Draft]:
         """Yield each precondition and outcome, with its record in all the examples."""

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import review
-from benchmarks import matcher, puzzles
+from benchmarks import matcher, mechanics, puzzles
 from benchmarks.play import played
 from benchmarks.rules import claimed_weaknesses, exits_found, plain_rules, true_weaknesses
 from mudserver.percepts import Header, Percept, encode
@@ -307,3 +307,10 @@ def test_what_two_verbs_do_and_undo_is_no_noise(seed):
     assert any(
         "win SELF" in it for it in said([e for batch in batches for e in batch], about="dropoff")
     )
+
+
+def test_an_exit_that_sometimes_goes_astray_has_one_rule_with_its_own_chance():
+    log = mechanics.play("random", "slips", 1, 2)
+    chances = [(it.entry[2][0], it.chance) for it in review.rules(log) if it.entry]
+    assert len(chances) == 10
+    assert all(0.65 < it < 0.85 if to in ("Shallows", "Lake") else it == 1 for to, it in chances)
