@@ -23,7 +23,11 @@ def begin(tree: Tree, contexts: Array) -> None:
 
 @helper
 def move(tree: Tree, contexts: Array, symbol: int) -> None:
-    """Extend each context by a symbol, as far as such contexts have been learned."""
+    """Extend each context by a symbol, as far as such contexts have been learned.
+
+    So where learning resumes in mid-episode, as after a fold, a context that reaches back into
+    what was only observed is counted only if it had been learned before.
+    """
     for length in range(len(contexts) - 2, -1, -1):
         context = contexts[length]
         contexts[length + 1] = NONE if context == NONE else find(tree, context, symbol)
