@@ -150,9 +150,12 @@ class Decisions:
             is_starved = self.caution.is_starved and self._random.random() < 1 / 2
             is_put_off = is_starved or (frontier and frontier.worth > CURIOSITY)
             return None if is_put_off else self._guess(())
-        if found := self.curiosity.instead(spare=plan.wait - 1) or self._patrol(plans, plan.wait):
+        if found := self.curiosity.instead(spare=plan.wait - 1):
             return found
-        self._rethink_at = model.commands + len(plans.operators) ** 2 // THRIFT**2
+        pause = len(plans.operators) ** 2 // THRIFT**2  # before it can afford to think again
+        if pause < plan.wait and (patrol := self._patrol(plans, plan.wait)):
+            return patrol
+        self._rethink_at = model.commands + pause
         return Execution(Purpose.PLANNING, steps_of(plans, plan))
 
     def _patrol(self, plans: Plans, spare: float) -> Execution | None:

@@ -92,8 +92,8 @@ class Routines:
             return None
         if self._best_goals != plans.goals or not all(_is_in_reach(it, plans) for it in best):
             return None
-        if any(shape_of(it.command) in model.duratives for it in best):  # too risky to do by rote
-            return None
+        if any(shape_of(it.command) in model.duratives for it in self._story):
+            return None  # a fight is too risky to do by rote
         untried = (it for it in _shortened(best) if self._has_paid and it not in self._tried)
         return next(untried, None if has_plan else best)
 
