@@ -9,7 +9,7 @@ from typing import NamedTuple
 import review
 from benchmarks import ferry, mechanics
 from benchmarks.experts import Expert
-from benchmarks.learning import series
+from benchmarks.learning import SEEDS, series
 from benchmarks.measure import SCRATCH, cost, yardstick
 from benchmarks.play import HOUR, played
 from benchmarks.rows import Row
@@ -21,7 +21,6 @@ from wanderer import PolicyFactory
 from wanderer.policies import Policy
 from wanderer.policies.hunter import Hunter
 
-SEEDS = range(5001, 5006)  # since those from 3001 and 4001 have served in mending faults
 OFFER, DIE = "E offer SELF", "E die SELF"
 WEAKNESSES = true_weaknesses()
 RATE = 0.3  # of the occasions for a blunder, that are taken

@@ -9,7 +9,6 @@ import numba
 import pytest
 
 from mudserver.percepts import Percept, read_log
-from review.commands import first_run
 from review.evaluation.summary import file_stem
 from review.predictors.hybrid import model as hybrid_model
 from review.predictors.timing import Request

@@ -40,7 +40,7 @@ def test_a_second_lost_fight_is_blamed_with_its_warning_and_the_way_out():
     assert first.verdict.better == "go south"
     assert 'You had just been told "consider troll26 deadly".' in told(found)
     assert "could not yet have known" not in told(found)
-    assert "--world paperville --policy planner --want 'E offer SELF'" in told(found)
+    assert '--world paperville --policy planner --want "E offer SELF"' in told(found)
 
 
 def test_to_stand_and_be_eaten_is_a_mistake_and_to_flee_is_none():
