@@ -1,6 +1,6 @@
 """Does again what it did before a wanted percept, for when its rules cannot say why that came.
 
-Once that has worked, it leaves out ever smaller parts, as in Zeller and Hildebrandt's delta
+Then it leaves out ever smaller parts, as in Zeller and Hildebrandt's delta
 debugging (2002). That also shows up a step which a plan takes only for a false condition.
 """
 
@@ -20,7 +20,7 @@ from review.worldmodel.places import Place
 from review.worldmodel.scene import Transition
 from review.worldmodel.steps import shape_of
 
-MOST_DEEDS = 32
+MOST_DEEDS = 64
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,10 @@ class Routines:
             return None
         if any(shape_of(it.command) in model.duratives for it in self._story):
             return None  # a fight is too risky to do by rote
-        untried = (it for it in _shortened(best) if self._has_paid and it not in self._tried)
+        is_tested = self._has_paid or self._misses > 1  # as it was, and with its story
+        # A part that fails may spoil a game with goals, which the whole would win.
+        parts = _shortened(best) if is_tested and not plans.goals else ()
+        untried = (it for it in parts if it not in self._tried)
         return next(untried, None if has_plan else best)
 
     def repeat(self, routine: Routine, plans: Plans) -> Execution | None:

@@ -230,7 +230,8 @@ class _Cue:
         """Return the waits that bear out a delay, and all that were long enough to tell."""
         least, most = rounded_out(delay.least, delay.most)
         outside = rows_where((self.least > most + 1e-3) | (self.most < least - 1e-3))
-        outside |= ~self.ended & rows_where(self.least > most - 1e-3)  # cut short just when due
+        if self.sort == "command":  # given again just when due, and so after any timer's turn
+            outside |= ~self.ended & rows_where(self.least > most - 1e-3)
         return came & rows & ~outside, rows & (came | self.seen | outside)
 
     def _rules(self, draft: Draft, delay: Delay) -> Iterator[Rule]:

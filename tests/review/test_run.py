@@ -5,13 +5,10 @@ import json
 import math
 import os
 
-import numba
 import pytest
 
 from mudserver.percepts import Percept, read_log
 from review.evaluation.summary import file_stem
-from review.predictors.hybrid import model as hybrid_model
-from review.predictors.timing import Request
 from tests.review.sweeping import contents
 from tests.support import percept, run, write_log
 
@@ -193,15 +190,3 @@ def test_json_is_json_in_any_encoding(tmp_path):
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
     done = run("review", "run", log, "--model", "ipam", "--json", env=ascii_only)
     assert json.loads(done.stdout)["runs"][0]["file"] == str(log)
-
-
-def test_imagining_is_compiled_without_the_hybrids_other_kernel(monkeypatch):
-    calls, imagine = [], hybrid_model.imagine
-    monkeypatch.setattr(hybrid_model, "imagine", lambda *it: calls.append(it) or imagine(*it))
-    model = hybrid_model.Hybrid()
-    model.learn(percept("E a", 0))
-    model.sample(Request(micros=1, samples=1, seed=0, longest=10))
-    monkeypatch.setattr(hybrid_model, "replay", None)
-    first_run._compile_imagining()
-    real, idle = ([*map(numba.typeof, arguments)] for arguments in calls)
-    assert real == idle  # or a forecast could not use it

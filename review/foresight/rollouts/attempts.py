@@ -31,7 +31,7 @@ def is_refused(attempt: Fact, effects: Sequence[Effect]) -> bool:
 class Attempts:
     def __init__(self, book: Rulebook) -> None:
         atlas = book.setting.scene.atlas
-        self._book, self.chart, self._map_lasts = book, atlas.chart(), atlas.lasts
+        self._book, self.chart = book, atlas.chart()
         self._led_to = defaultdict[object, Counter[Place]](Counter)
         # As in scoring: where the map lasts, a rule for each exit stands in for the verb's own.
         rules = (
@@ -61,17 +61,23 @@ class Attempts:
                 return [random.choice(failures)]
         draws = _Draws(random)
         effects = draws.effects(fired, listed)
+        unsure = [
+            it for it in fired if it[0].rule.entry and it[0].rule.chance < SURE and not listed
+        ]
+        for rule, words in unsure:  # where it then leads is drawn below
+            effects += (it for it in rule.effects(words) if it not in effects)
         if not (effects or listed) and refusals:
             return refusals[0][0].effects(refusals[0][1])
         if not (effects or listed):
             return self._unruled(attempt, now, random)
         more = [it for it in self._fire(attempt, [*listed, *effects], now) if it[0].supposes]
         effects = _in_order([*effects, *draws.effects(more, listed)])
-        return self._diverted(attempt, effects, now, random)
+        return self._diverted(attempt, effects, now, random) if unsure else effects
 
     def note(self, step: Step, now: Situation) -> None:
         """Learn from a step that is about to be applied."""
-        if step.attempt and step.is_command and (place := now.destination(step.effects)):
+        if step.attempt and step.attempt in self.chart.get(now.place, ()):
+            place = now.destination(step.effects) or now.place
             self._led_to[_way(step.attempt, step.effects, now)][place] += 1
 
     def _diverted(
@@ -79,9 +85,11 @@ class Attempts:
     ) -> list[Effect]:
         """The map has one end for each way, but an event such as a slip may lead to another."""
         ends, place = self._led_to.get(_way(attempt, effects, now)), now.destination(effects)
-        if not (self._map_lasts and ends and place) or place in ends:
+        if not (ends and place):
             return effects
         (other,) = random.choices([*ends], [*ends.values()])
+        if other == now.place:
+            return [it for it in effects if it[0] == "E"]
         return [*renamed(effects, dict(zip(place, other, strict=True)))]
 
     def consequences(

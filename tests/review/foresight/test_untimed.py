@@ -65,8 +65,8 @@ def test_an_event_is_put_down_to_the_state_that_it_always_comes_in():
 
 def test_a_slip_leads_where_it_has_led():
     chance = mechanic("slips")
-    slips = chance("", "go east", 1, "E slip SELF", samples=50)
-    assert 0.1 < slips == chance("", "go east", 1, "+ location SELF Reeds", samples=50) < 0.4
+    slips = chance("", "go east", 1, "E slip SELF", samples=400)
+    assert 0.1 < slips == chance("", "go east", 1, "+ location SELF Reeds", samples=400) < 0.4
 
 
 def test_what_commands_do_by_no_known_rule_is_neither_timed_nor_denied():
