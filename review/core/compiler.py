@@ -15,7 +15,8 @@ import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils, serialize, types
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.extending import intrinsic
 from numba.misc.appdirs import user_cache_dir
 from numpy.typing import NDArray
@@ -69,6 +70,22 @@ class _Cache(NullCache):  # type: ignore[misc]
 @cache
 def _say(notice: str) -> None:
     print(notice, file=sys.stderr)
+
+
+class HelperCompiler(Compiler):  # type: ignore[misc]
+    """Leaves a function to be optimised in its callers, where numba would first do it alone.
+
+    With both passes, the planner's search takes half as long again.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _OptimisedLater(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _OptimisedLater(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
 
 
 class Direct:

@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from review.core.compiler import OPTIONS, cached
+from review.core.compiler import OPTIONS, HelperCompiler, cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -25,6 +25,7 @@ YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 CACHE_LINE = 64  # bytes
 _CONSTANT = (int, float, tuple, np.generic, np.ndarray)
 numba.config.DISABLE_JIT = False  # as plain Python, a kernel could not read a record's fields
+_HELPER_OPTIONS = OPTIONS | {"pipeline_class": HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -52,12 +53,12 @@ def _home(value: object) -> str:
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
 def routine(function: Function) -> Function:
     """Like `helper`, for a function too large to copy into each of its callers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_HELPER_OPTIONS)(function))
 
 
 def part(function: Function) -> Function:
