@@ -35,6 +35,7 @@ class Example:
     least: float = 0.0
     most: float = 0.0
     ending: Hashable = None  # the happening that ended it, which may have ended others too
+    has_births: bool = False  # its effects include new things of other happenings
     stands_for: int = 1  # how many, before it was offered to a sample
     weight: int = 1  # and in that sample
 

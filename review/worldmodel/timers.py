@@ -88,12 +88,10 @@ class _Cue:
         """Sort the happenings by their changes, since out of sight no event is perceived."""
         told = Effects(self.table, self.ended).rows
         changes = {it: rows for it, rows in told.items() if it.kind != "E"}
-        # What is new as a fact ends may have come by chance, so it parts nothing.
-        births = {
-            it: changes.pop(it)
-            for it in told
-            if it.makes and it in changes and self.sort == "holding"
-        }
+        # A new thing of another happening may have come by chance, so it parts nothing.
+        beside = rows_where(it.has_births for it in self.table.examples)
+        births = {it: rows for it, rows in changes.items() if it.makes and not rows & ~beside}
+        changes = {it: rows for it, rows in changes.items() if it not in births}
         sorts = partition(self.ended, changes)
         for came in sorts:
             sorts[came] += tuple(it for it, rows in births.items() if share(rows, came) >= SURE)

@@ -137,7 +137,7 @@ class Waits:
                 example.least, example.most = max(earliest - example.t, 0), self._now - example.t
                 example.effects = part + loose if wait.sort in ("holding", "lacking") else part
                 if wait.sort == "holding" and all(kind != "+" for kind, _ in part):
-                    example.effects = [*example.effects, *births]
+                    example.effects, example.has_births = [*example.effects, *births], bool(births)
                 example.fresh, example.ending = change.fresh, (change.step.index, earliest, ordinal)
                 self._keep(wait, example)
 

@@ -314,3 +314,8 @@ def test_an_exit_that_sometimes_goes_astray_has_one_rule_with_its_own_chance():
     chances = [(it.entry[2][0], it.chance) for it in review.rules(log) if it.entry]
     assert len(chances) == 10
     assert all(0.65 < it < 0.85 if to in ("Shallows", "Lake") else it == 1 for to, it in chances)
+
+
+def test_a_timer_says_what_a_thing_turns_into():
+    timers = learn([Stream.of(played("random", 1010, 12, "bakery"))]).timers
+    assert any("+ bun" in str(it.rules[0]) for it in timers)
