@@ -1,4 +1,8 @@
-"""Forecasts of open cases on the six process logs, against what followed the last three steps."""
+"""Forecasts of open cases on the six process logs, against what followed the last three steps.
+
+The baseline is the median time left, and the commonest remainder, after the last three activities.
+The delays were tuned on the same two logs as the hybrid.
+"""
 
 import os
 import statistics

@@ -1,6 +1,9 @@
 """How close the domains of `review rules --pddl` come to AMLGym's true ones.
 
 PAPERVILLE_DATA names a folder that holds amlgym/DOMAIN/learning and amlgym/DOMAIN/solving.
+
+The log has up to 100 commands in each of a domain's ten `learning` problems. Half are valid, and
+favour the verbs least used. The same domains were used in tuning, with other commands.
 """
 
 import os

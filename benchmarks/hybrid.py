@@ -1,4 +1,9 @@
-"""The hybrid against the best of the other predictors, on worlds and seeds kept out of tuning."""
+"""The hybrid against the best of the other predictors, on worlds and seeds kept out of tuning.
+
+The transformer on Sepsis is logicsponge-processmining's, which splits cases 70/15/15. We train on
+70% and score the rest, ends included, with no feature columns. Our margin there is within the
+spread between splits.
+"""
 
 import os
 import statistics
