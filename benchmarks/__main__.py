@@ -1,4 +1,4 @@
-"""Run every benchmark, or those named, and print the tables of docs/benchmarks.md."""
+"""Run every benchmark, or those named, and print their figures beside their targets."""
 
 import sys
 from importlib import import_module

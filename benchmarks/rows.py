@@ -1,4 +1,4 @@
-"""What a benchmark reports, and its tables in docs/benchmarks.md."""
+"""What a benchmark reports, and its tables."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby

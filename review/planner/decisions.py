@@ -160,12 +160,11 @@ class Decisions:
 
     def _patrol(self, plans: Plans, spare: float) -> Execution | None:
         """Spend a wait on looking for things that may be back early, in the stalest place."""
-        beliefs, places = plans.beliefs, plans.roads.places
+        beliefs = plans.beliefs
         things = (it for it in beliefs.due if STAND_IN in "".join(it[1]))
         expected = {place for it in things for place in beliefs.where[it] or ()}
-        distances = plans.task.distances[places[beliefs.here]]
         for place in self._model.scene.visits:
-            if place in expected and place in places and 2 * distances[places[place]] < spare:
+            if place in expected and 2 * plans.distance_to(place) < spare:
                 return Execution(Purpose.WANDERING, steps_of(plans, plans.empty, place))
         return None
 

@@ -74,7 +74,8 @@ class Execution:
                 return None
             facts = model.memory.recalled() if schema.far else model.scene.facts
             bound = tuple(self._bound.get(it, it) for it in operator.arguments)
-            for arguments in chain(meant(bound, facts), meant(operator.arguments, facts)):
+            readings = dict.fromkeys([bound, operator.arguments])
+            for arguments in chain.from_iterable(meant(it, facts) for it in readings):
                 pairs = zip(operator.arguments, arguments, strict=True)
                 if not all(a == b or self._would_serve(a, b, facts) for a, b in pairs):
                     continue

@@ -144,6 +144,13 @@ class Plans:
     def is_likely(self, plan: Plan) -> bool:
         return bool(self.task.operators["is_likely"][plan.numbers].all())
 
+    def distance_to(self, place: Place) -> float:
+        """Return the commands that it takes from here, by the roads."""
+        places = self.roads.places
+        if place not in places:
+            return inf
+        return float(self.task.distances[places[self.beliefs.here], places[place]])
+
     def place_after(self, plan: Plan) -> Place:
         return [*self.roads.places][int(plan.end.totals[PLACE])]
 

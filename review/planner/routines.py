@@ -1,7 +1,7 @@
 """Does again what it did before a wanted percept, for when its rules cannot say why that came.
 
-Then it leaves out ever smaller parts, as in Zeller and Hildebrandt's delta
-debugging (2002). That also shows up a step which a plan takes only for a false condition.
+Then it leaves out ever smaller parts, as in Zeller and Hildebrandt's delta debugging (2002). That
+also shows up a step which a plan takes only for a false condition.
 """
 
 from collections import deque
@@ -90,7 +90,9 @@ class Routines:
         has_plan |= model.commands < self._planned_until
         if self._misses >= TRIES or (has_plan and not self._is_habit):
             return None
-        if self._best_goals != plans.goals or not all(_is_in_reach(it, plans) for it in best):
+        if self._best_goals != plans.goals or any(
+            plans.distance_to(it.place) == inf for it in best
+        ):
             return None
         if any(shape_of(it.command) in model.duratives for it in self._story):
             return None  # a fight is too risky to do by rote
@@ -114,7 +116,7 @@ class Routines:
 
     def go_on(self, plans: Plans) -> Execution | None:
         """Go to the next deed's place, and await its things for as long as they took before."""
-        if not (self._left and _is_in_reach(deed := self._left[0], plans)):
+        if not (self._left and plans.distance_to((deed := self._left[0]).place) < inf):
             self._left.clear()
             self._is_repeating = False
             return None
@@ -140,11 +142,6 @@ def _lasting(deed: Deed, known: Container[str]) -> Deed:
 def _stand_in(word: str, change: Transition) -> str:
     kinds = [name for name, args in change.before if args == (word,)]
     return f"{' '.join(kinds)}{STAND_IN}" if kinds and word != SELF else word
-
-
-def _is_in_reach(deed: Deed, plans: Plans) -> bool:
-    places, distances = plans.roads.places, plans.task.distances
-    return deed.place in places and distances[places[plans.beliefs.here], places[deed.place]] < inf
 
 
 def _shortened(routine: Routine) -> Iterator[Routine]:
