@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from mudserver.percepts import Header, Percept, encode
+from tests import launcher
 
 ROOT = Path(__file__).parent.parent
 
@@ -19,15 +20,17 @@ def installed(command):
     return shutil.which(command, path=Path(sys.executable).parent)
 
 
-def run(command, *args, check=True, **options):
-    """Run one of our commands. Whatever its status, it must show no traceback."""
-    done = subprocess.run(
-        [installed(command), *map(str, args)],
-        capture_output=True,
-        encoding="utf-8",
-        timeout=300,
-        **options,
-    )
+def run(command, *args, check=True, afresh=False, **options):
+    """Run one of our commands. Whatever its status, it must show no traceback.
+
+    `afresh` gives it a new interpreter, with its own hash seed and nothing imported for it.
+    Each subcommand of `review` needs one test that starts it so.
+    """
+    words = [installed(command), *map(str, args)]
+    if command == "review" and not afresh and options.keys() <= {"cwd"} and launcher.is_usable():
+        done = launcher.launch(words, timeout=300, **options)
+    else:
+        done = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=300, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == check, done.stderr
     return done

@@ -210,7 +210,7 @@ def test_the_command_gives_a_verdict_for_each_check(tmp_path):
         "class Sure(Last):\n"
         "    chance = 2\n"
     )
-    sound = run("review", "check", "mine:Last", cwd=tmp_path).stdout
+    sound = run("review", "check", "mine:Last", cwd=tmp_path, afresh=True).stdout
     assert sound.count("passed") == len(PROPERTIES) - 3
     assert "skipped frozen means frozen: it has no observe()" in sound
     broken = run("review", "check", "mine:Sure", cwd=tmp_path, check=False)

@@ -62,7 +62,7 @@ def test_an_activity_that_was_never_learned_is_named(folder):
 
 def test_the_command_prints_a_table_or_json_and_writes_csv(folder):
     asked = "review", "forecast", "done.csv", "--open", "open.csv"
-    assert "Check it 100%" in run(*asked, cwd=folder).stdout
+    assert "Check it 100%" in run(*asked, cwd=folder, afresh=True).stdout
     first, _ = json.loads(run(*asked, "--json", "--out=f.csv", cwd=folder).stdout)["forecasts"]
     assert first.keys() >= {"case", "next", "next_seconds", "rest", "remaining_seconds"}
     with (folder / "f.csv").open() as file:

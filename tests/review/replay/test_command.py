@@ -21,7 +21,8 @@ def test_a_run_names_a_command_that_works(tmp_path):
     (tmp_path / "-it's $HOME.txt").write_text("a b\na b\n")
     options = "--model=vomm", "--format=words", "--json"
     done = run("review", "run", "./-it's $HOME.txt", *options, cwd=tmp_path)
-    run(*shlex.split(done.stderr.splitlines()[-1].partition(": ")[2]), "--model=vomm", cwd=tmp_path)
+    command = shlex.split(done.stderr.splitlines()[-1].partition(": ")[2])
+    run(*command, "--model=vomm", cwd=tmp_path, afresh=True)
     assert "holds 4 events." in (tmp_path / "-it's $HOME.html").read_text()
 
 

@@ -69,8 +69,8 @@ def test_policies_and_a_log_are_compared_in_one_command():
     game = [percept("A heads spock86"), percept(WIN)]
     write_log(Path("ann.jsonl"), *[game] * 8).chmod(0o600)
     options = "--policy coins:Caller --policy random --world coins:Coin --games 8 --moves 1"
-    more = ["--seeds", "3", "--workers", "1", "--json", "--avoid"]
-    done = run("review", "compare", "<i>=ann.jsonl", *options.split(), *more, "E lose SELF")
+    more = ["--seeds", "3", "--workers", "1", "--json", "--avoid", "E lose SELF"]
+    done = run("review", "compare", "<i>=ann.jsonl", *options.split(), *more, afresh=True)
     caller, random, ann = json.loads(done.stdout)["agents"]
     assert caller["wanted"]["overall"] == {"mean": 1, "margin": 0, "runs": 3}
     assert ann["wanted"]["second_half"] == {"mean": 1, "margin": None, "runs": 1}

@@ -111,7 +111,7 @@ def test_a_change_is_judged_in_the_words_that_it_is_given_in(small):
 
 def test_the_recorded_command_repeats_the_study_to_the_byte(small, tmp_path):
     command = json.loads((small / "study.json").read_text())["command"]
-    run(*shlex.split(command), "--out", tmp_path / "again", "--workers=1")
+    run(*shlex.split(command), "--out", tmp_path / "again", "--workers=1", afresh=True)
     assert contents(tmp_path / "again") == contents(small)
 
 

@@ -55,7 +55,8 @@ def cluster(tmp_path):
     for folder in (home, afar, site):
         folder.mkdir()
     (site / "sitecustomize.py").write_text(LOOPBACK_ONLY)
-    guarded = os.environ | {"PYTHONPATH": str(site)}
+    paths = filter(None, [str(site), os.environ.get("PYTHONPATH")])
+    guarded = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     with ExitStack() as processes:
 
         def start(*command, cwd=afar, stderr=subprocess.DEVNULL, **variables):

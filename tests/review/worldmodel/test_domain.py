@@ -32,7 +32,7 @@ PROBLEM = """(define (problem round) (:domain post)
 
 def exported(log, folder):
     (path := folder / "log.jsonl").write_bytes(encode(log))
-    done = run("review", "rules", path, "--pddl")
+    done = run("review", "rules", path, "--pddl", afresh=True)
     (domain := folder / "learned.pddl").write_text(done.stdout)
     return domain, done.stderr
 
