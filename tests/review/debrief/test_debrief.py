@@ -74,17 +74,11 @@ def test_it_names_detours_in_a_pddl_problem_and_spares_the_shortest_plan(seed, t
     assert not debrief([Stream.of(best)], [Stream.of(lesson)], (), ()).mistakes
 
 
-def test_it_names_the_wrong_weapon_and_the_right_one():
-    score = planted.in_paperville(1, hours=3)
-    assert min(score.named, score.remedied) >= 0.8
-    assert score.blamed <= 0.02
-
-
 def test_the_commands_tell_of_it(tmp_path):
     log, lesson, page = (tmp_path / it for it in ("ann.jsonl", "life.jsonl", "ann.html"))
     log.write_bytes(encode(picnic(("red", "prize"), ("black", "hurt"))))
     lesson.write_bytes(encode(LESSON))
-    said = run("review", "debrief", log, "--learn", lesson, *AIMS).stdout
+    said = run("review", "debrief", log, "--learn", lesson, *AIMS, afresh=True).stdout
     assert '"eat berry2" brings "hurt"' in said
     assert 'What went well: "prize" once' in said
     found = json.loads(run("review", "debrief", log, "--learn", lesson, *AIMS, "--json").stdout)

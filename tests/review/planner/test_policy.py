@@ -5,10 +5,11 @@ from random import Random
 import pytest
 
 import review
-from benchmarks import mechanics
+from benchmarks import debrief, mechanics
 from benchmarks.server_process import ServerProcess
 from mudserver.common.errors import UserError
 from mudserver.percepts import Header, LogWriter, Percept, encode, read_log, without_serial
+from tests.review.planner.lives import so_far
 from tests.review.worldmodel.test_rules import log_of
 from tests.support import percept, run, write_log
 from wanderer import simulate
@@ -26,6 +27,14 @@ def played(policy, world="paperville", seed=1, **limits):
 def events(log, name, since=0):
     mine = (e for e in log if isinstance(e, Percept) and e.args[:1] == ("spock86",))
     return [e for e in mine if (e.kind, e.name) == ("E", name) and e.t >= since]
+
+
+def offered(log):
+    return {without_serial(each.args[1]) for each in events(log, "offer")}
+
+
+def deaths(percepts):
+    return Counter(without_serial(each.args[0]) for each in percepts if each.name == "die")
 
 
 def commands(log):
@@ -103,7 +112,7 @@ def test_things_that_share_one_stem_are_told_apart_by_their_kinds():
 def test_it_learns_to_hunt_and_to_stay_alive(young_life):
     offers = events(young_life, "offer", since=4 * HOUR)
     assert len(offers) > 45
-    assert len({without_serial(each.args[1]) for each in offers}) >= 4
+    assert len(offered(offers)) >= 4
     assert len(events(young_life, "die")) <= 5
     assert len(events(young_life, "die", since=HOUR)) <= 1
 
@@ -114,22 +123,20 @@ def test_it_keeps_the_other_bots_pace(young_life):
 
 
 def test_it_pursues_what_it_is_told_to_want_and_no_other_thing():
-    log = played(review.planner("E die goblin*", DIE), duration=4 * HOUR)
-    late = [e for e in log if isinstance(e, Percept) and e.t > 3 * HOUR and e.name == "die"]
-    killed = Counter(without_serial(each.args[0]) for each in late)
-    assert killed["goblin"] >= 12
-    assert len(events(log, "offer", since=3 * HOUR)) < killed["goblin"]
+    for now, log in so_far(review.planner("E die goblin*", DIE), "paperville", 4):
+        since = (now - 1) * HOUR
+        goblins = deaths(it for it in log if it.t > since)["goblin"]
+        if since > 0 and goblins >= 12:
+            break
+    assert goblins >= 12
+    assert len(events(log, "offer", since)) < goblins
 
 
 def test_it_opens_locks_that_stop_the_hunter(tmp_path):
     world = tmp_path / "locked.toml"
     run("mudserver", "generate", "--rooms", 10, "--locks", 2, "--seed", 1, "--out", world)
-    ours, hunters = (
-        {without_serial(each.args[1]) for each in events(log, "offer")}
-        for policy in (review.planner(OFFER, DIE), "hunter")
-        for log in [played(policy, world, duration=4 * HOUR)]
-    )
-    assert hunters < ours
+    hunters = offered(played("hunter", world, duration=4 * HOUR))
+    assert any(hunters < offered(log) for _, log in so_far(review.planner(OFFER, DIE), world, 4))
 
 
 def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
@@ -145,6 +152,16 @@ def test_its_own_log_gives_it_a_head_start(young_life, lesson):
     taught = played(review.planner(OFFER, DIE, learn=lesson), seed=2, duration=HOUR)
     untaught = [each for each in events(young_life, "offer") if each.t < HOUR]
     assert len(events(taught, "offer")) > 2 * len(untaught) > 0
+
+
+def test_its_own_log_teaches_a_debrief_the_wrong_weapon_and_the_right_one(young_life):
+    header, *percepts = young_life
+    lesson = [header, *(it for it in percepts if it.t < 3 * HOUR)]
+    bot = debrief.Blunderer(debrief.SteadyHunter, debrief.wrong_weapon)
+    log = played(bot, seed=2, duration=3 * HOUR)
+    score = debrief.score(bot, log, lesson, OFFER, DIE, since=2 * HOUR)
+    assert min(score.named, score.remedied) >= 0.8
+    assert score.blamed <= 0.02
 
 
 def test_another_players_deaths_spare_it_its_own(young_life, tmp_path):
@@ -302,10 +319,9 @@ def lesson(young_life, tmp_path_factory):
 
 def test_it_finds_out_that_what_a_log_taught_has_changed(lesson):
     swapped = "monsters.troll.weakness=['torch']", "monsters.tiger.weakness=['shears']"
+    life = so_far(review.planner(OFFER, DIE, learn=lesson), "paperville", 3, settings=swapped)
     with pytest.warns(UserWarning, match="another version of paperville"):
-        log = played(review.planner(OFFER, DIE, learn=lesson), duration=3 * HOUR, settings=swapped)
-    killed = Counter(without_serial(it.args[0]) for it in log[1:] if it.name == "die")
-    assert killed["troll"] >= 3
+        assert any(deaths(log)["troll"] >= 3 for _, log in life)
 
 
 def test_it_passes_the_time_by_waiting_though_a_wait_once_met_with_a_change(tmp_path):

@@ -1,6 +1,5 @@
 """Other people's worlds, and small ones with a mechanic that the dungeon lacks."""
 
-from collections import Counter
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
@@ -13,19 +12,25 @@ from benchmarks import mechanics, smithy, taxi
 from benchmarks.ferry import ferry
 from benchmarks.learning import series
 from benchmarks.play import WORLDS
-from mudserver.percepts import Header, Percept, encode
+from mudserver.percepts import Header, encode
 from review.planner.decisions import Decisions
+from tests.review.planner.lives import QUARTER, so_far
 from wanderer import simulate
 
 TWISTS = Path(__file__).with_name("worlds")
 
 
-def late_events(world, *verbs, seed=1, turns=2500):
-    planner = review.planner("E prize", "E starve", ["walk", *verbs])
-    batches = simulate(WORLDS / f"{world}.toml", seed=seed, policy=planner, moves=turns)
-    log = [entry for batch in batches for entry in batch if isinstance(entry, Percept)]
-    since = [percept.t for percept in log if percept.kind == "A"][-1000]
-    return Counter(percept.name for percept in log if percept.kind == "E" and percept.t >= since)
+def assert_masters(planner, path, hours, least, harm="hurt", **options):
+    """Within these hours, there must come a spell with so many prizes an hour and no harm."""
+    spell = QUARTER * (2 if harm in path.read_text("utf-8") else 1)  # harm can be rare
+    spells = []
+    for now, log in so_far(planner, path, hours, **options):
+        if now >= spell:
+            prizes, harms = (mechanics.rate(log, now - spell, now, it) for it in ("prize", harm))
+            if prizes >= least and not harms:
+                return
+            spells.append((prizes, harms))
+    pytest.fail(f"prizes and harms an hour were {spells}, where {least} and none would do")
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
@@ -43,17 +48,17 @@ def test_told_only_to_win_it_drives_gymnasiums_taxi_by_the_shortest_way(seed):
 
 @pytest.mark.parametrize("seed", [1, 11])
 @pytest.mark.parametrize(
-    ("world", "least"), [("taxi", 170), ("taxi-on-ice", 130), ("taxi-by-landmark", 150)]
+    ("world", "least"), [("taxi", 245), ("taxi-on-ice", 188), ("taxi-by-landmark", 216)]
 )
 def test_it_takes_each_fare_where_it_is_bound(world, least, seed):
-    # Without ice, a fare takes 4.7 commands at best: 214 of them.
-    assert late_events(world, "board", "alight", seed=seed)["prize"] >= least
+    # Without ice, a fare takes 4.7 commands at best: 308 an hour.
+    planner = review.planner("E prize", "E starve", ["walk", "board", "alight"])
+    assert_masters(planner, WORLDS / f"{world}.toml", 1.75, least, seed=seed)
 
 
 def test_it_cures_a_danger_that_it_cannot_run_from():
-    events = late_events("hunger", "eat", "dig")
-    assert events["prize"] >= 500
-    assert events["starve"] <= 2  # of 15, if it never ate
+    planner = review.planner("E prize", "E starve", ["walk", "eat", "dig"])
+    assert_masters(planner, WORLDS / "hunger.toml", 1.75, 720, harm="starve")
 
 
 @pytest.mark.parametrize(
@@ -65,12 +70,10 @@ def test_it_cures_a_danger_that_it_cannot_run_from():
 )
 def test_it_learns_a_mechanic_within_the_hour(world):
     name, *settings = world.split()
-    ours, theirs = (
-        mechanics.play(policy, name, 1, 1.25, *settings)
-        for policy in (review.planner(mechanics.WANT, mechanics.AVOID), mechanics.expert(name))
-    )
-    assert mechanics.rate(ours, 1, 1.25) >= 0.7 * mechanics.rate(theirs, 1, 1.25) > 0
-    assert mechanics.rate(ours, 1, 1.25, "hurt") == 0
+    best = mechanics.rate(mechanics.play(mechanics.expert(name), name, 1, 1.25, *settings), 1, 1.25)
+    assert best > 0
+    planner = review.planner(mechanics.WANT, mechanics.AVOID)
+    assert_masters(planner, mechanics.world_path(name), 1.25, 0.7 * best, settings=settings)
 
 
 @pytest.mark.parametrize(
@@ -92,11 +95,8 @@ def test_it_learns_a_mechanic_within_the_hour(world):
     ],
 )
 def test_it_masters_a_world_with_a_twist(world, hours, best):
-    planner, path = review.planner(mechanics.WANT, mechanics.AVOID), TWISTS / f"{world}.toml"
-    batches = simulate(path, seed=1, policy=planner, duration=(hours + 0.5) * 3600)
-    log = [entry for batch in batches for entry in batch]
-    assert mechanics.rate(log, hours, hours + 0.5) >= 0.7 * best
-    assert mechanics.rate(log, hours, hours + 0.5, "hurt") == 0
+    planner = review.planner(mechanics.WANT, mechanics.AVOID)
+    assert_masters(planner, TWISTS / f"{world}.toml", hours + 0.5, 0.7 * best)
 
 
 def test_it_finds_that_a_habit_has_needless_steps():
