@@ -2,17 +2,43 @@ import gc
 import os
 import signal
 
+import pytest
 from hypothesis import settings
+
+# A worker takes a file at a time, so these go first, and the workers finish together. The first
+# two need different kernels, so that neither compiles what the other does.
+LONGEST = (
+    "review/foresight/test_forecast.py",
+    "review/planner/test_policy.py",
+    "review/planner/test_worlds.py",
+    "review/worldmodel/test_model.py",
+    "review/worldmodel/test_rules.py",
+    "review/predictors/test_saved.py",
+    "review/study/test_study.py",
+    "review/replay/test_browser.py",
+    "mudserver/net/test_page.py",
+    "review/sweep/test_sweep_command.py",
+    "review/sweep/test_cluster.py",
+)
 
 # A shell's background job ignores Ctrl-C, and so would the commands that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # every core has a worker already
-gc.set_threshold(100_000)  # as `review` does
+gc.set_threshold(1_000_000)  # logs and models are many objects, and little garbage
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 
-def pytest_collection_finish():
+def pytest_collection_modifyitems(items):
+    places = {f"tests/{name}": place for place, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _own_garbage():
+    """Keep one file's garbage from raising warnings in the next, and search the rest only once."""
+    yield
+    gc.collect()
     gc.freeze()
