@@ -56,6 +56,11 @@ def brawling():
     return log[: last + 1]
 
 
+@cache
+def brawler(spec):
+    return taught(spec, brawling())
+
+
 def timed_words(forecast):
     return [[(it.t, str(it)) for it in future] for future in forecast.futures]
 
@@ -117,7 +122,7 @@ def test_a_forecast_repeats_by_its_seed_and_leaves_the_model_as_it_was(spec):
 
 
 def test_the_hybrids_futures_are_coherent_and_name_new_things_after_their_like():
-    log, hybrid = brawling(), taught("hybrid", brawling())
+    log, hybrid = brawling(), brawler("hybrid")
     before, is_open = hybrid.predict(), set()
     for it in log[1:]:
         (is_open.add if it.kind == "+" else is_open.discard)((it.name, it.args))
@@ -134,7 +139,7 @@ def test_the_hybrids_futures_are_coherent_and_name_new_things_after_their_like()
 
 
 def test_a_waiting_player_still_strikes_and_does_not_flee():
-    forecast = taught("hybrid", brawling()).forecast(40, wait=True)
+    forecast = brawler("hybrid").forecast(40, wait=True)
     assert forecast.chance("A strike SELF dragon*") > 0.9
     assert forecast.chance("E die") > 0.7
     assert forecast.chance("A flee SELF") == forecast.chance("A look SELF") == 0
@@ -215,7 +220,7 @@ def test_too_little_data_is_said():
 
 @pytest.mark.parametrize(("spec", "seconds"), [("hybrid", 600), ("vomm", 30)])
 def test_a_model_that_insists_on_what_has_happened_already_goes_on(spec, seconds):
-    forecast = taught(spec, brawling()).forecast(seconds, samples=30)
+    forecast = brawler(spec).forecast(seconds, samples=30)
     assert forecast.cut <= 3
 
 
@@ -292,4 +297,4 @@ def test_one_of_hundreds_of_open_sensations_can_close():
 @pytest.mark.parametrize("name", ["hybrid", "vomm", "ppm"])
 def test_a_model_that_0_2_0_saved_still_forecasts(name):
     old = review.load(Path(__file__).parents[2] / "released" / "0.2.0" / f"{name}.model")
-    assert old.forecast(10).chance("A * SELF") > 0.9
+    assert old.forecast(10, samples=50).chance("A * SELF") > 0.9

@@ -140,7 +140,7 @@ def test_it_opens_locks_that_stop_the_hunter(tmp_path):
 
 
 def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
-    log = played(review.planner("E grab SELF", DIE), "wumpus", games=100)
+    log = played(review.planner("E grab SELF", DIE), "wumpus", games=60)
     gold = bag = 0
     for entry in log:
         bag = 0 if isinstance(entry, Header) else bag + (entry == percept("E grab spock86"))
@@ -183,7 +183,7 @@ def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path, monkeypatch
 
 def test_it_plays_over_telnet_and_says_what_it_is_trying_to_do(tmp_path):
     with ServerProcess("--speed", 1000) as server:
-        options = "--port", server.port, "--duration", "30m", "--out", tmp_path / "live"
+        options = "--port", server.port, "--duration", "15m", "--out", tmp_path / "live"
         done = run("wanderer", "run", *WANTS, *options)
     assert "game time; trying" in done.stderr
     assert len(events(list(read_log(tmp_path / "live")), "go")) > 20

@@ -89,7 +89,7 @@ def test_a_run_is_done_again_once_its_models_data_file_has_changed(folder):
         "    def learn(self, percept): open('diary.txt', 'a+').write('.')\n"
     )
     (folder / "words.txt").write_text("a\nb\na\n")
-    words = "review", "sweep", "words.txt", "--model=tabled:Model", "--out=out"
+    words = "review", "sweep", "words.txt", "--model=tabled:Model", "--out=out", "--workers=1"
     for guess, said, average in (
         ("a", "1 done now", 2 / 3),
         (None, "1 reused", 2 / 3),
@@ -143,6 +143,7 @@ def test_when_every_run_fails_no_earlier_report_is_left_to_mislead(folder):
 
 def test_a_sweep_of_one_episode_leaves_no_scores_of_an_earlier_sweeps_cases(tmp_path):
     (tmp_path / "t.csv").write_text("case,activity\n1,a\n1,b\n2,a\n2,b\n")
+    words = "review", "sweep", "t.csv", "--model=ipam", "--out=out", "--workers=1"
     for options, expected in ([], 1), (["--case=none"], 0):
-        run("review", "sweep", "t.csv", "--model=ipam", "--out=out", *options, cwd=tmp_path)
+        run(*words, *options, cwd=tmp_path)
         assert len(list(tmp_path.glob("out/summaries/*.episodes.csv"))) == expected

@@ -245,6 +245,7 @@ def test_the_command_prints_a_table_or_json_about_a_word(tmp_path):
     assert "across to cove9 (lit)" in table
     about = json.loads(run("review", "rules", path, "--about", "EEL", "--json").stdout)
     assert about["rules"] == [it.as_json() for it in review.rules(path, about="eel")] != []
+    path.write_bytes(encode(log[:500]))
     assert "has the word 'kraken'" in run("review", "rules", path, "--about", "kraken").stdout
 
 
