@@ -1,5 +1,6 @@
 """The `wanderer` command."""
 
+import gc
 import os
 import secrets
 import sys
@@ -185,5 +186,6 @@ def _or_fresh(seed: int | None) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a planner makes many objects for each plan, and few cycles
     with reported_as("wanderer"):
         app()

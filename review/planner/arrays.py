@@ -104,11 +104,20 @@ def has_amount(state: State, operator: Record) -> bool:
 
 @helper
 def applies(task: Task, state: State, operator: Record) -> bool:
-    now, journey = state.totals[CLOCK], distance(task, state, operator)
-    state.totals[CLOCK] = now + journey
-    is_possible = journey < np.inf and meets_all(task, state, spanned(task, operator.needs))
+    """Its conditions must hold on arrival, and still hold once it has waited for what is due."""
+    arrival = state.totals[CLOCK] + distance(task, state, operator)
+    if arrival == np.inf or not _is_met_at(task, state, operator, arrival):
+        return False
+    ready = _ready(task, state, operator)
+    return ready <= arrival or _is_met_at(task, state, operator, ready)
+
+
+@helper
+def _is_met_at(task: Task, state: State, operator: Record, time: float) -> bool:
+    now, state.totals[CLOCK] = state.totals[CLOCK], time
+    is_met = meets_all(task, state, spanned(task, operator.needs))
     state.totals[CLOCK] = now
-    return is_possible
+    return is_met
 
 
 @routine

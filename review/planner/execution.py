@@ -4,8 +4,8 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import chain, product, takewhile
-from math import inf
+from itertools import chain, islice, product
+from math import ceil, inf
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments, Fact, Facts, index_name
@@ -114,9 +114,9 @@ class Execution:
 
     def _must_recover(self, model: LiveModel, now: float) -> bool:
         """It does that before it sets out, since a foe may not wait."""
-        roads = sum(1 for _ in takewhile(lambda it: it.is_road, self.steps))
-        is_taxing = roads < len(self.steps) and self.steps[roads].operator.schema.is_durative
-        return is_taxing and now + roads * PAUSE < model.duratives.precursors.recovered_at(now)
+        commands = (it.operator.schema for it in self.steps if it.operator.schema.verb)
+        spare = model.duratives.precursors.recovered_at(now) - now
+        return any(it.is_durative for it in islice(commands, max(ceil(spare / PAUSE), 0)))
 
     def _causes(self, step: Step) -> list[Step]:
         """Return the latest unseen step that was to make this one possible, if there is one."""

@@ -193,6 +193,7 @@ class Duratives(dict[Shape, Durative]):
         elif self._begun and step.is_command and precursors.is_alarming:
             command, example = self._begun
             self[shape_of(command)].add(replace(example, ending=GIVEN_UP), self.relations)
+            precursors.end(step.t, is_bad=True)  # so it shows the states that lead to the warning
         self._begun = None
         precursors.rest(step.t)
 

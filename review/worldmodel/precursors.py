@@ -41,7 +41,7 @@ class Precursors:
                 self._since.setdefault(fact, t)
 
     def end(self, t: float, is_bad: bool) -> None:
-        """Take the ending of one that ran its course."""
+        """Take the ending of one that ran its course, or was given up at the last warning."""
         self._endings[is_bad] += 1
         began = min(self._since.values(), default=t)
         for fact, since in self._since.items():
