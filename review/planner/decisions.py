@@ -152,7 +152,7 @@ class Decisions:
             return None if is_put_off else self._guess(())
         if found := self.curiosity.instead(spare=plan.wait - 1):
             return found
-        pause = len(plans.operators) ** 2 // THRIFT**2  # before it can afford to think again
+        pause = len(plans.grounding.operators) ** 2 // THRIFT**2  # till it can afford to rethink
         if pause < plan.wait and (patrol := self._patrol(plans, plan.wait)):
             return patrol
         self._rethink_at = model.commands + pause
