@@ -79,6 +79,8 @@ PATIENCE = 12  # commands without progress, after which it would rather begin a 
 
 # Search
 GREED = 3.0  # the heuristic's weight
+STALE = 1000.0  # the cost of a state that is not novel, in a hard search
+GREEDY_SHARE = 1 / 8  # of its effort, for a greedy search, which succeeds soon or not at all
 WANTS_AHEAD, HORIZON = 10, 100  # wanted percepts and commands, in one plan
 WORTH_CHANGING = 1.1  # times the rate, for it to put something down
 THRIFT = 28  # operators: after a task of n times as many, n * n commands before it thinks again

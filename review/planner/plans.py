@@ -9,7 +9,7 @@ import numpy as np
 
 from mudserver.rules.facts import Fact
 from review.core.kernel import Array
-from review.core.tuning import PAUSE, PENALTY
+from review.core.tuning import GREEDY_SHARE, PAUSE, PENALTY
 from review.planner.aims import Aims
 from review.planner.arrays import CLOCK, NOWHERE, PLACE, REWARD, RISK, TOTALS, Goal, State
 from review.planner.encoding import Encoding
@@ -17,7 +17,7 @@ from review.planner.grounding import Grounding, Limit, Operator
 from review.planner.heuristic import new_relaxation, survey
 from review.planner.lifting import Lifted
 from review.planner.schedule import improve, new_scratch
-from review.planner.search import FAILED, new_tree, search
+from review.planner.search import FAILED, GREEDY, WEIGHTED, WIDE, new_tree, search
 from review.worldmodel.beliefs import Beliefs
 from review.worldmodel.experience import kinds_of
 from review.worldmodel.live import LiveModel
@@ -184,9 +184,11 @@ class Plans:
         return Goal(np.array(conditions, np.int32), marked, targets is not None, self.allowed)
 
     def _search(self, start: State, goal: Goal, effort: float) -> list[int] | None:
-        nodes = int(effort / (len(self.task.numbers) + 1))
-        for size in (FEW_NODES, min(nodes, MOST_NODES))[: 1 + (nodes > FEW_NODES)]:
-            tree = new_tree(self.task, size)
+        """What defeats one strategy is often easy for another, so it tries them in turn."""
+        nodes = min(int(effort / (len(self.task.numbers) + 1)), MOST_NODES)
+        harder = [(int(nodes * GREEDY_SHARE), GREEDY), (nodes, WIDE)]
+        for size, strategy in (FEW_NODES, WEIGHTED), *(it for it in harder if it[0] > FEW_NODES):
+            tree = new_tree(self.task, size, strategy)
             length = search(
                 self.task, start, goal, self._scratch.state, tree, self._work, self._plan
             )

@@ -2,6 +2,8 @@
 
 A state is made and evaluated only when it is taken from a queue. One queue has every successor,
 and the other only those by the relaxed plan. They take turns, but progress favours the second.
+It may put off the states that are not novel, as in Lipovetzky and Geffner's best-first width search
+(2017): those whose every atom has held before, at the same estimate.
 """
 
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from review.core.kernel import Array, helper, kernel, mix, routine, wide
-from review.core.tuning import GREED
+from review.core.tuning import GREED, STALE
 from review.planner.arrays import (
     CLOCK,
     PLACE,
@@ -29,6 +31,15 @@ from review.planner.heuristic import Relaxation, estimate, find_relevant
 FAILED = -1
 BOOST = 1000  # turns, as in the paper
 BRANCHING = 24  # successors of a state for which the queues have room, on average
+LEVELS = 256  # of the estimate, among which novelty is told apart
+
+
+class Strategy(NamedTuple):
+    past: float  # the weight of what has been spent so far
+    repetition: float  # the cost of a state that is not novel
+
+
+WEIGHTED, GREEDY, WIDE = Strategy(1.0, 0.0), Strategy(0.0, STALE), Strategy(1.0, STALE)
 
 
 class Tree(NamedTuple):
@@ -42,9 +53,11 @@ class Tree(NamedTuple):
     queue: Array
     preferred: Array
     firing: Array
+    seen: Array  # each atom, at each level
+    strategy: Strategy
 
 
-def new_tree(task: Task, nodes: int) -> Tree:
+def new_tree(task: Task, nodes: int, strategy: Strategy) -> Tree:
     room = BRANCHING * nodes + len(task.operators)
     return Tree(
         np.empty((nodes, task.atoms // 8 + 1), np.uint8),
@@ -55,6 +68,8 @@ def new_tree(task: Task, nodes: int) -> Tree:
         new_heap(room),
         new_heap(room),
         np.empty(len(task.operators) + 1, np.int64),
+        np.zeros((LEVELS, task.atoms), np.uint8),
+        strategy,
     )
 
 
@@ -105,7 +120,9 @@ def search(
 def _expand(
     task: Task, state: State, tree: Tree, work: Relaxation, node: int, remaining: float
 ) -> None:
-    so_far = spent(task, state) + GREED * remaining
+    so_far = tree.strategy.past * spent(task, state) + GREED * remaining
+    if tree.strategy.repetition and not _is_novel(state, tree.seen[wide(remaining) % LEVELS]):
+        so_far += tree.strategy.repetition
     for number, operator in enumerate(task.operators):
         if work.is_relevant[number] and applies(task, state, operator):
             key, entry = (
@@ -115,6 +132,15 @@ def _expand(
             push(tree.queue, key + operator.cost, entry)
             if work.is_helpful[number]:
                 push(tree.preferred, key + operator.cost, entry)
+
+
+@routine
+def _is_novel(state: State, seen: Array) -> bool:
+    is_novel = False
+    for atom, holds in enumerate(state.holds):
+        is_novel |= holds > seen[atom]
+        seen[atom] |= holds
+    return is_novel
 
 
 @routine
