@@ -93,7 +93,8 @@ class GameEnv(gymnasium.Env[Observation, Action]):
                 numbering = Numbering(plan.sensations(NAME))
             except NotImplementedError:
                 numbering = survey().sensations()
-            self._vector, self.sensations, text = SensationVector(numbering), numbering.names, False
+            self._vector, text = SensationVector(numbering, plan.achievements()), False
+            self.sensations = self._vector.names
             self.observation_space = spaces.MultiBinary(len(self.sensations))
         self._pause, self._reads, self._record = round(pause * MICROS), text, record
         self._only_percepts = plan.endless and not text  # no headers, and no prose
@@ -117,6 +118,7 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         self._score = game.score(player)
         if self._vector:
             self._vector.clear()
+            self._vector.credit(game.achievements(player))
         header, *outputs = game.collect()[player]
         if self._log and isinstance(header, Header):
             self._log.write([header])
@@ -130,6 +132,8 @@ class GameEnv(gymnasium.Env[Observation, Action]):
         game.command(player, action if isinstance(action, str) else self._numbered(action))
         game.advance(game.now + self._pause)
         before, self._score = self._score, game.score(player)
+        if self._vector and self._score != before:
+            self._vector.credit(game.achievements(player))
         observation = self._observe(game, game.collect().get(player, ()))
         return observation, float(self._score - before), self._game is None, False, {}
 

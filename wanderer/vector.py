@@ -56,7 +56,7 @@ class Numbering(dict[str | Sensation, int]):
 
 
 class SensationVector:
-    """A bit is set while any sensation of its kind is open.
+    """A bit is set while any sensation of its kind is open. Then comes one for each achievement.
 
     >>> vector = SensationVector(Numbering(["air breeze", "troll troll"]))
     >>> vector.update([Percept(0, "+", "troll", (troll,)) for troll in ("troll1", "troll2")])
@@ -65,13 +65,19 @@ class SensationVector:
     array([0, 1], dtype=int8)
     """
 
-    def __init__(self, numbering: Numbering) -> None:
+    def __init__(self, numbering: Numbering, achievements: Iterable[str] = ()) -> None:
         self.numbering = numbering
+        self._achievements = {it: at for at, it in enumerate(achievements, len(numbering.names))}
+        self.names = *numbering.names, *self._achievements
         self.clear()
 
     def clear(self) -> None:
-        self._bits = np.zeros(len(self.numbering.names), np.int8)
+        self._bits = np.zeros(len(self.names), np.int8)
         self._counts = [0] * len(self._bits)
+
+    def credit(self, achievements: Iterable[str]) -> None:
+        self._bits[len(self.numbering.names) :] = 0
+        self._bits[[self._achievements[it] for it in achievements]] = 1
 
     def update(self, percepts: Iterable[Percept]) -> Bits:
         """Take percepts, and return a new array."""

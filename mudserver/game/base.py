@@ -4,7 +4,7 @@ import heapq
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
@@ -121,6 +121,10 @@ class Game(ABC):
 
     def score(self, player: str) -> int:
         return 0
+
+    def achievements(self, player: str) -> Iterable[str]:
+        """Return what the score has counted and will not count again, where no sensation says."""
+        return ()
 
     def progress(self, player: str) -> Progress:
         """Return what a registered character keeps between visits, for `join`."""

@@ -70,6 +70,10 @@ class Plan(Table, frozen=True, kw_only=True):
         """Return all that a lone player can sense, as words without serial numbers."""
         raise NotImplementedError
 
+    def achievements(self) -> Iterable[str]:
+        """Return all that `Game.achievements` can give."""
+        return ()
+
     def mistakes(self) -> Iterable[Mistake]:
         """Return what is wrong beyond the types of the values."""
         return ()

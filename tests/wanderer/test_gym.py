@@ -61,6 +61,7 @@ def test_the_bits_are_the_open_sensations_by_kind(tmp_path, world, settings):
             if percept.kind in "+-":
                 opened ^= {(percept.name, *percept.args)}
         lit = {numeric.sensations[place] for place in bits.nonzero()[0]}
+        lit -= {*numeric.world.plan.achievements()}
         assert lit == {" ".join(map(without_serial, words)) for words in opened}
         assert data_equivalence(numeric.action_masks(), observation["action_mask"])
         seen |= lit
@@ -69,6 +70,24 @@ def test_the_bits_are_the_open_sensations_by_kind(tmp_path, world, settings):
         assert results == same
         over = results[1]
     assert len(seen) > 20
+
+
+def test_the_bits_show_all_that_the_score_has_counted():
+    env, points = GameEnv(observation="vector"), {"visited": 1, "slain": 10, "offered": 25}
+    header, *log = (it for its in simulate(seed=1, policy="hunter", duration=500) for it in its)
+    for seed in 2, 1:  # the first episode must leave nothing behind
+        (bits, _), score = env.reset(seed=seed), 1
+        for percept in log:
+            if (
+                percept.kind == "A"
+                and percept.args[0] == header.player
+                and percept.name != "strike"
+            ):
+                words = map(without_serial, percept.args[1:])
+                bits, reward, *_ = env.step(" ".join([percept.name, *words]))
+                deeds = [env.sensations[at].split()[0] for at in bits.nonzero()[0]]
+                assert (score := score + reward) == sum(points.get(it, 0) for it in deeds)
+    assert {*points} <= {*deeds}
 
 
 @pytest.mark.parametrize("policy", ["hunter", "brawler"])

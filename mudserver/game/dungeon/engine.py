@@ -1,6 +1,6 @@
 """The dungeon as its drivers see it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -119,6 +119,11 @@ class Dungeon(Stage):
 
     def score(self, player: str) -> int:
         return quest.points(self, self.players[player])
+
+    def achievements(self, player: str) -> Iterator[str]:
+        it = self.players[player]
+        for deed, names in ("visited", it.visited), ("slain", it.slain), ("offered", it.offered):
+            yield from (f"{deed} {name}" for name in names)
 
     def progress(self, player: str) -> Progress:
         return character.save(*self._locate(player))

@@ -159,6 +159,11 @@ class DungeonPlan(Plan, frozen=True, kw_only=True):
             yield from (f"place {site.id}", f"resting {player} {site.id}")
             yield from (f"location {name} {site.id}" for name in (*anywhere, *site.holds))
 
+    def achievements(self) -> Iterator[str]:
+        yield from (f"visited {site.id}" for site in self.rooms)
+        yield from (f"slain {species.id}" for species in self.monsters)
+        yield from (f"offered {kind.id}" for kind in self.treasures)
+
     def draw(self) -> list[str]:
         exits = {site.id: site.exits for site in self.rooms}
         return chart.atlas(exits, {site.id: site.locks for site in self.rooms}, self.start)
