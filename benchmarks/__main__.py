@@ -38,7 +38,7 @@ BENCHMARKS = {
     "gym": "The Gymnasium environments",
     "textworld_games": "TextWorld",
     "server_cpu": "The server's CPU",
-    "server_load": "The server with 1,000 players",
+    "server_load": "The server with thousands of players",
     "server_memory": "The server over a game week",
     "server_day": "A day over telnet, at speed 1000",
     "server_turns": "Four hours at speed 1000, with every core busy",

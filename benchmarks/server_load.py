@@ -1,4 +1,4 @@
-"""A thousand players in a generated world, while other clients stall, flood and reset."""
+"""Thousands of players in a generated world, while other clients stall, flood and reset."""
 
 import asyncio
 import gc
@@ -18,7 +18,7 @@ from benchmarks.rows import Row
 from benchmarks.server_process import ServerProcess, routes
 from mudserver.net.server import allow_open_files
 
-PLAYERS, ROOMS, PAUSE, ACTIONS = 1000, 500, 2.0, 12
+PLAYERS, CROWD, PAUSE, ACTIONS = 1000, 10_000, 2.0, 12
 COMMANDS = "look", "say hello", "go north", "go east", "go south", "go west"
 RESET = None
 MISBEHAVIOUR = (  # what each pest sends, before it stops reading
@@ -98,10 +98,10 @@ async def misbehave(port: int) -> None:
 
 
 async def load(
-    what: str, server: ServerProcess, ways: list[list[str]], record: Path | None
+    what: str, server: ServerProcess, count: int, ways: list[list[str]], record: Path | None = None
 ) -> list[Row]:
     loop, random, players = asyncio.get_running_loop(), Random(REPORTED_SEED), []
-    for number in range(PLAYERS):
+    for number in range(count):
         players.append(player := Player(f"player{number}x", keeps_log=record is not None))
         await loop.create_connection(lambda: players[-1], "127.0.0.1", server.port)
         await player.ask(player.name, *ways[number % len(ways)], "percepts json", "look")
@@ -116,6 +116,7 @@ async def load(
     rows = [
         Row(f"{what}: median reply", centiles[49], "ms"),
         Row(f"{what}: 99th percentile", centiles[98], "ms", at_most=50),
+        Row(f"{what}: slowest reply", max(map(max, timings)) * 1000, "ms"),
         Row(f"{what}: CPU", process.cpu_percent(), "% of a core"),
         Row(f"{what}: memory", process.memory_info().rss / 2**20, "MiB"),
     ]
@@ -128,12 +129,25 @@ async def load(
     return rows
 
 
+def generated(rooms: int) -> Path:
+    world = SCRATCH / f"load{rooms}.toml"
+    cost("mudserver", "generate", "--rooms", rooms, "--seed", REPORTED_SEED, "--out", world)
+    return world
+
+
+def crowd() -> list[Row]:
+    world, limit = generated(CROWD // 2), ("--limit.connections", 2 * CROWD)
+    with ServerProcess("--world", world, "--seed", REPORTED_SEED, *limit) as server:
+        return asyncio.run(load(f"{CROWD:,} players, two a room", server, CROWD, routes(world)))
+
+
 def rows() -> Iterator[Row]:
-    allow_open_files(2 * PLAYERS)
-    world, record = SCRATCH / "load.toml", SCRATCH / "load"
-    cost("mudserver", "generate", "--rooms", ROOMS, "--seed", REPORTED_SEED, "--out", world)
+    allow_open_files(2 * CROWD)
+    world, record = generated(PLAYERS // 2), SCRATCH / "load"
     options = "--world", world, "--seed", REPORTED_SEED
     with ServerProcess(*options, "--record", record) as server:
-        yield from asyncio.run(load("Spread over 500 rooms", server, routes(world), record))
+        what = f"{PLAYERS:,} players, two a room"
+        yield from asyncio.run(load(what, server, PLAYERS, routes(world), record))
     with ServerProcess(*options) as server:
-        yield from asyncio.run(load("Left where they arrive", server, [[]], None))
+        yield from asyncio.run(load("Left where they arrive", server, PLAYERS, [[]]))
+    yield from crowd()

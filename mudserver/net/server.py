@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import gc
 import logging
 import os
 import ssl
@@ -22,6 +21,7 @@ from mudserver.common.errors import UserError
 from mudserver.game.base import Game
 from mudserver.net import commands, login
 from mudserver.net.characters import Characters
+from mudserver.net.collector import short_pauses
 from mudserver.net.hub import Hub
 from mudserver.net.limits import Limits
 from mudserver.net.link import Link
@@ -102,10 +102,8 @@ async def serve(
         if ports.web is not None:
             web = serve_web(welcome, ports.host, ports.web, tls, title=game.title, proxies=proxies)
             await listen("https" if tls else "http", ports.web, web)
+        running.enter_context(short_pauses())
         log.info("serving", world=world, seed=header.seed, speed=speed)
-        # With the modules and the world set aside, full collections are short and come sooner.
-        gc.freeze()
-        gc.collect()
         hub.clock.arm()
         await stop.wait()
     await asyncio.sleep(FAREWELL_SECONDS)
