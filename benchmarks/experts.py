@@ -7,7 +7,7 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 
-from mudserver.percepts import Percept
+from wanderer import DungeonPolicy
 
 Commands = Iterator[str]
 Ways = dict[str, dict[str, str]]  # by room and direction, the room beyond
@@ -27,20 +27,14 @@ def ways_of(world: Path) -> Ways:
     return ways
 
 
-class Expert:
+class Expert(DungeonPolicy):
     """Senses what any player would, and follows a script."""
 
     def __init__(
         self, script: Callable[["Expert"], Commands], ways: Ways, player: str, random: Random
     ) -> None:
-        self.me, self._ways, self._commands = player, ways, script(self)
-        self._open: dict[tuple[str, ...], None] = {}
-
-    def perceive(self, percept: Percept) -> None:
-        if percept.kind == "+":
-            self._open[percept.name, *percept.args] = None
-        elif percept.kind == "-":
-            del self._open[percept.name, *percept.args]
+        super().__init__(player, random)
+        self._ways, self._commands = ways, script(self)
 
     def pause(self) -> float:
         return 2.5
@@ -48,12 +42,12 @@ class Expert:
     def act(self) -> str:
         return next(self._commands)
 
-    def senses(self, *words: str) -> bool:
-        return words in self._open
+    def senses(self, name: str, *args: str) -> bool:
+        return args in self.open[name]
 
-    def which(self, *words: str) -> list[str]:
+    def which(self, name: str, *args: str) -> list[str]:
         """Return each word that completes an open sensation."""
-        return [each[-1] for each in self._open if each[:-1] == words]
+        return [each[-1] for each in self.open[name] if each and each[:-1] == args]
 
     def number(self, name: str) -> Decimal:
         return Decimal(self.which(name, self.me)[0])

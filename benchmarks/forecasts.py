@@ -18,7 +18,7 @@ import review
 from benchmarks.measure import REPORTED_SEED, SCRATCH, cpu_seconds, yardstick
 from benchmarks.play import HOUR, played
 from benchmarks.rows import Peer, Row
-from mudserver.percepts import Entry, Percept
+from mudserver.percepts import Entry, Percept, Tracker
 from review.core.stream import Stream
 
 HORIZON = 30
@@ -34,15 +34,14 @@ def stops(model: review.Predictor, log: Sequence[Entry], places: list[int]) -> I
         yield place
 
 
-def incoherent(futures: list[list[Percept]], at_first: set) -> int:
+def incoherent(futures: list[list[Percept]], at_first: Tracker) -> int:
     """Count the closings of what is not open, and the openings of what is."""
     count = 0
     for future in futures:
-        is_open = set(at_first)
-        for percept in (each for each in future if each.kind in "+-"):
-            sensation = percept.name, percept.args
-            count += (sensation in is_open) != (percept.kind == "-")
-            (is_open.add if percept.kind == "+" else is_open.discard)(sensation)
+        sensed = at_first.copy()
+        for percept in future:
+            count += not sensed.is_coherent(percept)
+            sensed.follow([percept])
     return count
 
 
@@ -55,15 +54,14 @@ def fights(seed: int, hours: float = 24, samples: int = 100) -> dict[str, float]
         for place, it in enumerate(log[1:], 1)
         if (it.kind, it.name, it.args[:1]) == ("A", "attack", (me,)) and 24 * HOUR < it.t < end
     ]
-    rows, is_open, followed, imagined, wrong, cut = [], set(), 1, 0, 0, 0
+    rows, sensed, followed, imagined, wrong, cut = [], Tracker(), 1, 0, 0, 0
     for place in stops(model, log, attacks):
-        for it in log[followed : place + 1]:
-            (is_open.add if it.kind == "+" else is_open.discard)((it.name, it.args))
+        sensed.follow(log[followed : place + 1])
         followed, forecast = place + 1, model.forecast(HORIZON, samples=samples, seed=place)
         real = [it for it in log[place : place + 1000] if it.t <= log[place].t + HORIZON]
         rows.append([_deaths(forecast.futures, me), _deaths([real], me)])
         imagined += sum(map(len, forecast.futures))
-        wrong, cut = wrong + incoherent(forecast.futures, is_open), cut + forecast.cut
+        wrong, cut = wrong + incoherent(forecast.futures, sensed), cut + forecast.cut
     found = {"coherent": 1 - wrong / imagined, "cut": cut / samples / len(rows)}
     for what, (chances, came) in zip(("kill", "death"), np.transpose(rows, (2, 1, 0)), strict=True):
         bands = np.minimum(chances * 10, 9).astype(int)

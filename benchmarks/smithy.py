@@ -12,7 +12,7 @@ from benchmarks.learning import SEEDS, in_parallel
 from benchmarks.play import HOUR, WORLDS, played
 from benchmarks.rows import Peer, Row
 from mudserver.percepts import Entry, Percept
-from wanderer import PolicyFactory
+from wanderer import DungeonPolicy, PolicyFactory
 
 WANT = "E sell SELF"
 VERBS = ("walk", "take", "drop", "mine", "chop", "smelt", "forge", "sell")
@@ -31,18 +31,12 @@ WORKED = {  # from these, beside this
 ALL_IN_VIEW = "senses=''", "hidden=[]"
 
 
-class Master:
+class Master(DungeonPolicy):
     """Senses the whole world, and goes to the nearest job."""
 
     def __init__(self, player: str, random: Random) -> None:
-        self.me, self.commands = player, self._work()
-        self.facts: dict[str, dict[tuple[str, ...], None]] = {}
-
-    def perceive(self, percept: Percept) -> None:
-        if percept.kind == "+":
-            self.facts.setdefault(percept.name, {})[percept.args] = None
-        elif percept.kind == "-":
-            del self.facts[percept.name][percept.args]
+        super().__init__(player, random)
+        self.commands = self._work()
 
     def pause(self) -> float:
         return 2.5
@@ -51,7 +45,7 @@ class Master:
         return next(self.commands)
 
     def _work(self) -> Iterator[str]:
-        homes = dict(self.facts["home"].keys())
+        homes = dict(self.open["home"].keys())
         while True:
             routes = self._routes()
             verb, at, kind = min(self._jobs(), key=lambda job: len(routes[homes[job[1]]]))
@@ -74,13 +68,13 @@ class Master:
         return jobs
 
     def _things(self, place: str) -> dict[str, str]:
-        return {kind: thing for thing, kind, where in self.facts["lies"] if where == place}
+        return {kind: thing for thing, kind, where in self.open["lies"] if where == place}
 
     def _routes(self) -> dict[str, list[str]]:
-        ((_, here),) = self.facts["at"]
+        ((_, here),) = self.open["at"]
         routes, rooms = {here: []}, [here]
         for room in rooms:
-            for start, way, beyond in self.facts["leads"]:
+            for start, way, beyond in self.open["leads"]:
                 if start == room and beyond not in routes:
                     routes[beyond] = [*routes[room], f"walk {way}"]
                     rooms.append(beyond)

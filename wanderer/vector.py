@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mudserver.common.errors import UserError
-from mudserver.game.senses import Sensation
-from mudserver.percepts import Percept, without_serial
+from mudserver.percepts import Percept, Sensation, without_serial
 
 MAX_BITS = 1_000_000
 REMEMBERED = 4096

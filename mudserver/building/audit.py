@@ -8,8 +8,7 @@ from typing import Self
 from mudserver.game.base import Game, Output
 from mudserver.game.commands import either
 from mudserver.game.prose import Line
-from mudserver.game.senses import Sensations
-from mudserver.percepts import KINDS, MICROS, Header, Percept
+from mudserver.percepts import KINDS, MICROS, Header, Percept, Tracker
 
 JUNK = "zqxj"  # a word that is typed, and that no game knows
 
@@ -23,12 +22,12 @@ class Audit:
 
     def __init__(self, player: str) -> None:
         self.player = player
-        self.open: Sensations = {}
+        self.sensed = Tracker()
         self._time = 0.0
 
     def copy(self) -> Self:
         other = copy(self)
-        other.open = self.open.copy()
+        other.sensed = self.sensed.copy()
         return other
 
     def take(self, outputs: Iterable[Output], game: Game) -> None:
@@ -46,7 +45,7 @@ class Audit:
         if not hasattr(self, "header"):
             raise Fault("a player's output must begin with its header")
         kept = {(percept.name, percept.args) for percept in game.sensations(self.player)}
-        for name, args in sorted(kept ^ self.open.keys()):
+        for name, args in sorted(kept ^ self.sensed.open.keys()):
             raise Fault(f"`senses` and the percepts disagree on `{' '.join((name, *args))}`")
 
     def judge(self, line: str, reply: Iterable[Output], *, must_succeed: bool) -> None:
@@ -72,12 +71,13 @@ class Audit:
 
     def _fits(self, args: tuple[str, ...], form: list[str]) -> bool:
         return len(args) == len(form) and all(
-            name == "*" or (name, (word,)) in self.open
+            name == "*" or (name, (word,)) in self.sensed.open
             for name, word in zip(form, args, strict=True)
         )
 
     def _begin(self, header: Header) -> None:
-        self.header, self.open = header, {}
+        self.header = header
+        self.sensed.follow([header])
         if header.player != self.player:
             raise Fault("a header must name its player, as `game.header(player)` does")
         used = {form.split()[0] for form in header.usage}
@@ -93,11 +93,8 @@ class Audit:
             raise Fault(f"typed text got into the percept `{str(percept)[:60]}`")
         if not self._time <= percept.t <= now:
             raise Fault(f"`{percept}` is timed {percept.t:g} s, outside {self._time:g} to {now:g}")
-        self._time, sensation = percept.t, (percept.name, percept.args)
-        if percept.kind == ("+" if sensation in self.open else "-"):
+        if not self.sensed.is_coherent(percept):
             state = "open already" if percept.kind == "+" else "not open"
             raise Fault(f"`{percept}` came when that sensation was {state}")
-        if percept.kind == "+":
-            self.open[sensation] = None
-        elif percept.kind == "-":
-            del self.open[sensation]
+        self._time = percept.t
+        self.sensed.follow([percept])

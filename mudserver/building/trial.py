@@ -84,8 +84,8 @@ def _any_line(game: Game, audit: Audit, random: Random) -> str:
     verbs = [*game.verbs(), "help", "look"]
     junk = [" ", JUNK, f"{random.choice(verbs)} {JUNK}", f"{JUNK}\x1b{{0}}%s\u00e9 " * 50]
     offered = game.actions(audit.player)
-    allowed = every_command(audit.header.usage, audit.open)
-    guesses = every_command([random.choice(verbs) + form for form in ("", " *")], audit.open)
+    allowed = every_command(audit.header.usage, audit.sensed.open)
+    guesses = every_command([random.choice(verbs) + form for form in ("", " *")], audit.sensed.open)
     return random.choice(random.choice([offered, offered, allowed, guesses, junk]) or verbs)
 
 
@@ -122,7 +122,7 @@ def _audited(game: Game, step: Step, audits: dict[str, Audit]) -> bytes:
 def _is_promised(game: Game, audit: Audit, line: str) -> bool:
     """Say whether a game's own `actions` offers a line. The default knows only what is allowed."""
     actions = game.actions(audit.player)
-    allowed = every_command(audit.header.usage, audit.open)
+    allowed = every_command(audit.header.usage, audit.sensed.open)
     return line in actions and not set(allowed) <= set(actions)
 
 

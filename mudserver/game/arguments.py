@@ -5,7 +5,7 @@ from itertools import islice, product, zip_longest
 
 from mudserver.game.commands import Refusal, either
 from mudserver.game.lexicon import Lexicon, words_of
-from mudserver.game.senses import Sensation
+from mudserver.percepts import Sensation
 
 MAX_COMMANDS = 10_000
 MAX_CHOICES = 8  # in a question

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from mudserver.common.errors import printable
-from mudserver.game.senses import Sensation
+from mudserver.percepts import Sensation
 
 Style = Literal[
     "plain", "title", "exit", "thing", "danger", "good", "speech", "hint", "command", "you"

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from mudserver.percepts import Percept
+from mudserver.percepts import Percept, Sensation
 
-Sensation = tuple[str, tuple[str, ...]]  # a name and its arguments
 Sensations = dict[Sensation, None]  # an ordered set, which merges without hashing again
 
 

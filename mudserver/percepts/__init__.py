@@ -11,6 +11,7 @@ from mudserver.percepts.percept import (
     without_serial,
 )
 from mudserver.percepts.reader import LogParser, read_log
+from mudserver.percepts.sensations import Sensation, Tracker
 from mudserver.percepts.writer import LogWriter, encode
 
 __all__ = [
@@ -23,6 +24,8 @@ __all__ = [
     "LogParser",
     "LogWriter",
     "Percept",
+    "Sensation",
+    "Tracker",
     "encode",
     "read_log",
     "without_serial",

@@ -18,6 +18,7 @@ from mudserver.common.errors import UserError
 from mudserver.common.files import written_whole
 from mudserver.percepts.percept import Entry, Header, Percept
 from mudserver.percepts.reader import LogFileParser, is_gzipped
+from mudserver.percepts.sensations import Tracker
 
 BATCH = 4096  # entries
 
@@ -50,9 +51,7 @@ class LogWriter:
         self._size = self._size_now()
         self._gzip = self._compressor()
         self._pending: list[Entry] = []
-        # As of the latest entry stored:
-        self._header: Header | None = None
-        self._open: dict[tuple[str, tuple[str, ...]], None] = {}
+        self._tracker = Tracker()  # as of the latest entry stored
 
     def write(self, entries: Sequence[Entry]) -> None:
         self._pending += entries
@@ -82,7 +81,7 @@ class LogWriter:
         while self._size_now() < self._size:  # emptied before that write, or during it
             self._size, self._gzip = self._file.truncate(0), self._compressor()
             self._append(encode([*self._opening(entries), *entries]), gzip_mode)
-        self._follow(entries)
+        self._tracker.follow(entries)
 
     def _append(self, data: bytes, gzip_mode: int) -> None:
         if self._gzip:
@@ -110,20 +109,12 @@ class LogWriter:
         # Unlike GzipFile, this stamps no name or time, so that a seed decides every byte.
         return zlib.compressobj(wbits=31) if is_gzipped(self.path) else None
 
-    def _follow(self, entries: Sequence[Entry]) -> None:
-        for entry in entries:
-            if isinstance(entry, Header):
-                self._header, self._open = entry, {}
-            elif entry.kind == "+":
-                self._open[entry.name, entry.args] = None
-            elif entry.kind == "-":
-                self._open.pop((entry.name, entry.args), None)
-
     def _opening(self, entries: Sequence[Entry]) -> list[Entry]:
         """Return what must come before these entries in an empty file."""
-        if not (entries and self._header) or isinstance(entries[0], Header):
+        header, sensations = self._tracker.header, self._tracker.open
+        if not (entries and header) or isinstance(entries[0], Header):
             return []
-        return [self._header, *(Percept(entries[0].t, "+", *sensation) for sensation in self._open)]
+        return [header, *(Percept(entries[0].t, "+", *sensation) for sensation in sensations)]
 
 
 def _open_at_end(path: str, flags: int) -> int:

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from mudserver.game.prose import Line, line
-from mudserver.game.senses import Sensation, Sensations
+from mudserver.game.senses import Sensations
+from mudserver.percepts import Sensation
 from mudserver.textworld.plan import INVENTORY, PLAYER, TextWorldPlan
 
 PLACINGS = ("at", "in", "on")

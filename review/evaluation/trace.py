@@ -24,7 +24,7 @@ class Tracer:
     def __init__(self, write: Callable[[bytes], object]) -> None:
         self._write = write
         self._count, self._total = 0, 0.0
-        self._open: dict[str, int] = {}  # how many times over
+        self._open: dict[str, int] = {}  # counted as the models do, for whom two goblins may be one
 
     def follow(self, model: Predictor, leg: Leg, replay: Callable[..., Replayed]) -> Replayed:
         """Replay a leg a part at a time, since its lines would not all fit in memory."""

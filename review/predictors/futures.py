@@ -10,10 +10,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from mudserver.percepts import Percept
+from mudserver.percepts import Tracker
 from review.core.stream import Indices, Mask, timed, timeless
 from review.predictors.timing import Request, Sampler, Timing
-from review.predictors.timing.model import Sensation
 from review.predictors.timing.schedule import COHERENT_TRIES, IDLE, TAKE, begin_or_judge
 from review.predictors.timing.state import NOTHING
 
@@ -62,14 +61,14 @@ def sample_futures(
 def _future(
     model: Imaginer, timing: Timing, sampler: Sampler, sample: int, random: Random, kept: Shares
 ) -> Iterator[tuple[Hashable, int]]:
-    clock, is_open = sampler.clock, set(sampler.open)
+    clock, sensed = sampler.clock, Tracker(model.alphabet[it] for it in sampler.open.values())
     scratch, chances = clock.scratch[0], None
     begin_or_judge(clock, sample, NOTHING, NOTHING)
 
     def may_come(percept: Hashable) -> bool:
         if scratch["required"] and timing.numbers_of(percept)[0] != scratch["required"]:
             return False
-        return bool(scratch["tries"] >= COHERENT_TRIES) or _is_coherent(percept, is_open)
+        return bool(scratch["tries"] >= COHERENT_TRIES) or sensed.is_coherent(percept)
 
     while not scratch["over"]:
         drawn = _draw(model, scratch["quantile"]) if chances is None else []
@@ -86,10 +85,9 @@ def _future(
             percept = drawn[0] if verdict == TAKE else model.alphabet[sampler.idle]
             model.observe(timed(percept, at))
             chances = None
-            if not _is_coherent(percept, is_open):
+            if not sensed.is_coherent(percept):
                 continue
-            if isinstance(percept, Percept) and percept.kind in "+-":
-                is_open ^= {(percept.name, percept.args)}
+            sensed.follow([percept])
             if verdict == TAKE:
                 yield percept, at
 
@@ -102,9 +100,3 @@ def _draw(model: Imaginer, quantile: float) -> list[Hashable]:
         if place < len(chances):
             return [[*chances][place]]
     return []
-
-
-def _is_coherent(percept: Hashable, is_open: set[Sensation]) -> bool:
-    if not isinstance(percept, Percept) or percept.kind not in "+-":
-        return True
-    return ((percept.name, percept.args) in is_open) == (percept.kind == "-")

@@ -31,6 +31,7 @@ class DungeonPolicy(Unhurried):
         self.open: defaultdict[str, dict[tuple[str, ...], None]] = defaultdict(dict)
 
     def perceive(self, percept: Percept) -> None:
+        # As a Tracker does, but by name and with no further call: this is the simulator's hot path.
         self.now, kind = percept.t, percept.kind
         if kind == "+":
             self.open[percept.name][percept.args] = None

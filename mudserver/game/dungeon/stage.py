@@ -10,8 +10,7 @@ from mudserver.game.dungeon.narration import narrate
 from mudserver.game.dungeon.plan import DungeonPlan
 from mudserver.game.dungeon.things import Player, Room, Thing
 from mudserver.game.prose import Line, Style, line
-from mudserver.game.senses import Sensation
-from mudserver.percepts import MICROS, Header, Percept, without_serial
+from mudserver.percepts import MICROS, Header, Percept, Sensation, without_serial
 
 
 class Stage(Game):

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mudserver.percepts import Header, Percept
+from mudserver.percepts import Header, Percept, Sensation, Tracker
 from review.core.kernel import Array, grown
 from review.core.stream import BARE_HEADER, BEGIN, END, STEP, Steps
 from review.predictors.contexts import Tree
@@ -36,7 +36,6 @@ MAX_BACKLOG = STEP.itemsize << 20  # bytes
 BLOCK = 1024  # steps
 NODES_A_STEP = 2 + LEVELS + 2 * (1 + MOST_FEATURES)  # at most: a delay's bits, and the transitions
 _packed = struct.Struct("=qii").pack
-Sensation = tuple[str, tuple[str, ...]]
 
 
 class Request(NamedTuple):
@@ -112,7 +111,7 @@ class Timing:
             return
         for header, backlog in (*self._earlier, (self.header, self._backlog)):
             steps = np.frombuffer(backlog, STEP)
-            _follow_sensations(self._open, steps, alphabet)
+            self._open = _open_after(steps, self._open, alphabet)
             if self.journal and header.verbs:  # which only a game has
                 _keep(self.journal, header, steps, alphabet)
             clock = self._clock(self._episode, header.player, header)
@@ -140,9 +139,7 @@ class Timing:
 
     def sensations(self, alphabet: Sequence[Hashable]) -> dict[Sensation, int]:
         """Return those that are open, imagined steps included. It has caught up."""
-        is_open = dict(self._open)
-        _follow_sensations(is_open, np.array(self.imagined, STEP), alphabet)
-        return is_open
+        return _open_after(np.array(self.imagined, STEP), self._open, alphabet)
 
     def sampler(self, alphabet: Sequence[Hashable], now: int, request: Request) -> Sampler:
         """Set a copy of the clock to the present, imagined steps included. It has caught up."""
@@ -244,8 +241,8 @@ class Timing:
 def _keep(journal: Journal, header: Header, steps: Steps, alphabet: Sequence[Hashable]) -> None:
     journal.add(header, steps)
     if len(journal.steps) > MOST_STEPS:
-        count, still_open = len(journal.steps) - MOST_STEPS * 3 // 4, dict[Sensation, int]()
-        _follow_sensations(still_open, journal.steps[:count], alphabet)
+        count = len(journal.steps) - MOST_STEPS * 3 // 4
+        still_open = _open_after(journal.steps[:count], {}, alphabet)
         journal.forget(count, still_open.values())
 
 
@@ -261,17 +258,13 @@ def _sensation(percept: Hashable) -> Sensation:
     return percept.name, percept.args
 
 
-def _follow_sensations(
-    is_open: dict[Sensation, int], steps: Steps, alphabet: Sequence[Hashable]
-) -> None:
+def _open_after(
+    steps: Steps, before: dict[Sensation, int], alphabet: Sequence[Hashable]
+) -> dict[Sensation, int]:
     (begins,) = np.nonzero(steps["role"] & ~LEARNING == BEGIN)
     if len(begins):
-        is_open.clear()
-    symbols = steps["symbol"][begins[-1] + 1 if len(begins) else 0 :]
+        before, steps = {}, steps[begins[-1] + 1 :]
     # Only the last time that each symbol came can matter.
-    for symbol in reversed(dict.fromkeys(symbols[::-1].tolist())):
-        percept = alphabet[symbol]
-        if isinstance(percept, Percept) and percept.kind == "+":
-            is_open[percept.name, percept.args] = symbol
-        elif isinstance(percept, Percept) and percept.kind == "-":
-            is_open.pop((percept.name, percept.args), None)
+    latest = dict.fromkeys(reversed([*before.values(), *steps["symbol"].tolist()]))
+    symbols = {alphabet[symbol]: symbol for symbol in reversed(latest)}
+    return {sensation: symbols[it] for sensation, it in Tracker(symbols).open.items()}

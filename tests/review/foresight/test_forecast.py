@@ -11,7 +11,7 @@ import review
 from benchmarks import known_truth
 from benchmarks.forecasts import incoherent, kills_by_imagining
 from benchmarks.play import played
-from mudserver.percepts import Header, Percept, without_serial
+from mudserver.percepts import Header, Percept, Tracker, without_serial
 from review import UserError
 from review.core.stream import Stream
 from review.predictors.plugin import Plugin
@@ -118,11 +118,9 @@ def test_a_forecast_repeats_by_its_seed_and_leaves_the_model_as_it_was(spec):
 
 def test_the_hybrids_futures_are_coherent_and_name_new_things_after_their_like():
     log, hybrid = brawling(), taught("hybrid", brawling())
-    before, is_open = hybrid.predict(), set()
-    for it in log[1:]:
-        (is_open.add if it.kind == "+" else is_open.discard)((it.name, it.args))
+    before = hybrid.predict()
     forecast = hybrid.forecast(60)
-    assert incoherent(forecast.futures, is_open) < 0.001 * sum(map(len, forecast.futures))
+    assert incoherent(forecast.futures, Tracker(log)) < 0.001 * sum(map(len, forecast.futures))
     assert forecast.cut < 20
     known = {word for it in log[1:] for word in it.args}
     imagined = (it for future in forecast.futures for it in future)
