@@ -15,6 +15,7 @@ from review.core.tuning import HORIZON, PAUSE, TRIES
 from review.planner.execution import WAIT, Execution, Purpose, meant, steps_of
 from review.planner.plans import Plans
 from review.worldmodel.beliefs import STAND_IN
+from review.worldmodel.experience import kinds_in
 from review.worldmodel.live import LiveModel
 from review.worldmodel.places import Place
 from review.worldmodel.scene import Transition
@@ -140,7 +141,7 @@ def _lasting(deed: Deed, known: Container[str]) -> Deed:
 
 
 def _stand_in(word: str, change: Transition) -> str:
-    kinds = [name for name, args in change.before if args == (word,)]
+    kinds = kinds_in(word, change.before)
     return f"{' '.join(kinds)}{STAND_IN}" if kinds and word != SELF else word
 
 

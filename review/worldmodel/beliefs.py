@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mudserver.rules.facts import Fact
 from review.core.tuning import SOON
+from review.worldmodel.experience import kinds_in
 from review.worldmodel.places import Place
 from review.worldmodel.stocks import THING, Stock
 
@@ -56,7 +57,7 @@ class Beliefs:
         count = min(count, MOST_STAND_INS if is_thing and stock.when_carried else 1)
         needs_absence = not stock.when_watched
         for number, sample in enumerate(islice(cycle(reversed(stock.samples)), count)):
-            kinds = (name for name, args in sample if len(args) == 1)
+            kinds = kinds_in(THING, sample)
             stand_in = f"{' '.join(kinds)}{STAND_IN}{' '.join(place)} {number}"
             facts = [
                 (name, tuple(stand_in if it == THING else it for it in args))

@@ -9,7 +9,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments, Fact
 from mudserver.rules.rule import Rule, Words
 from review.core.tuning import DOUBT, TOO_UNLIKELY
-from review.worldmodel.experience import Example
+from review.worldmodel.experience import Example, kinds_in, kinds_of
 from review.worldmodel.precursors import Precursors
 from review.worldmodel.scene import Scene, Transition
 from review.worldmodel.schemas import Schema, apart, of_operator, without
@@ -223,11 +223,10 @@ class Duratives(dict[Shape, Durative]):
             yield replace(ending, rule=whole, words=start.words)
 
     def _note_tool(self, fact: Fact) -> None:
-        (name, (_, thing)), mentions = fact, self._scene.facts.mentions
-        is_thing = any(len(args) == 1 for _, args in mentions.get(thing, ()))
-        if is_thing and self._is_single.get(name, True):
+        (name, (_, thing)), facts = fact, self._scene.facts
+        if kinds_of(thing, facts) and self._is_single.get(name, True):
             before = self.relations
-            self._is_single[name] = sum(it[0] == name for it in mentions[SELF]) == 1
+            self._is_single[name] = sum(it[0] == name for it in facts.mentions[SELF]) == 1
             for durative in self.values() if before != self.relations else ():
                 durative.regroup(self.relations)
 
@@ -236,7 +235,7 @@ def case_of(
     args: Arguments, facts: Sequence[Fact], relations: Collection[str]
 ) -> tuple[Kinds, Tools]:
     def kinds(word: str) -> tuple[str, ...]:
-        return tuple([name for name, its in facts if its == (word,)][:1])
+        return kinds_in(word, facts)[:1]
 
     held = ((it[0], it[1][1]) for it in facts if it[0] in relations and shape_of(it)[1:] == (2, 0))
     tools = ((name, kind) for name, word in held if word not in args for kind in kinds(word))

@@ -59,9 +59,14 @@ class _Sample:
         self.kept = [it for it in self.kept if it[0] * self.weight < 1]
 
 
-def kinds_of(word: str, facts: Facts) -> tuple[str, ...]:
+def kinds_in(word: str, facts: Iterable[Fact]) -> tuple[str, ...]:
     """Return the one-word sensations of a word, such as `troll`."""
-    return tuple([name for name, args in facts.mentions.get(word, ()) if len(args) == 1])
+    alone = (word,)
+    return tuple([name for name, args in facts if args == alone])
+
+
+def kinds_of(word: str, facts: Facts) -> tuple[str, ...]:
+    return kinds_in(word, facts.mentions.get(word, ()))
 
 
 class Experience:

@@ -9,6 +9,7 @@ from review.core.tuning import FIRST_TIMING, MOST_UNTIMED, TIMING_GROWTH
 from review.worldmodel.beliefs import Beliefs
 from review.worldmodel.concealment import Covers, unconcealed
 from review.worldmodel.durative import Duratives
+from review.worldmodel.experience import kinds_in
 from review.worldmodel.features import View
 from review.worldmodel.memory import Memory
 from review.worldmodel.model import WorldModel
@@ -208,9 +209,8 @@ class LiveModel(WorldModel):
         if not change.moved:
             self.memory.note_success(command, change.step.t)
             if not self.given[command]:
-                self.records.sorts.add(
-                    (command[0], *(_kinds(it, change.before) for it in without_player(command)))
-                )
+                kinds = (kinds_in(it, change.before) for it in without_player(command))
+                self.records.sorts.add((command[0], *(it[0] if it else "" for it in kinds)))
                 record.searches += 1
                 record.findings += any(
                     _is_thing(word, mentions.get(word, ())) for word in change.fresh
@@ -240,7 +240,3 @@ def _foretold(timer: Schema) -> Iterator[set[str]]:
 def _is_thing(word: str, facts: Iterable[Fact]) -> bool:
     """Unlike a mere value, it is the subject of several facts."""
     return sum(args[0] == word for _, args in facts) > 1
-
-
-def _kinds(word: str, facts: Iterable[Fact]) -> str:
-    return next((name for name, args in facts if args == (word,)), "")

@@ -10,6 +10,7 @@ from mudserver.rules.numbers import is_sum
 from mudserver.rules.rule import Entry, Rule, Words
 from review.worldmodel.change import Change
 from review.worldmodel.exits import exit_rules, unmapped
+from review.worldmodel.experience import kinds_in
 from review.worldmodel.operators import Operator, Outcome
 from review.worldmodel.outcomes import MOSTLY, SURE
 from review.worldmodel.remote import Remote
@@ -188,11 +189,7 @@ def _fixtures(scene: Scene, rules: Iterable[Rule]) -> Iterator[Rule]:
         and it[2] not in chain(rule.on, *rule.when)
     }
     for place, facts in scene.fixtures().items():
-        kinds = {
-            word: {name for name, args in facts if args == (word,)}
-            for _, its in facts
-            for word in its[:1]
-        }
+        kinds = {word: {*kinds_in(word, facts)} for _, its in facts for word in its[:1]}
         passing = {word for word, its in kinds.items() if its and its <= made and len(its) == 1}
         then: list[Words] = [
             ("+", name, *args)

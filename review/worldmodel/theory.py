@@ -10,7 +10,7 @@ from mudserver.rules.facts import Fact, Facts
 from mudserver.rules.matching import Binding
 from mudserver.rules.rule import Rule, Words, is_variable, is_whole_thing
 from review.core.tuning import AGEING, FREE_LESSONS, GROWTH, HARMFUL_AGEING, SLOWING
-from review.worldmodel.experience import Example
+from review.worldmodel.experience import Example, kinds_in
 from review.worldmodel.scene import USED_UP, Scene, Transition
 from review.worldmodel.schemas import Schema, bound, of_operator
 from review.worldmodel.steps import Shape, shape_of, without_player
@@ -124,8 +124,8 @@ def _of_any_thing(rule: Rule, examples: Sequence[Example]) -> Rule:
     spent = [it[1] for it in rule.then if is_whole_thing(it) and not is_variable(it[1])]
     for at, thing in enumerate(spent):
         facts = (fact for it in examples for fact in it.facts)
-        if kind := next((name for name, args in facts if args == (thing,)), None):
-            rule = replace(rule, when=(*rule.when, (kind, thing)))
+        if kinds := kinds_in(thing, facts):
+            rule = replace(rule, when=(*rule.when, (kinds[0], thing)))
             rule = substituted(rule, {thing: f"?spent{at}"})
     return rule
 

@@ -12,8 +12,8 @@ from math import inf
 from typing import Literal, NamedTuple
 
 from mudserver.percepts.pattern import SELF
-from mudserver.rules.facts import Arguments, Fact
-from review.worldmodel.experience import Example, Experience, kinds_of
+from mudserver.rules.facts import Fact
+from review.worldmodel.experience import Example, Experience, kinds_in, kinds_of
 from review.worldmodel.happenings import happenings
 from review.worldmodel.places import Place
 from review.worldmodel.scene import USED_UP, Scene, Transition
@@ -221,7 +221,7 @@ class Waits:
             and SELF not in args
             and (args[0] not in scene.facts.mentions or _places(fact, change))
         )
-        if is_gone and (kinds := _kinds_in(args[:1], change.before)):
+        if is_gone and (kinds := kinds_in(args[0], change.before)):
             # To take back what one has put somewhere leaves no vacancy.
             if _is_home(fact, change) and not (held and held.start.step.is_command):
                 wait = _Wait("lacking", fact, change, change.before, change.origin)
@@ -268,7 +268,7 @@ class Waits:
     def _keep(self, wait: _Wait, example: Example) -> None:
         cue = wait.sort, shape_of(wait.about)
         if cue in self._ended or len(self._ended) < MOST_CUES:
-            kinds = _kinds_in(example.args[:1], example.facts)
+            kinds = kinds_in(example.args[0], example.facts) if example.args else ()
             if example.ending:
                 self._fruitful.update((wait.sort, it) for it in (wait.about[0], *kinds))
             self._ended[cue].add(example, kinds, [name for _, (name, _) in example.effects])
@@ -304,7 +304,3 @@ def _is_home(fact: Fact, change: Transition) -> bool:
 def _vacancy(fact: Fact, kinds: tuple[str, ...]) -> Hashable:
     """Return what a like fact about another thing of the same kind has in common with this."""
     return fact[0], frozenset(kinds), fact[1][1:]
-
-
-def _kinds_in(words: Arguments, facts: Sequence[Fact]) -> tuple[str, ...]:
-    return tuple([name for name, args in facts if args == words]) if words else ()
