@@ -4,7 +4,6 @@ At each step in turn it tries the others that could be taken there, and searches
 """
 
 from collections.abc import Sequence
-from copy import copy
 
 import numpy as np
 
@@ -21,7 +20,7 @@ def shortened(plans: Plans, plan: Plan, conditions: Sequence[int], allowance: Al
     depth = 0
     while depth < len(plan.numbers) and (not depth or searches > 0):
         begun = plans.improved(plan.numbers[:depth], settled=depth)
-        onward = _from_the_end_of(plans, begun)
+        onward = plans.after(begun)
         for first in _choices(onward):
             searches -= 1
             allowance.spend_on(plans)
@@ -30,13 +29,6 @@ def shortened(plans: Plans, plan: Plan, conditions: Sequence[int], allowance: Al
                 plan = Plan(begun.numbers + rest.numbers, begun.ready + rest.ready, rest.end)
         depth += 1
     return plan
-
-
-def _from_the_end_of(plans: Plans, plan: Plan) -> Plans:
-    onward = copy(plans)
-    onward.start = plan.end
-    vars(onward).pop("costs", None)  # which were reckoned from the old start
-    return onward
 
 
 def _choices(plans: Plans) -> list[int]:

@@ -1,9 +1,11 @@
 """The plans that can be made from what is believed at one moment."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
+from typing import Self
 
 import numpy as np
 
@@ -113,6 +115,13 @@ class Plans:
         if is_barred:
             self.allowed &= ~self.where(is_barred)
         self.__dict__.pop("costs", None)
+
+    def after(self, plan: Plan) -> Self:
+        """Return the plans that can be made from where this one ends."""
+        onward = copy(self)
+        onward.start = plan.end
+        onward.__dict__.pop("costs", None)  # which were reckoned from the old start
+        return onward
 
     @cached_property
     def costs(self) -> tuple[Array, Array]:
