@@ -21,16 +21,17 @@ def _anywhere(arguments: Arguments) -> tuple[()]:
 class Facts(dict[str, Index]):
     """Each index, by its name. One is built when it is first asked for, and then kept up.
 
-    >>> facts = Facts()
-    >>> facts.add(("on", ("b1", "b2")))
+    >>> facts = Facts([("on", ("b1", "b2"))])
     >>> [*facts[index_name("on", 2, [1])]["b2"]]
     [('b1', 'b2')]
     """
 
-    def __init__(self) -> None:
+    def __init__(self, held: Iterable[Fact] = ()) -> None:
         self.held: dict[Fact, None] = {}
         self.mentions: dict[str, dict[Fact, None]] = {}  # by each word in their arguments
         self._indexes: dict[str, list[tuple[int, Callable[[Arguments], Any], Index]]] = {}
+        for fact in held:
+            self.add(fact)
 
     def __missing__(self, wanted: str) -> Index:
         name, arity, known = wanted.rsplit("/", 2)

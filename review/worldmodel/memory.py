@@ -64,12 +64,10 @@ class Memory:
 
     def recalled(self) -> Facts:
         """Return what is open together with what is remembered."""
-        scene, facts = self._scene, Facts()
+        scene = self._scene
         labels = scene.atlas.labels()
         remembered = (it for facts in scene.remembered for it in facts if it[1] not in labels)
-        for fact in dict.fromkeys((*scene.open, *remembered)):
-            facts.add(fact)
-        return facts
+        return Facts(dict.fromkeys((*scene.open, *remembered)))
 
     def scenery(self, place: Place) -> list[Fact]:
         """Return what a place held when it was last seen: on a map that lasts, in any game."""

@@ -18,10 +18,9 @@ class _Wall(NamedTuple):
 
 class Walls(dict[tuple[Place, Fact], _Wall]):
     def note(self, command: Fact, change: Transition) -> None:
-        wall, facts = self.pop((change.origin, command), None), Facts()
+        wall = self.pop((change.origin, command), None)
         if not change.moved:
-            for fact in change.before:
-                facts.add(fact)
+            facts = Facts(change.before)
             self[change.origin, command] = _Wall(wall.times + 1 if wall else 1, facts)
 
     def standing(self, memory: Memory, theory: Theory) -> set[tuple[Place, Fact]]:

@@ -29,13 +29,6 @@ def filled(effects: Iterable[Effect], words: Arguments) -> Effects:
     return renamed(effects, {f"\0{at}": word for at, word in enumerate(words)})
 
 
-def facts_of(held: Iterable[Fact]) -> Facts:
-    facts = Facts()
-    for fact in held:
-        facts.add(fact)
-    return facts
-
-
 def change(facts: Facts, effects: Iterable[Effect]) -> list[Effect]:
     """Apply effects, and return those that would be perceived."""
     done = []
@@ -70,7 +63,7 @@ class Situation:
 
     def copy(self) -> Self:
         other = copy(self)
-        other.facts, other.away = facts_of(self.facts.held), self.away.copy()
+        other.facts, other.away = Facts(self.facts.held), self.away.copy()
         other.waits, other.blows = self.waits.copy(), self.blows.copy()
         return other
 
@@ -100,7 +93,7 @@ class Situation:
         """Return what is believed to hold in another place."""
         local = {*self.local()}
         along = (it for it in self.facts.held if it not in local and not self.is_place(it))
-        return facts_of([*along, *self.away.get(place, ())])
+        return Facts([*along, *self.away.get(place, ())])
 
     def apply(self, t: float, effects: Sequence[Effect]) -> list[Effect]:
         self.t, place = t, self.destination(effects)
