@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 
-from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.numbers import number
 from review.worldmodel.experience import Example
+from review.worldmodel.places import is_passing
 from review.worldmodel.rows import Rows, rows_where, union
 from review.worldmodel.steps import UNSPEAKABLE, Effect
 
@@ -104,7 +104,7 @@ class Columns:
     def _replaceable(self) -> set[str]:
         """Return the numbered things that the player has had, however long: another would do."""
         had = {word for _, args in self.held if SELF in args for word in args} & self.subjects
-        return {it for it in had - self.places if without_serial(it) != it}
+        return {it for it in had if is_passing(it, self.places)}
 
     def _is_state(self, kind: str, lasting: set[str]) -> bool:
         """Say whether it always has one value, and some that last: then a rare one does too."""

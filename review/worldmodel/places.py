@@ -5,9 +5,10 @@ of it brings words into view that nothing had named.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
+from mudserver.percepts import without_serial
 from mudserver.rules.facts import Arguments, Fact
 from mudserver.rules.numbers import number
 from review.worldmodel.steps import Shape, Step, shape_of, without_player
@@ -17,6 +18,11 @@ Place = Arguments  # the words of that sensation, or none where no place is know
 REGULAR = 0.7  # the share of repeated moves that must end where they mostly have
 CONVICTION = 4  # moves that must go elsewhere, at most, before a way is taken to have changed
 UNCONFIRMED = 30  # moves, by which some place must have been come back to
+
+
+def is_passing(word: str, places: Container[str]) -> bool:
+    """Say whether its serial number suggests a thing that comes and goes. A place has one too."""
+    return without_serial(word) != word and word not in places
 
 
 @dataclass(slots=True)

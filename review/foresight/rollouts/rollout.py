@@ -7,7 +7,6 @@ from itertools import chain, count, pairwise
 from math import inf
 from random import Random
 
-from mudserver.percepts import without_serial
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import spelled
@@ -17,6 +16,7 @@ from review.foresight.rollouts.precedents import HERE, MOST_OUTLASTED, Wait
 from review.foresight.rollouts.present import Present
 from review.foresight.rollouts.situation import Effects, filled, renamed
 from review.foresight.rollouts.spells import CARRIED, Subject
+from review.worldmodel.places import is_passing
 from review.worldmodel.scene import GOAL, WIN
 from review.worldmodel.simulation import Firing
 from review.worldmodel.steps import Effect, Step, without_player
@@ -159,8 +159,8 @@ class Rollout:
         """Return a precedent's attempt and its effects, in which each new thing is another."""
         now = self._now
         new = (args[0] for kind, (_, args) in effects if kind == "+" and len(args) == 1)
-        known = {*now.facts.mentions, *(now.destination(effects) or ())}
-        names = {it: f"?{it}" for it in new if it not in known and without_serial(it) != it}
+        known, place = now.facts.mentions, now.destination(effects) or ()
+        names = {it: f"?{it}" for it in new if it not in known and is_passing(it, place)}
         attempts = [fact for kind, fact in renamed(effects, names) if kind == "A"]
         rest = [it for it in renamed(effects, names) if it[0] != "A"]
         return next(iter(attempts), None), rest

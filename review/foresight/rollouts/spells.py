@@ -14,7 +14,7 @@ from mudserver.rules.facts import Fact
 from review.foresight.rollouts.attempts import is_refused
 from review.foresight.rollouts.lifetimes import NOTHING, Ending, Lifetimes, Spell, State
 from review.foresight.rollouts.situation import Situation, numbered
-from review.worldmodel.places import Place
+from review.worldmodel.places import Place, is_passing
 from review.worldmodel.steps import Effect, Step
 
 CARRIED: Place = ("\0carried",)
@@ -146,8 +146,8 @@ class Spells:
         }
         if not changed:
             return
-        come = [it for it in changed if it not in old and _is_passing(it, place)]
-        gone = [it for it in changed if not changed[it] and _is_passing(it, place)]
+        come = [it for it in changed if it not in old and is_passing(it, place)]
+        gone = [it for it in changed if not changed[it] and is_passing(it, place)]
         if self.is_learning:
             self._learn_endings(place, changed, come, gone, change)
             self._learn_arrivals(place, {it: changed[it] for it in come}, gone, change)
@@ -251,11 +251,6 @@ def _states(facts: Iterable[Fact]) -> dict[str, State]:
     for fact in facts:
         about[fact[1][0] if fact[1] else fact[0]].append(fact)
     return {word: frozenset(its) for word, its in about.items()}
-
-
-def _is_passing(word: str, place: Place) -> bool:
-    """Say whether it is one of a kind that comes and goes, as its serial number suggests."""
-    return without_serial(word) != word and word not in place
 
 
 def _sort(place: Place, word: str, state: State) -> Hashable:
