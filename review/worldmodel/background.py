@@ -25,6 +25,16 @@ class _Record:
     alone: int = 0  # times that nothing changed with it
     naming: int = 0  # times that it named the verb
 
+    @property
+    def times(self) -> int:
+        return sum(self.by_verb.values())
+
+    @property
+    def names_failed_verbs(self) -> bool:
+        # Beside noise, an event that names several verbs may seem to come with changes.
+        is_idle = len(self.by_verb) > 1 or 2 * self.alone > self.times
+        return is_idle and self.naming > 0.9 * self.times
+
 
 class Background:
     def __init__(self) -> None:
@@ -60,7 +70,7 @@ class Background:
             return {}
         noise, rare = dict[Sign, float](), dict[Sign, float]()
         for sign, record in self._records.items():
-            times = sum(record.by_verb.values())
+            times = record.times
             occasions = total + self._moves * (sign not in self._at_moves)
             expected = {verb: times * self._tries[verb] / occasions for verb in record.by_verb}
             dependence = sum(n * log2(n / expected[verb]) for verb, n in record.by_verb.items())
@@ -78,7 +88,7 @@ class Background:
     def usual_events(self) -> set[tuple[str, str]]:
         """Return the events that mostly come with no change, and so do not tell how things end."""
         records = self._records.items()
-        return {sign[:2] for sign, it in records if 4 * it.alone > sum(it.by_verb.values())}
+        return {sign[:2] for sign, it in records if 4 * it.alone > it.times}
 
     def coincidence(self, sign: Sign) -> float:
         return COINCIDENCE * (sign in self._spontaneous)
@@ -89,7 +99,7 @@ class Background:
         for effect in change.effects:
             if attempt and effect[0] == "E" and names_verb(effect[1], attempt):
                 record = self._records.get(sign_of(effect))
-                if record and 2 * record.alone > sum(record.by_verb.values()):
+                if record and record.names_failed_verbs:
                     return True
         return False
 
@@ -97,9 +107,7 @@ class Background:
         """Return the events that name their verb or follow several, and come with no change."""
         noise, refusals = self.noise(), set()
         for sign, it in self._records.items():
-            times, is_shared = sum(it.by_verb.values()), len(it.by_verb) > 1
-            # Beside noise, an event that names several verbs may seem to come with changes.
-            is_named = it.naming > 0.9 * times and (is_shared or 2 * it.alone > times)
-            if is_named or (is_shared and it.alone == times and sign not in noise):
+            follows_several = len(it.by_verb) > 1 and it.alone == it.times and sign not in noise
+            if it.names_failed_verbs or follows_several:
                 refusals.add(sign)
         return refusals
