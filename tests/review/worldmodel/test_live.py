@@ -2,8 +2,10 @@ from random import Random
 
 import pytest
 
+from mudserver.percepts import Header
 from review.worldmodel.live import LiveModel
 from tests.review.worldmodel.test_rules import log_of
+from tests.support import percept
 
 STEPS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 
@@ -45,3 +47,11 @@ def test_a_refusal_is_one_though_somebody_arrives_just_then():
     refused = "A offer me rock; E fail me offer worthless"
     assert not taught(log_of("+ item rock", refused, refused, f"{refused}; + player ann")).worked
     assert taught(log_of("+ item rock", refused, "A offer me rock; E offer me; - item rock")).worked
+
+
+def test_it_knows_a_refusal_though_something_else_always_changes_with_it():
+    log = [Header(1, "me")]
+    for t, verb in enumerate(["push", "pull"] * 10):
+        lines = f"A {verb} me", f"E fail me {verb}", f"{'+-'[t % 2]} omen"
+        log += (percept(it, t) for it in lines)
+    assert taught(log).records["pull", 1, 0].successes == 1  # before it had named a second verb

@@ -15,7 +15,6 @@ from mudserver.rules import parse_rules
 from review.core.stream import Stream
 from review.worldmodel import experience, page
 from review.worldmodel.learning import learn
-from review.worldmodel.live import LiveModel
 from review.worldmodel.scoring import scores, total
 from review.worldmodel.steps import steps_of
 from tests.support import percept, run, write_log
@@ -292,13 +291,3 @@ def test_flights_by_any_exit_do_not_discredit_the_map():
     book = book_of(*(played("brawler", seed, 0.7) for seed in range(8)))
     assert book.setting.scene.atlas.lasts
     assert len([it for it in book.at_once if it.entry and it.on[1] == "go"]) > 30
-
-
-def test_a_live_model_knows_a_refusal_though_something_else_always_changes_with_it():
-    model = LiveModel(is_bad=lambda effects: False)
-    model.perceive(Header(1, "me"))
-    for t, verb in enumerate(["push", "pull"] * 10):
-        for line in f"A {verb} me", f"E fail me {verb}", f"{'+-'[t % 2]} omen":
-            model.perceive(percept(line, t))
-    model.flush()
-    assert model.records["pull", 1, 0].successes == 1  # before it had named a second verb
