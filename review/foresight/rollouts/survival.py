@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from review.core.kernel import Array
 from review.foresight.rollouts.situation import Effects
 
 ROUNDS = 50  # of expectation-maximization
@@ -34,19 +35,14 @@ class Survival:
 
     def __init__(self, lifetimes: Sequence[Lifetime]) -> None:
         self._ended = [it for it in lifetimes if it.effects]
-        # One that was cut short outlasts those that ended at that very time.
-        bounds = [(it.least + 1e-6 * (it.most == inf), it.most) for it in lifetimes]
+        # One that was seen to hold at some time outlasts those that ended at that very time.
+        bounds = [(min(it.least + 1e-6, it.most), it.most) for it in lifetimes]
         ends = sorted({(t, is_upper) for pair in bounds for is_upper, t in enumerate(pair)})
         # All the chance lies where a lower bound is directly followed by an upper one.
         self._spans = [(a, b) for (a, first), (b, second) in pairwise(ends) if first < second]
         (lows, highs), (least, most) = np.array(self._spans).T, np.array(bounds).T
         starts, stops = np.searchsorted(lows, least), np.searchsorted(highs, most, "right")
-        chances, size = np.full(len(lows), 1 / len(lows)), len(lows) + 1
-        for _ in range(ROUNDS):
-            sums = np.append(0, chances.cumsum())
-            weights = 1 / (sums[stops] - sums[starts]) / len(bounds)
-            steps = np.bincount(starts, weights, size) - np.bincount(stops, weights, size)
-            chances *= steps.cumsum()[:-1]
+        chances = _estimated(starts, stops, most < inf, len(lows))
         self._sums: list[float] = [0.0, *chances.cumsum().tolist()]
         self._highs: list[float] = highs.tolist()
 
@@ -62,3 +58,23 @@ class Survival:
         # Out of sight no event is perceived, and a thing may have passed through other states.
         seen = [it for it in like if it.is_seen] or [it for it in self._ended if it.is_seen]
         return seconds, random.choice(seen or like).effects
+
+
+def _estimated(starts: Array, stops: Array, has_ended: Array, spans: int) -> Array:
+    """Return each span's chance, given the range of spans in which each spell's end lies.
+
+    Each round shares out the endings, and takes the product limit of the hazards. Sharing out the
+    spells that were cut short too, as Turnbull does, takes thousands of rounds where most were.
+    """
+    cut_short = np.bincount(starts[~has_ended], minlength=spans)
+    outlasting = cut_short.sum() - cut_short.cumsum()
+    starts, stops, chances = starts[has_ended], stops[has_ended], np.full(spans, 1 / spans)
+    for _ in range(ROUNDS):
+        sums = np.append(0, chances.cumsum())
+        weights = 1 / (sums[stops] - sums[starts])
+        steps = np.bincount(starts, weights, spans + 1) - np.bincount(stops, weights, spans + 1)
+        endings = np.maximum(chances * steps.cumsum()[:-1], 0)
+        at_risk = endings[::-1].cumsum()[::-1] + outlasting
+        hazards = np.append(endings[:-1] / at_risk[:-1], 1)
+        chances = hazards * np.append(1, (1 - hazards[:-1]).cumprod())
+    return chances
