@@ -47,7 +47,7 @@ class Codebook(dict[Feature, Features]):
             return [0]
         if len(scale) == 1:
             scale.append(value)
-        steps = round((value - scale[0]) / (scale[1] - scale[0]))
+        steps = round((value - scale[0]) / (scale[1] - scale[0]), 6)  # as tenths are inexact
         return [("past", it * (steps > 0) or -it) for it in RUNGS if it <= abs(steps)]
 
     def __missing__(self, feature: Feature) -> Features:

@@ -105,6 +105,12 @@ def test_it_finds_that_a_habit_has_needless_steps():
     assert mechanics.rate(log, 0.5, 1) >= 170
 
 
+def test_it_begs_its_way_out_of_ruin():
+    # On this seed it spends all that it has, and must beg with a sum that it has never had.
+    log = mechanics.play(review.planner(mechanics.WANT, mechanics.AVOID), "market", 6001, 0.75)
+    assert mechanics.rate(log, 0.5, 0.75) >= 40
+
+
 def test_it_follows_a_long_plan_about_things_that_it_has_not_met():
     mechanics.play(planner := review.planner(mechanics.WANT), "market", 1, 1)
     with patch.object(Decisions, "decide", autospec=True, side_effect=Decisions.decide) as decide:
