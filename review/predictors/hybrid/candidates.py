@@ -28,9 +28,11 @@ from review.predictors.timers import MOST_SPREAD, TIMER_COUNT
 COMMONEST = 3  # from each order of the back-off
 LEAST_COMMON = 0.01
 LEAST_CHANGE = 0.003
+CROWD = MAX_CANDIDATES // 2  # of things, which must not keep out the latest percept's words
 
 # A tally's feature is its size, the candidate's share of it, and whether that came last.
 SIZES, SHARES, RECENCIES = 16, 16, 4
+TALLY_WEIGHTS = SIZES * SHARES * RECENCIES
 LARGEST_SIZE, WHOLE_SHARE = 12, SHARES - 1
 LATELY_ONLY = 64  # a larger tally with several followers tells of late, and misleads once frozen
 
@@ -44,29 +46,39 @@ def list_candidates(state: State, choice: Record, words: Array) -> None:
     choice.candidate_count = choice.feature_count = 0
     for word in range(FIRST_WORD):
         _place(state, choice, word)
-    if state.scratch.thing_count > MAX_CANDIDATES // 2 and state.episode.recent[0] != NOBODY:
-        latest = state.symbols[state.episode.recent[0]]  # whose words a crowd must not keep out
-        for position in range(1, latest.length):
-            _list_if_it_fits(state, choice, wide(latest.words[position]))
+    if choice.position and state.scratch.thing_count > CROWD:
+        _list_latest_words(state, choice)
     _list_changes(state, choice, words)
     for group in range(choice.tally_count):
         key = choice.tally_keys[group]
         _list_tallied(state, choice, group, locate(state.learned.tallies, key), key)
-    for index in range(CONDITIONS if choice.fact_count else 0):
-        key, group = choice.conditions[index].nearest_key, FIRST_CONDITION + index
-        _list_tallied(state, choice, group, locate(state.learned.condition_tallies, key), key)
+    if choice.fact_count:
+        for index in range(CONDITIONS):
+            key = choice.conditions[index].nearest_key
+            tally = locate(state.learned.condition_tallies, key)
+            _list_tallied(state, choice, FIRST_CONDITION + index, tally, key)
     if not choice.position and state.learned.in_use[TIMER]:
         _list_timed(state, choice)
     _list_commonest(state, choice)
-    for index in range(state.scratch.thing_count if choice.position else 0):
-        _list_if_it_fits(state, choice, wide(state.scratch.things[index]))
-    for index in range(CONDITIONS if choice.fact_count else 0):
-        _mark_untallied(state, choice, index)
+    if choice.position:
+        for index in range(state.scratch.thing_count):
+            _list_if_it_fits(state, choice, wide(state.scratch.things[index]))
+    if choice.fact_count:
+        for index in range(CONDITIONS):
+            _mark_untallied(state, choice, index)
+
+
+@helper
+def _list_latest_words(state: State, choice: Record) -> None:
+    if state.episode.recent[0] != NOBODY:
+        latest = state.symbols[state.episode.recent[0]]
+        for position in range(1, latest.length):
+            _list_if_it_fits(state, choice, wide(latest.words[position]))
 
 
 @helper
 def _list_if_it_fits(state: State, choice: Record, word: int) -> None:
-    if choice.position and state.learned.slot_takes_kind[slot_and_kind(state, choice, word)]:
+    if state.learned.slot_takes_kind[slot_and_kind(state, choice, word)]:
         _place(state, choice, word)
 
 
@@ -75,10 +87,12 @@ def _mark_untallied(state: State, choice: Record, index: int) -> None:
     """That a word has never come under a condition says as much as that others have."""
     key, group = choice.conditions[index].nearest_key, FIRST_CONDITION + index
     tally = locate(state.learned.condition_tallies, key)
-    size = min(log_bucket(wide(tally.total)), LARGEST_SIZE) // 2
-    for place in range(REST, choice.candidate_count if holds(tally, key) else 0):
+    if not holds(tally, key):
+        return
+    rough_size = _size(tally) // 2
+    for place in range(REST, choice.candidate_count):
         if not times_tallied(tally, wide(choice.candidates[place].word)):
-            add_feature(choice, place, group, wide(choice.question), size)
+            add_feature(choice, place, group, wide(choice.question), rough_size)
 
 
 @helper
@@ -103,24 +117,43 @@ def _list_tallied(state: State, choice: Record, group: int, tally: Record, key: 
     if not holds(tally, key):
         return
     # The weights for any head, or any argument, lie in order at the start of the table.
-    any_slot = (2 * group + (choice.position > 0)) * SIZES * SHARES * RECENCIES
+    any_slot = TALLY_WEIGHTS * (2 * group + (choice.position > 0))
     is_condition = group >= FIRST_CONDITION  # whose worth differs from one question to the next
     this_slot = mix(choice.question if is_condition else choice.slot, group)
-    size = min(log_bucket(wide(tally.total)), LARGEST_SIZE)
+    size = _size(tally)
     for rank in range(FOLLOWERS):
         times = count_of(tally.followers[rank])
         if not times:
             break
         place = _place(state, choice, wide(word_of(tally.followers[rank])))
-        share = WHOLE_SHARE
-        if times != tally.total:
-            if choice.frozen and tally.total >= LATELY_ONLY:
-                continue
-            share = min(log_bucket(times * 128 // tally.total), WHOLE_SHARE - 1)
-        recency = 1 + (tally.streak > 1) + (tally.streak > 3) if rank == 0 else 0
-        add_weight(choice, place, group, any_slot + (size * SHARES + share) * RECENCIES + recency)
+        if choice.frozen and tally.total >= LATELY_ONLY and times != tally.total:
+            continue
+        share = _share(tally, times)
+        standing = (size * SHARES + share) * RECENCIES + _recency(tally, rank)
+        add_weight(choice, place, group, any_slot + standing)
         if choice.position or is_condition:
-            add_weight(choice, place, group, this_slot + size // 4 * SHARES + share)
+            rough_standing = size // 4 * SHARES + share
+            add_weight(choice, place, group, this_slot + rough_standing)
+
+
+@helper
+def _size(tally: Record) -> int:
+    return min(log_bucket(wide(tally.total)), LARGEST_SIZE)
+
+
+@helper
+def _share(tally: Record, times: int) -> int:
+    if times == tally.total:
+        return WHOLE_SHARE
+    return min(log_bucket(times * 128 // tally.total), WHOLE_SHARE - 1)
+
+
+@helper
+def _recency(tally: Record, rank: int) -> int:
+    """Return 0 for a follower that did not come last, and else a bucket of its streak."""
+    if rank:
+        return 0
+    return wide(1 + (tally.streak > 1) + (tally.streak > 3))
 
 
 @helper
@@ -133,7 +166,9 @@ def _list_timed(state: State, choice: Record) -> None:
         head, progress = wide(timer.head), progress_of(state, index)
         listed = state.words[head].scratch.choice == state.scratch.choices_made
         nearly_due = HALFWAY <= progress <= TWICE_OVER
-        place = _place(state, choice, head) if listed or nearly_due else REST
+        if not (listed or nearly_due):
+            continue
+        place = _place(state, choice, head)
         if place != REST:
             steadiness = int(STEADINESSES * timer.steadiness / MOST_SPREAD)
             add_feature(choice, place, TIMER, head, progress)

@@ -6,16 +6,13 @@ broad hazard leaves out what kind of thing it is, and notes how that is held or 
 """
 
 from review.core.kernel import Record, helper, mix, wide
-from review.predictors.hybrid.history import mentions_of
+from review.predictors.hybrid.history import is_sensed, mentions_of
 from review.predictors.hybrid.scene import (
-    FIRST_MEMBER,
-    HEAD_SHIFT,
-    SCENE_TIME,
-    STAYED_OPEN,
-    SYMBOL_MASK,
     destination,
     in_turn,
-    scene_item,
+    scene_length,
+    scene_member,
+    scene_time,
 )
 from review.predictors.hybrid.state import NOBODY, OPENS, State
 from review.predictors.numerics import time_bucket
@@ -35,34 +32,58 @@ POSITION_BITS = 3
 
 @helper
 def list_changes(state: State) -> None:
-    episode, learned, scratch = state.episode, state.learned, state.scratch
+    episode, scratch = state.episode, state.scratch
     scratch.p_no_change, scratch.change_count = 1.0, 0
     arrived = episode.anchor != episode.origin and episode.anchor != NOBODY
-    ahead = episode.anchor if arrived else destination(state)
-    scene = state.symbols[ahead].learned.scene if ahead != NOBODY and ahead != episode.origin else 0
-    remembered = scene > max(0, learned.scenes_used - (len(learned.scenes) - 1))
-    first = scene + FIRST_MEMBER
-    end = first + scene_item(learned, scene) * remembered
-
-    latest = state.symbols[episode.recent[0]].sensation if episode.recent[0] != NOBODY else NOBODY
-    reached = first  # how far the telling of that scene has come
-    for index in range(first, end):
-        sensation = scene_item(learned, index) & SYMBOL_MASK
-        state.symbols[sensation].scratch.expected_in = scratch.epoch
-        reached = index if sensation == latest and episode.phase == OPENS else reached
-
+    scene = _scene_of(state, episode.anchor if arrived else destination(state))
+    if scene:
+        _mark_expected(state, scene)
     if episode.phase != OPENS:  # within a burst, nothing closes after something has opened
-        _list_closings(state, remembered)
+        _list_closings(state, scene > 0)
+    if scene:
+        _list_openings(state, scene, arrived)
 
-    # The longer we were away, the less likely it is still there.
-    time_away = time_bucket(episode.micros - scene_item(learned, scene + SCENE_TIME)) // 2
-    for index in range(first, end):
-        member = scene_item(learned, index)
-        if state.symbols[member & SYMBOL_MASK].scratch.open_in != scratch.epoch:
-            was_skipped, stayed_before = index < reached, member & STAYED_OPEN > 0
-            facts = arrived + SKIPPED * was_skipped + STAYED * stayed_before
-            narrow = facts + AWAY * time_away
-            _add_change(state, member >> HEAD_SHIFT, member & SYMBOL_MASK, narrow, facts)
+
+@helper
+def _scene_of(state: State, anchor: int) -> int:
+    """Return where the scene that we would enter at an anchor begins, or 0 if none is known."""
+    if anchor in (wide(NOBODY), state.episode.origin):
+        return 0
+    scene = wide(state.symbols[anchor].learned.scene)
+    has_given_way = scene <= state.learned.scenes_used - (len(state.learned.scenes) - 1)
+    return 0 if has_given_way else scene
+
+
+@helper
+def _mark_expected(state: State, scene: int) -> None:
+    for rank in range(scene_length(state.learned, scene)):
+        sensation = scene_member(state.learned, scene, rank).sensation
+        state.symbols[sensation].scratch.expected_in = state.scratch.epoch
+
+
+@helper
+def _list_openings(state: State, scene: int, arrived: bool) -> None:
+    """The longer we were away, the less likely it is that each is still there."""
+    time_away = time_bucket(state.episode.micros - scene_time(state.learned, scene)) // 2
+    reached = _rank_reached(state, scene)
+    for rank in range(scene_length(state.learned, scene)):
+        member = scene_member(state.learned, scene, rank)
+        if state.symbols[member.sensation].scratch.open_in != state.scratch.epoch:
+            was_skipped = rank < reached
+            broad = arrived + SKIPPED * was_skipped + STAYED * member.stayed_open
+            _add_change(state, member.head, member.sensation, broad + AWAY * time_away, broad)
+
+
+@helper
+def _rank_reached(state: State, scene: int) -> int:
+    """Return how far the telling of a scene has come."""
+    episode, reached = state.episode, 0
+    if episode.phase == OPENS and episode.recent[0] != NOBODY:
+        latest = state.symbols[episode.recent[0]].sensation
+        for rank in range(scene_length(state.learned, scene)):
+            if scene_member(state.learned, scene, rank).sensation == latest:
+                reached = rank
+    return reached
 
 
 @helper
@@ -74,40 +95,56 @@ def _list_closings(state: State, scene_is_known: bool) -> None:
         entry = episode.open[index]
         if entry.closed:
             continue
-        in_next_scene = state.symbols[entry.sensation].scratch.expected_in == state.scratch.epoch
+        spelling = state.symbols[entry.sensation]
+        in_next_scene = spelling.scratch.expected_in == state.scratch.epoch
+        ahead = scene_is_known + in_next_scene
         passed = episode.last_closed != NOBODY and (index < episode.last_closed) != backward
-        common, ahead = episode.cause + PASSED_OVER * passed, scene_is_known + in_next_scene
+        common = episode.cause + PASSED_OVER * passed
         narrow = common + ahead + SURVIVED * entry.survived
         # What lies here is left behind and what is carried is not, whatever the next scene held.
-        broad = common + (0 if _places(state, state.symbols[entry.sensation]) else ahead)
+        broad = common if _places(state, spelling) else common + ahead
         closing = wide(state.words[entry.head].opposite)
         _add_change(state, closing, wide(entry.sensation), narrow, broad)
 
 
 @helper
 def _add_change(state: State, head: int, sensation: int, narrow: int, broad: int) -> None:
-    scratch, learned, spelling = state.scratch, state.learned, state.symbols[sensation]
+    scratch, spelling = state.scratch, state.symbols[sensation]
     if scratch.p_no_change < NEGLIGIBLE:
         return
-    ties, places = TIES * _ties(state, spelling) + state.episode.phase, _places(state, spelling)
-    narrow = mix(narrow, HEAD * head + ties)
-    for position in range(1, spelling.length):
-        narrow = mix(narrow, mentions_of(state, wide(spelling.words[position])).kind)
-    any_kind = -state.words[head].phase if places and spelling.length == 2 else head
-    broad = mix(mix(broad, HEAD * any_kind + ties), places)
-    change, mask = scratch.changes[scratch.change_count], len(learned.hazards) - 1
+    change = scratch.changes[scratch.change_count]
     scratch.change_count += 1
     change.head, change.sensation = head, sensation
-    change.hazard, change.broad_hazard = narrow & mask, broad & mask
-    change.chance = scratch.p_no_change * _pooled_chance(learned, change)
+    ties = TIES * _ties(state, spelling) + state.episode.phase
+    change.hazard = _narrow_hazard(state, spelling, mix(narrow, HEAD * head + ties))
+    change.broad_hazard = _broad_hazard(state, spelling, head, broad, ties)
+    change.chance = scratch.p_no_change * _pooled_chance(state.learned, change)
     scratch.p_no_change = max(0.0, scratch.p_no_change - change.chance)
+
+
+@helper
+def _narrow_hazard(state: State, spelling: Record, key: int) -> int:
+    for position in range(1, spelling.length):
+        key = mix(key, mentions_of(state, wide(spelling.words[position])).kind)
+    return key & (len(state.learned.hazards) - 1)
+
+
+@helper
+def _broad_hazard(state: State, spelling: Record, head: int, facts: int, ties: int) -> int:
+    places = _places(state, spelling)
+    if places and spelling.length == 2:  # its head is its subject's kind, which is left out
+        head = -wide(state.words[head].phase)
+    key = mix(mix(facts, HEAD * head + ties), places)
+    return key & (len(state.learned.broad_hazards) - 1)
 
 
 @helper
 def _places(state: State, spelling: Record) -> int:
     """Return the places of a sensation's subject among the open ones."""
+    if spelling.length < 2:
+        return 0
     seen = state.words[spelling.words[1]].scratch
-    return wide(seen.places) if spelling.length > 1 and seen.epoch == state.scratch.epoch else 0
+    return wide(seen.places) if seen.epoch == state.scratch.epoch else 0
 
 
 @helper
@@ -116,11 +153,12 @@ def _ties(state: State, spelling: Record) -> int:
     if spelling.length < 2:
         return 0
     subject = spelling.words[1]
-    seen = state.words[subject].scratch
-    ties = wide(seen.epoch == state.scratch.epoch and seen.relations != 0)
+    ties = wide(is_sensed(state, wide(subject)))
     for symbol in wide(state.episode.recent[0]), state.episode.event:
         ties <<= POSITION_BITS
-        for position in range(1, 0 if symbol == NOBODY else state.symbols[symbol].length):
+        if symbol == NOBODY:
+            continue
+        for position in range(1, state.symbols[symbol].length):
             if state.symbols[symbol].words[position] == subject:
                 ties |= position
     return ties

@@ -182,7 +182,9 @@ def learn_weights(learned: Record, choice: Record, came: int) -> None:
         candidate = candidates[place]
         candidate.error = candidate.softmax - (place == came)
         gradients[BACKOFF] += candidate.error * candidate.log_backoff
-        for index in range(choice.shared_count if abs(candidate.error) > SETTLED else 0):
+        if abs(candidate.error) <= SETTLED:
+            continue
+        for index in range(choice.shared_count):
             feature = choice.shared[index]
             weight = _shared_weight(learned, feature, candidate)
             _correct(choice, feature, weight, candidate, SHARED_RATES[feature.group])
@@ -250,7 +252,8 @@ def explain(state: State, choice: Record, reason: Record) -> None:
     for rank in range(MAX_DRIVERS):
         greatest = 0
         for group in range(1, GROUP_COUNT):
-            greatest = group if margins[group] > margins[greatest] else greatest
+            if margins[group] > margins[greatest]:
+                greatest = group
         reason.groups[rank] = greatest
         reason.margins[rank] = margins[greatest] if margins[greatest] > LEAST_MARGIN else 0
         margins[greatest] = 0

@@ -53,7 +53,8 @@ def rival_ages(state: State, head: int) -> tuple[int, int]:
         if symbol == NOBODY:
             break
         if state.symbols[symbol].words[0] != head:
-            other_head = _age(state.episode, back) if other_head == NEVER else other_head
+            if other_head == NEVER:
+                other_head = _age(state.episode, back)
         elif latest == NOBODY:
             latest = symbol
         elif same_head == NEVER and symbol != latest:

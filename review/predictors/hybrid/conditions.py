@@ -17,13 +17,7 @@ import numpy as np
 
 from review.core.compiler import prefetch
 from review.core.kernel import Array, Record, helper, mix, wide
-from review.predictors.hybrid.facts import (
-    ASPECT,
-    KINDS_AND_REPEATS,
-    MOST_REPEATS,
-    NAMES,
-    list_facts,
-)
+from review.predictors.hybrid.facts import NAMES, aspect_of, list_facts, repeats_in
 from review.predictors.hybrid.groups import CONDITIONS, DEPTH, FIRST_CONDITION
 from review.predictors.hybrid.state import MAX_WORDS, State
 from review.predictors.hybrid.tallies import holds, locate, tally_word, times_tallied
@@ -49,21 +43,32 @@ def find_conditions(state: State, choice: Record, words: Array) -> None:
     worthwhile = question.doubt >= LEAST_DOUBT or question.gain >= LEAST_GAIN
     if not (worthwhile and _in_use(state.learned)):
         return
-    kinds, given, key = list_facts(state, choice, words), wide(0), wide(0)
-    for index in range(CONDITIONS):
-        if index % DEPTH == 0:
-            given = mix(choice.question, index)
-            key = mix(given, kinds if index else 0)
-        condition, attribute = choice.conditions[index], question.winners[index].attribute
-        condition.given, condition.given_key = given, key
-        value = _steadiest(state.learned, choice, key, attribute)
-        condition.key = condition.nearest_key = mix(key + attribute, value)
-        # What was due at the third blow, and did not come, is still due at the fourth.
-        for fewer in range(value & MOST_REPEATS if attribute & ASPECT == KINDS_AND_REPEATS else 0):
-            tally = locate(state.learned.condition_tallies, condition.nearest_key)
-            if not holds(tally, condition.nearest_key):
-                condition.nearest_key = mix(key + attribute, value - 1 - fewer)
-        given, key = mix(given, attribute), condition.key
+    kinds = list_facts(state, choice, words)
+    for first in range(0, CONDITIONS, DEPTH):
+        given = mix(choice.question, first)
+        given_key = mix(given, kinds if first else 0)
+        for index in range(first, first + DEPTH):
+            condition, attribute = choice.conditions[index], question.winners[index].attribute
+            value = _steadiest(state.learned, choice, given_key, attribute)
+            condition.given, condition.given_key = given, given_key
+            condition.key = _key(given_key, attribute, value)
+            condition.nearest_key = _nearest_key(state.learned, given_key, attribute, value)
+            given, given_key = mix(given, attribute), condition.key
+
+
+@helper
+def _nearest_key(learned: Record, given_key: int, attribute: int, value: int) -> int:
+    """Return a fact's key or, if that has no tally, the key of the same with fewer repeats.
+
+    What was due at the third blow, and did not come, is still due at the fourth.
+    """
+    key = _key(given_key, attribute, value)
+    for _ in range(repeats_in(attribute, value)):
+        if holds(locate(learned.condition_tallies, key), key):
+            break
+        value -= 1
+        key = _key(given_key, attribute, value)
+    return key
 
 
 @helper
@@ -96,11 +101,12 @@ def _steadiest(learned: Record, choice: Record, given_key: int, attribute: int) 
     """Return an attribute's value. Of several, as in "what it carries", the steadiest."""
     value, longest = wide(ABSENT), wide(-1)
     for place in range(choice.fact_count):
-        if choice.facts[place].attribute == attribute:
-            other = _key(given_key, choice.facts[place])
-            streak = _streak(locate(learned.condition_tallies, other), other)
+        fact = choice.facts[place]
+        if fact.attribute == attribute:
+            key = _key(given_key, attribute, fact.value)
+            streak = _streak(locate(learned.condition_tallies, key), key)
             if streak > longest:
-                value, longest = choice.facts[place].value, streak
+                value, longest = fact.value, streak
     return value
 
 
@@ -112,9 +118,9 @@ def learn_conditions(state: State, choice: Record, word: int, error: float) -> N
     question.doubt += rate * (error - question.doubt)
     if not choice.fact_count:
         return
-    rarity = min(RAREST_CONTEST, 1 + question.visits // VISITS_TO_THIN)
-    if question.doubt >= LEAST_DOUBT and mix(question.visits, question.visits) % rarity == 0:
-        question.contests, question.gain = question.contests + 1, 0
+    if _is_contest_due(question):
+        question.contests += 1
+        question.gain = 0
         for index in range(CONDITIONS - 1, -1, -1):  # a new winner unseats those that are given it
             _hold_contest(state, choice, index, word)
             _name_winner(learned, choice, index)
@@ -125,17 +131,26 @@ def learn_conditions(state: State, choice: Record, word: int, error: float) -> N
 
 
 @helper
+def _is_contest_due(question: Record) -> bool:
+    rarity = min(RAREST_CONTEST, 1 + question.visits // VISITS_TO_THIN)
+    lot = mix(question.visits, question.visits)  # a hash, so that no cycle keeps step with it
+    return bool(question.doubt >= LEAST_DOUBT and lot % rarity == 0)
+
+
+@helper
 def _hold_contest(state: State, choice: Record, index: int, word: int) -> None:
     """Credit each attribute with what its fact foretold, and count the word under each rival."""
     learned, condition = state.learned, choice.conditions[index]
     tallies, given_key = learned.condition_tallies, condition.given_key
     for place in range(choice.fact_count):
-        prefetch(tallies, _key(given_key, choice.facts[place]) & (len(tallies) - 1))
+        fact = choice.facts[place]
+        prefetch(tallies, _key(given_key, fact.attribute, fact.value) & (len(tallies) - 1))
     without = _chance(locate(tallies, given_key), given_key, word, np.float64(UNTALLIED_CHANCE))
     for place in range(choice.fact_count):
-        key = _key(given_key, choice.facts[place])
+        fact = choice.facts[place]
+        key = _key(given_key, fact.attribute, fact.value)
         tally = locate(tallies, key)
-        merit = _merit(learned, choice, index, choice.facts[place].attribute)
+        merit = _merit(learned, choice, index, fact.attribute)
         if _streak(tally, key) > merit.streak:  # only the steadiest of its facts counts
             merit.streak = _streak(tally, key)
             merit.latest = math.log(_chance(tally, key, word, without) / without)
@@ -154,13 +169,15 @@ def _name_winner(learned: Record, choice: Record, index: int) -> None:
     for place in range(choice.fact_count):
         attribute = choice.facts[place].attribute
         worth = _worth(_merit(learned, choice, index, attribute), attribute)
-        best, most = (attribute, worth) if worth > most else (best, most)
+        if worth > most:
+            best, most = attribute, worth
     if best != winner.attribute:
         key = mix(choice.conditions[index].given, winner.attribute)
         winner.merit.check = _check(key)
         learned.merits[key & (len(learned.merits) - 1)] = winner.merit
         winner.merit, winner.attribute = _merit(learned, choice, index, best), best
-        for later in range(index + 1, index - index % DEPTH + DEPTH):
+        end_of_chain = (index // DEPTH + 1) * DEPTH
+        for later in range(index + 1, end_of_chain):
             unseated = question.winners[later]
             unseated.attribute = unseated.merit.total = unseated.merit.latest = 0
 
@@ -184,7 +201,7 @@ def _merit(learned: Record, choice: Record, index: int, attribute: int) -> Recor
 
 @helper
 def _worth(merit: Record, attribute: int) -> float:
-    return float(merit.total) * (NAME_HANDICAP if attribute & ASPECT == NAMES else 1.0)
+    return float(merit.total) * (NAME_HANDICAP if aspect_of(attribute) == NAMES else 1.0)
 
 
 @helper
@@ -205,8 +222,8 @@ def _streak(tally: Record, key: int) -> int:
 
 
 @helper
-def _key(given_key: int, fact: Record) -> int:
-    return mix(given_key + fact.attribute, fact.value)
+def _key(given_key: int, attribute: int, value: int) -> int:
+    return mix(given_key + attribute, value)
 
 
 @helper

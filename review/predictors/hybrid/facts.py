@@ -32,18 +32,46 @@ def list_facts(state: State, choice: Record, words: Array) -> int:
 
 
 @helper
+def aspect_of(attribute: int) -> int:
+    return attribute & ASPECT
+
+
+@helper
+def repeats_in(attribute: int, value: int) -> int:
+    """Return how many repeats of the latest event a fact counts."""
+    if aspect_of(attribute) != KINDS_AND_REPEATS:
+        return 0
+    return value & MOST_REPEATS
+
+
+@helper
+def _with_aspect(attribute: int, aspect: int) -> int:
+    return attribute & ~ASPECT | aspect
+
+
+@helper
 def _bring_into_play(state: State, choice: Record, words: Array) -> int:
-    event, kinds = state.symbols[state.episode.event], wide(0)
-    for role in range(1, MAX_WORDS + (0 if state.episode.event == NOBODY else event.length)):
-        if choice.position <= role <= MAX_WORDS:  # not yet spelled, or the event's head
-            continue
-        word = wide(words[role] if role < MAX_WORDS else event.words[role - MAX_WORDS])
-        if not _part(state, word).role:
-            _part(state, word).role = role
-            kind, name = _kind_and_name(state, word)
-            kinds = mix(kinds, kind)
-            _add_facts(choice, mix(wide(ITSELF), role), kind, name)
+    kinds = wide(0)
+    for position in range(1, choice.position):
+        kinds = _give_role(state, choice, wide(words[position]), position, kinds)
+    if state.episode.event != NOBODY:
+        event = state.symbols[state.episode.event]
+        for position in range(1, event.length):
+            role = MAX_WORDS + position
+            kinds = _give_role(state, choice, wide(event.words[position]), role, kinds)
     return kinds
+
+
+@helper
+def _give_role(state: State, choice: Record, word: int, role: int, kinds: int) -> int:
+    """Put a word in play, unless it is already. Return the hash of the kinds now in play."""
+    part = _part(state, word)
+    if part.role:
+        return kinds
+    part.role = role
+    kind, name = _kind_and_name(state, word)
+    _add_facts(choice, mix(wide(ITSELF), role), kind, name)
+    return mix(kinds, kind)
 
 
 @helper
@@ -52,9 +80,13 @@ def _link(state: State) -> None:
     for index in range(state.episode.open_count):
         entry = state.episode.open[index]
         spelling = state.symbols[entry.sensation]
-        roles = 0 if entry.closed or spelling.length < 3 else _roles(state, spelling)
-        for position in range(1, spelling.length if roles else 0):
-            _part(state, wide(spelling.words[position])).links |= bit_for(wide(entry.head), roles)
+        if entry.closed or spelling.length < 3:
+            continue
+        roles = _roles(state, spelling)
+        if roles:
+            link = bit_for(wide(entry.head), roles)
+            for position in range(1, spelling.length):
+                _part(state, wide(spelling.words[position])).links |= link
 
 
 @helper
@@ -88,14 +120,14 @@ def _describe(state: State, choice: Record, entry: Record) -> None:
         for index in range(scratch.repeat_count):
             repeats += scratch.repeat_times[index] > entry.opened
         value = kinds & ~MOST_REPEATS | min(repeats, MOST_REPEATS)
-        _add_fact(choice, attribute & ~ASPECT | KINDS_AND_REPEATS, value)
+        _add_fact(choice, _with_aspect(attribute, wide(KINDS_AND_REPEATS)), value)
 
 
 @helper
 def _add_facts(choice: Record, attribute: int, kinds: int, names: int) -> None:
-    _add_fact(choice, attribute & ~ASPECT | KINDS, kinds)
+    _add_fact(choice, _with_aspect(attribute, wide(KINDS)), kinds)
     if names != kinds:
-        _add_fact(choice, attribute & ~ASPECT | NAMES, names)
+        _add_fact(choice, _with_aspect(attribute, wide(NAMES)), names)
 
 
 @helper

@@ -44,8 +44,9 @@ def describe(state: State, choice: Record, words: Array) -> None:
         p_total += choice.candidates[place].p_change
     for place in range(FIRST_WORD, choice.candidate_count):
         candidate = choice.candidates[place]
-        expected = 1 + chance_bucket(candidate.p_change / p_total) if candidate.p_change else 0
-        if expected:  # how far the hazards can be believed
+        expected = 0
+        if candidate.p_change:  # how far the hazards can be believed
+            expected = 1 + chance_bucket(candidate.p_change / p_total)
             first = CHANGE_WEIGHTS + CHANCE_BUCKETS * (choice.position > 0)
             add_weight(choice, place, groups.CHANGES, first + expected)
         mentions = mentions_of(state, wide(candidate.word))
@@ -75,18 +76,18 @@ def _estimate_each(state: State, choice: Record) -> None:
 
 @helper
 def _describe_head(state: State, choice: Record, place: int, expected: int, waited: int) -> None:
-    episode, scratch, word = state.episode, state.scratch, wide(choice.candidates[place].word)
+    episode, word = state.episode, wide(choice.candidates[place].word)
     head = state.words[word]
     choice.candidates[place].weight_offset = head.weight_offset
-    opening, open_count = word if head.phase == OPENS else head.opposite, 0
-    for index in range(episode.open_count if head.phase >= CLOSES else 0):
-        entry = episode.open[index]
-        if entry.head == opening and not entry.closed:
-            open_count += 1
-            if head.phase == CLOSES and open_count <= groups.AGED_SENSATIONS:
-                sensation = scratch.each_open_abstract[index] + (scratch.p_no_change > 0.5)
-                age = time_bucket(episode.micros - entry.opened)
-                add_feature(choice, place, groups.AGE, sensation, age)
+    open_count = 0
+    if head.phase >= CLOSES:
+        opening = _opening(state, word)
+        for index in range(episode.open_count):
+            entry = episode.open[index]
+            if entry.head == opening and not entry.closed:
+                open_count += 1
+                if head.phase == CLOSES and open_count <= groups.AGED_SENSATIONS:
+                    _describe_age(state, choice, place, index)
     # With none open, none can close; and some sensations come only one at a time.
     add_feature(choice, place, groups.RELATIONS, word, UPPER_BYTE * min(open_count, 4) + expected)
     # A timer, by itself and after what has just come.
@@ -98,6 +99,21 @@ def _describe_head(state: State, choice: Record, place: int, expected: int, wait
     if same_head != NEVER or other_head != NEVER:
         add_feature(choice, place, groups.PACE, word, same_head)
         add_feature(choice, place, groups.PACE, -word, other_head)
+
+
+@helper
+def _describe_age(state: State, choice: Record, place: int, index: int) -> None:
+    """Tell a head how long a sensation that it might close has been open."""
+    is_settled = state.scratch.p_no_change > 0.5
+    context = state.scratch.each_open_abstract[index] + is_settled
+    age = time_bucket(state.episode.micros - state.episode.open[index].opened)
+    add_feature(choice, place, groups.AGE, context, age)
+
+
+@helper
+def _opening(state: State, head: int) -> int:
+    """Return the `+` head of a sensation, given either of its heads."""
+    return head if state.words[head].phase == OPENS else wide(state.words[head].opposite)
 
 
 @helper
@@ -133,11 +149,14 @@ def _describe_argument(
 
 @helper
 def _fit(state: State, words: Array, position: int, word: int) -> int:
-    episode, head, fit = state.episode, state.words[words[0]], 0
+    episode, head, fit = state.episode, wide(words[0]), 0
     for before in range(1, position):
-        fit |= REPEATS_AN_ARGUMENT * (words[before] == word)
-    opening = words[0] if head.phase == OPENS else head.opposite
-    for index in range(episode.open_count if head.phase >= CLOSES else 0):
+        if words[before] == word:
+            fit |= REPEATS_AN_ARGUMENT
+    if state.words[head].phase < CLOSES:
+        return fit
+    opening = _opening(state, head)
+    for index in range(episode.open_count):
         entry = episode.open[index]
         if entry.head == opening:
             spelling = state.symbols[entry.sensation]

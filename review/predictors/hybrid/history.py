@@ -62,7 +62,8 @@ def _is_passing(population: Record) -> bool:
 @helper
 def _is_founder(state: State, word: int) -> bool:
     entry = state.words[word]
-    return bool(entry.learned.counted >> FOUNDER_SHIFT & _how_counted(entry))
+    flag = _how_counted(entry) << FOUNDER_SHIFT
+    return bool(entry.learned.counted & flag)
 
 
 @helper
@@ -91,7 +92,8 @@ def mention(state: State, symbol: int, micros: int) -> None:
             entry = state.journal[episode.journal_length]
             episode.journal_length += 1
             entry.word, entry.mentions = word, mentions
-        if position and (not mentions.kind or (names_a_kind and not mentions.named)):
+        is_first_naming = names_a_kind and not mentions.named
+        if position and (is_first_naming or not mentions.kind):
             mentions.kind, mentions.named = mix(head, position), names_a_kind
         mentions.times += 1
         mentions.micros = micros
@@ -115,11 +117,12 @@ def count_kinds(state: State, symbol: int) -> None:
         word = state.words[spelling.words[position]]
         population = _population(state.learned, word.mentions.kind)
         flag = _how_counted(word)
-        if state.learned.complete and not population.members and not word.learned.counted & flag:
-            word.learned.counted |= flag << FOUNDER_SHIFT
         population.uses += 1
-        population.members += word.learned.counted & flag == 0
-        word.learned.counted |= flag
+        if not word.learned.counted & flag:
+            if state.learned.complete and not population.members:
+                word.learned.counted |= flag << FOUNDER_SHIFT
+            population.members += 1
+            word.learned.counted |= flag
 
 
 @helper
@@ -149,6 +152,13 @@ def list_thing(state: State, word: int) -> Record:
             scratch.things[scratch.thing_count] = word
             scratch.thing_count += 1
     return seen
+
+
+@helper
+def is_sensed(state: State, word: int) -> bool:
+    """Say whether a word stands in any open sensation."""
+    seen = state.words[word].scratch
+    return bool(seen.epoch == state.scratch.epoch and seen.relations != 0)
 
 
 @helper

@@ -148,41 +148,75 @@ def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
     desk = pad.desk[0]
     state.symbols[desk.symbols] = state.symbols[len(state.symbols) - 1]  # a blank
     spelling, desk.proposed_words = state.symbols[desk.symbols], desk.words
-    strict = timing.tries < STRICT_TRIES
-    trusting = not (timing.tries or required_head(timing) or desk.crowded)
-    change = foregone_change(state.scratch) if trusting else NOBODY
-    if change != NOBODY:
-        sensation = state.symbols[state.scratch.changes[change].sensation]
-        for place in range(sensation.length):
-            spelling.words[place] = sensation.words[place]
-        spelling.words[0], spelling.length = state.scratch.changes[change].head, sensation.length
-        return True
+    if _may_skip_the_choice(timing, desk, wide(0)):
+        change = foregone_change(state.scratch)
+        if change != NOBODY:
+            _spell_change(state, state.scratch.changes[change], spelling)
+            return True
     spelling.length, position = 1, wide(0)
     while position < spelling.length:
         word = wide(NEW if position else pad.heads[required_head(timing)])
-        if word == NEW and (strict and not desk.crowded if position else trusting):
+        if word == NEW and _may_skip_the_choice(timing, desk, position):
             word = foregone_word(state, spelling.words, position)
         if word == NEW:
-            choice = state.scratch.choices[position]
-            if not is_current(state, choice, spelling.words, position):
-                at_hand = strict and takes_only_the_sensed(state, spelling.words, position)
-                state.scratch.at_hand_only = at_hand
-                choose(state, choice, spelling.words, position)
-                state.scratch.at_hand_only = False
-                calibrate(state, choice)
-                if at_hand:
-                    choice.candidates[NEW].probability = choice.candidates[REST].probability = 0
-            word = _draw_word(state.tree, choice, uniform(timing))
-            if word == NEW and position and desk.proposed_words - desk.known_words < MAX_FRESH:
-                word, desk.proposed_words = desk.proposed_words, desk.proposed_words + 1
-                desk.likenesses[word - desk.known_words] = _typical(state.tree, choice.slot)
-            if position and strict and not has_precedent(state, choice, word):
-                return False
-        if word < FIRST_WORD or (state.words[word].length > 0) == (position > 0):
+            word = _sample_word(state, timing, desk, spelling.words, position)
+        is_head = state.words[word].length > 0
+        if word < FIRST_WORD or is_head != (position == 0):
             return False
-        spelling.words[position], position = word, position + 1
+        spelling.words[position] = word
         spelling.length = state.words[spelling.words[0]].length
+        position += 1
     return True
+
+
+@helper
+def _may_skip_the_choice(timing: Record, desk: Record, position: int) -> bool:
+    """Say whether a foregone word may be taken. A head may only at a first try that is free."""
+    if desk.crowded:
+        return False
+    if position:
+        return bool(timing.tries < STRICT_TRIES)
+    return not timing.tries and not required_head(timing)
+
+
+@helper
+def _spell_change(state: State, change: Record, spelling: Record) -> None:
+    sensation = state.symbols[change.sensation]
+    spelling.words[0], spelling.length = change.head, sensation.length
+    for position in range(1, sensation.length):
+        spelling.words[position] = sensation.words[position]
+
+
+@part
+def _sample_word(state: State, timing: Record, desk: Record, words: Array, position: int) -> int:
+    """Draw the next word, or return REST if what was drawn has no precedent."""
+    choice, strict = state.scratch.choices[position], timing.tries < STRICT_TRIES
+    if not is_current(state, choice, words, position):
+        at_hand = strict and takes_only_the_sensed(state, words, position)
+        state.scratch.at_hand_only = at_hand
+        choose(state, choice, words, position)
+        state.scratch.at_hand_only = False
+        calibrate(state, choice)
+        if at_hand:
+            choice.candidates[NEW].probability = choice.candidates[REST].probability = 0
+    word = _draw_word(state.tree, choice, uniform(timing))
+    if position and word == NEW:
+        word = _fresh_word(state.tree, desk, choice.slot)
+    if position and strict and not has_precedent(state, choice, word):
+        word = wide(REST)
+    return word
+
+
+@helper
+def _fresh_word(tree: Tree, desk: Record, slot: int) -> int:
+    """Return a spare row for a word that has never come, or NEW if none is left."""
+    word = wide(desk.proposed_words)
+    number = word - desk.known_words
+    if number >= MAX_FRESH:
+        return NEW
+    desk.proposed_words += 1
+    desk.likenesses[number] = _typical(tree, slot)
+    return word
 
 
 @helper
@@ -249,10 +283,12 @@ def _look_up(state: State, pad: Sketchpad) -> int:
     desk = pad.desk[0]
     spelling = state.symbols[desk.symbols]
     found = pad.slots[_slot(pad.slots, state.symbols, spelling)]
-    for symbol in range(desk.indexed, 0 if found else desk.symbols):
+    if found:
+        return wide(found) - 1
+    for symbol in range(desk.indexed, desk.symbols):
         if _same(state.symbols[symbol], spelling):
             return symbol
-    return wide(found) - 1
+    return NOBODY
 
 
 @kernel

@@ -8,7 +8,7 @@ And most words are foregone, so that a future is much quicker for not weighing t
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.choice import slot_of
 from review.predictors.hybrid.conditions import question_at, question_number
-from review.predictors.hybrid.history import agrees
+from review.predictors.hybrid.history import agrees, is_sensed
 from review.predictors.hybrid.state import CLOSES, NEW, NOBODY, REST, State
 
 FOREGONE_STREAK, FOREGONE_SHARE = 200, 0.9  # of a question's trials; else it has rare answers too
@@ -21,12 +21,15 @@ def learn_precedent(state: State, choice: Record, words: Array) -> None:
     word, question = words[choice.position], question_at(state.learned, choice.question)
     if choice.position:
         state.learned.precedents[_precedent(state, choice.slot, wide(word))] = True
-    is_same, is_echo = word == question.word, word == _echo(state, wide(question.echo))
-    question.word_streak = (question.word_streak + 1) * is_same
-    question.echo_streak = (question.echo_streak + 1) * is_echo
+    question.word_streak = question.word_streak + 1 if word == question.word else 0
     question.word = word
-    for place in range(1, 0 if is_echo else len(words)):
-        question.echo = place if word == _echo(state, place) else question.echo
+    if word == _echo(state, wide(question.echo)):
+        question.echo_streak += 1
+        return
+    question.echo_streak = 0
+    for position in range(1, len(words)):
+        if word == _echo(state, position):
+            question.echo = position
 
 
 @helper
@@ -102,9 +105,8 @@ def foregone_change(scratch: Record) -> int:
 
 @helper
 def _precedent(state: State, slot: int, word: int) -> int:
-    seen = state.words[word].scratch
-    is_sensed = seen.epoch == state.scratch.epoch and seen.relations != 0
-    return _place_of(state, slot, wide(1 + seen.places if is_sensed else UNSENSED))
+    standing = 1 + state.words[word].scratch.places if is_sensed(state, word) else UNSENSED
+    return _place_of(state, slot, wide(standing))
 
 
 @helper

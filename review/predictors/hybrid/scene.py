@@ -4,6 +4,8 @@ The anchor is the open sensation of the sort that comes one at a time amid the m
 which in a MUD turns out to be the room. When it closes, all that was open is kept as its scene.
 """
 
+from typing import NamedTuple
+
 from review.core.kernel import Record, helper, mix, wide
 from review.predictors.hybrid.groups import MAX_OPEN
 from review.predictors.hybrid.history import abstract_percept, count_kinds, list_thing
@@ -19,6 +21,12 @@ ANCHOR_MARGIN = 1.25  # keeps two sorts that always come together from taking tu
 # sensation stayed open as the scene ended, and its symbol.
 SCENE_TIME, FIRST_MEMBER = 1, 2
 HEAD_SHIFT, STAYED_OPEN, SYMBOL_MASK = 32, 1 << 31, (1 << 31) - 1
+
+
+class Member(NamedTuple):
+    head: int
+    sensation: int
+    stayed_open: bool
 
 
 @helper
@@ -76,8 +84,8 @@ def survey_scene(state: State) -> None:
             relation = mix(head, state.words[spelling.words[beside]].mentions.kind + position)
             seen = list_thing(state, wide(spelling.words[position]))
             seen.relations += relation
-            flags = bit_for(head, position) | bit_for(position, head)  # two, so that few clash
-            seen.places |= flags if spelling.length > 2 else 0
+            if spelling.length > 2:  # two flags, so that few places clash
+                seen.places |= bit_for(head, position) | bit_for(position, head)
 
 
 @helper
@@ -95,10 +103,11 @@ def in_turn(state: State, turn: int) -> int:
     """Return the entry of `open` that comes so many turns after the one that closed last."""
     last, open_count = state.episode.last_closed, state.episode.open_count
     if state.learned.closes_backward > 0:
-        index = (open_count if last == NOBODY else last) - 1 - turn
-        return wide(index + open_count * (index < 0))
+        start = open_count if last == NOBODY else last
+        index = start - 1 - turn
+        return wide(index if index >= 0 else index + open_count)
     index = last + 1 + turn
-    return wide(index - open_count * (index >= open_count))
+    return wide(index if index < open_count else index - open_count)
 
 
 @helper
@@ -118,7 +127,8 @@ def _learn_destination(state: State, moved: bool) -> None:
     if route.check != check and (moved or route.belief <= 0):
         route.check, route.belief = check, 0
     if route.check == check:
-        route.belief = min(MOST_BELIEF, max(-MOST_BELIEF, route.belief + (1 if moved else -1)))
+        vote = 1 if moved else -1
+        route.belief = min(MOST_BELIEF, max(-MOST_BELIEF, route.belief + vote))
     if moved or not learned.complete:
         learned.destinations[index] = state.episode.anchor + 1
 
@@ -130,7 +140,23 @@ def _route(state: State) -> tuple[int, int]:
 
 
 @helper
-def scene_item(learned: Record, index: int) -> int:
+def scene_length(learned: Record, scene: int) -> int:
+    return _scene_item(learned, scene)
+
+
+@helper
+def scene_time(learned: Record, scene: int) -> int:
+    return _scene_item(learned, scene + SCENE_TIME)
+
+
+@helper
+def scene_member(learned: Record, scene: int, rank: int) -> Member:
+    item = _scene_item(learned, scene + FIRST_MEMBER + rank)
+    return Member(item >> HEAD_SHIFT, item & SYMBOL_MASK, item & STAYED_OPEN > 0)
+
+
+@helper
+def _scene_item(learned: Record, index: int) -> int:
     return wide(learned.scenes[index & (len(learned.scenes) - 1)])
 
 
@@ -172,16 +198,24 @@ def _end_burst(state: State, learning: bool) -> None:
             _store_scene(state)
     if learning and episode.phase == OPENS:
         _learn_anchor_sort(state.learned, episode)
-    kept, oldest_kept = 0, 1 if episode.open_count == MAX_OPEN else 0
-    for index in range(oldest_kept, episode.open_count):
+    _drop_the_closed(episode, moved)
+    _begin_burst(episode)
+
+
+@helper
+def _drop_the_closed(episode: Record, moved: bool) -> None:
+    if episode.open_count == MAX_OPEN:  # the oldest gives way
+        episode.open[0].closed = True
+    kept = 0
+    for index in range(episode.open_count):
         entry = episode.open[index]
         if not entry.closed:
-            entry.survived += moved and not entry.fresh and entry.survived < MOST_SURVIVED
+            if moved and not entry.fresh:
+                entry.survived = min(entry.survived + 1, MOST_SURVIVED)
             entry.fresh = False
             episode.open[kept] = entry
             kept += 1
     episode.open_count = kept
-    _begin_burst(episode)
 
 
 @helper

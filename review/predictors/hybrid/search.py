@@ -112,10 +112,10 @@ def _branch(state: State, choice: Record, prefix: int, diving: bool) -> tuple[in
     favourite, kept, kept_mass = _favourite(choice), wide(NEW), 0.0
     for place in range(FIRST_WORD, choice.candidate_count):
         word, weight = wide(candidates[place].word), mass * candidates[place].probability
-        if weight < frontier.floor or not (
-            frontier.wanted or has_followed(state.tree, choice, word)
-        ):
+        if weight < frontier.floor:
             continue
+        if not frontier.wanted and not has_followed(state.tree, choice, word):
+            continue  # all of its branch has been counted as unseen
         if diving and place == favourite and not _completes(state, frontier.prefixes[prefix], word):
             kept, kept_mass = word, weight
         else:
@@ -230,7 +230,9 @@ def _pop(frontier: Record) -> tuple[int, int, float]:
 def _comes_before(one: Record, other: Record) -> bool:
     if one.mass != other.mass:
         return bool(one.mass > other.mass)
-    return bool(one.prefix < other.prefix if one.prefix != other.prefix else one.word < other.word)
+    if one.prefix != other.prefix:
+        return bool(one.prefix < other.prefix)
+    return bool(one.word < other.word)
 
 
 @helper

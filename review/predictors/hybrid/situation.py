@@ -111,8 +111,9 @@ def _describe_attributes(episode: Record, choice: Record) -> None:
 @helper
 def _set_circumstances(state: State, choice: Record) -> None:
     """Gates are learned for the slot, for whether changes are under way, and for the last head."""
-    p_no_change = state.scratch.p_no_change
-    settled = 0 if choice.position else (p_no_change > UNSETTLED) + (p_no_change > SETTLED)
+    p_no_change, settled = state.scratch.p_no_change, 0
+    if not choice.position:
+        settled = (p_no_change > UNSETTLED) + (p_no_change > SETTLED)
     broad = mix(choice.slot, settled)
     choice.broad_circumstance = broad & (CIRCUMSTANCES - 1)
     choice.narrow_circumstance = mix(broad, state.episode.last_head) & (CIRCUMSTANCES - 1)

@@ -23,10 +23,10 @@ def mark_turns(state: State, choice: Record, words: Array) -> int:
     if position and state.words[words[0]].phase >= CLOSES:
         return NO_QUEUE
     repeating = not position or latest.words[0] == words[0]
-    previous = latest.words[position or latest.length - 1] if repeating else NOBODY
-    due = wide(
-        0 if repeating else EVERY_QUEUE
-    )  # a flag for each queue whose next thing has its turn
+    previous, due = wide(NOBODY), wide(EVERY_QUEUE)  # flags the queues whose next thing is due
+    if repeating:
+        same_position = position or latest.length - 1
+        previous, due = wide(latest.words[same_position]), wide(0)
     for index in range(episode.open_count):
         entry = episode.open[index]
         spelling = state.symbols[entry.sensation]
@@ -37,7 +37,10 @@ def mark_turns(state: State, choice: Record, words: Array) -> int:
             turn = state.words[word].scratch.turn
             turn.queues = queues_at_turn(state, wide(word)) | queue
             turn.choice = state.scratch.choices_made
-        due = due | queue if word == previous else due & ~queue
+        if word == previous:
+            due |= queue
+        else:
+            due &= ~queue
     return due
 
 
