@@ -12,14 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-import review
 from benchmarks.measure import SCRATCH, cost, day, simulated, yardstick
 from benchmarks.rows import Peer, Row
 from review.core.options import Protocol, Reading
 from review.evaluation.plan import plan
 from review.evaluation.run import Run, run_all
-from review.predictors.hybrid import Hybrid
-from review.predictors.hybrid.groups import BACKOFF
 from review.predictors.specs import parse_specs
 from review.sources import read_stream
 
@@ -46,14 +43,6 @@ def best(key: str, contenders: list[Run]) -> float:
     return min(values) if key == "bits" else max(values)
 
 
-def first_release() -> Hybrid:
-    """Return the hybrid as 0.1.0 had it, which is how a model that was saved then still runs."""
-    model = Hybrid()
-    model._knowledge["in_use"][0, BACKOFF + 1 :] = False
-    model._knowledge["complete"] = False
-    return model
-
-
 def world_bits(contenders: list[Run]) -> float:
     values = (run.scores()["by_origin"]["world"]["bits"] for run in contenders)
     return min(value for value in values if value is not None)
@@ -75,12 +64,6 @@ def worlds() -> Iterator[Row]:
     yield lead("Random bot, by kind", days[:1], by_kind, identity="kind")
     brawls = [simulated("--duration", "24h", "--seed", s, "--policy", "brawler") for s in DAYS]
     yield lead("Brawler", brawls, "Predicting the world, in the brawler's days")
-    ours = [world_bits(runs(log, "hybrid")) for log in days + brawls]
-    then = [
-        review.score(log, first_release())["by_origin"][0]["world"]["bits"] for log in days + brawls
-    ]
-    what = "The world, on each day of the random bot and the brawler"
-    yield Row(what, ours, "bits", at_most=0.8, peer=Peer("0.1.0's hybrid", then))
     for rooms, seed in GENERATED:
         world = SCRATCH / f"{rooms}-rooms.toml"
         cost("mudserver", "generate", "--rooms", rooms, "--seed", seed, "--out", world)
@@ -122,9 +105,6 @@ def public_data(folder: Path) -> Iterator[Row]:
         )
         what = f"Calgary's {', '.join(names)}, as {format}"
         yield Row(what, ours, "bits", at_most=1, peer=Peer("the best kneser-ney", theirs))
-        paths = (folder / "calgary" / name for name in names)
-        then = [review.score(path, first_release(), format=format)["bits"].item() for path in paths]
-        yield Row(what, ours, "bits", at_most=1, peer=Peer("0.1.0's hybrid", then))
     for name in ("helpdesk", "sepsis"):
         path = folder / f"{name}.csv"
         ours, theirs = (best("accuracy", runs(path, model)) for model in ("hybrid", VOMM))

@@ -19,9 +19,11 @@ each_release = pytest.mark.parametrize(
     "release", sorted(HERE.glob("[0-9]*")), ids=lambda it: it.name
 )
 SAVED = sorted(HERE.glob("*/*.model"))
+# A hybrid has since lost features, so `test_hybrid_upgrades.py` holds it to its scores instead.
+UNCHANGED = [path for path in SAVED if path.stem != "hybrid"]
 
 
-@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@pytest.mark.parametrize("path", UNCHANGED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_saved_model_predicts_as_it_did_then(path, tmp_path):
     """If this fails, a model's fields have changed their meaning: give it an upgrade."""
     log = review.read(path.with_name("log.jsonl.gz"))

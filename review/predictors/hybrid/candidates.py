@@ -4,7 +4,7 @@ from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.contexts import follower
 from review.predictors.hybrid.backoff import follower_count, prefetch_slots
 from review.predictors.hybrid.clocks import HALFWAY, TWICE_OVER, progress_of
-from review.predictors.hybrid.groups import CONDITIONS, FIRST_CONDITION, TIMER
+from review.predictors.hybrid.groups import CONDITIONS, FIRST_CONDITION, SALTS, TIMER
 from review.predictors.hybrid.history import agrees
 from review.predictors.hybrid.state import (
     FIRST_WORD,
@@ -114,12 +114,12 @@ def _list_changes(state: State, choice: Record, words: Array) -> None:
 @helper
 def _list_tallied(state: State, choice: Record, group: int, tally: Record, key: int) -> None:
     """List one tally's followers, each with a feature that says how it has fared there."""
-    if not holds(tally, key):
+    if not (state.learned.in_use[group] and holds(tally, key)):
         return
     # The weights for any head, or any argument, lie in order at the start of the table.
-    any_slot = TALLY_WEIGHTS * (2 * group + (choice.position > 0))
+    any_slot = TALLY_WEIGHTS * (2 * SALTS[group] + (choice.position > 0))
     is_condition = group >= FIRST_CONDITION  # whose worth differs from one question to the next
-    this_slot = mix(choice.question if is_condition else choice.slot, group)
+    this_slot = mix(choice.question if is_condition else choice.slot, SALTS[group])
     size = _size(tally)
     for rank in range(FOLLOWERS):
         times = count_of(tally.followers[rank])
@@ -205,7 +205,7 @@ def _place(state: State, choice: Record, word: int) -> int:
 
 @helper
 def add_feature(choice: Record, place: int, group: int, context: int, fact: int) -> None:
-    add_weight(choice, place, group, mix(context, GROUP * group + fact))
+    add_weight(choice, place, group, mix(context, GROUP * SALTS[group] + fact))
 
 
 @helper

@@ -173,7 +173,7 @@ def _chance(hazard: Record) -> float:
 def _pooled_chance(learned: Record, change: Record) -> float:
     """Weigh the two hazards of a change by how sure each is."""
     narrow, broad = learned.hazards[change.hazard], learned.broad_hazards[change.broad_hazard]
-    weight = BROAD_HAZARD_TRUST * _precision(broad) * learned.complete
+    weight = BROAD_HAZARD_TRUST * _precision(broad)
     share = weight / (weight + _precision(narrow)) if weight else 0.0
     return float(_chance(narrow) + share * (broad.chance - _chance(narrow)))
 

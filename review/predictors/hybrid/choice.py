@@ -40,7 +40,7 @@ UNLEARNED = 1e-4  # stands in for the back-off estimate of a word that has only 
 def choose(state: State, choice: Record, words: Array, position: int) -> None:
     """Give probabilities to what may follow the first `position` words."""
     choice.epoch, choice.position = state.scratch.epoch, position
-    choice.frozen = state.learned.complete and not state.episode.running
+    choice.frozen = not state.episode.running
     state.scratch.choices_made += 1
     choice.slot = slot_of(words, position)
     choice.prefix = prefix_of(words, position)

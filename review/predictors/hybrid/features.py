@@ -140,7 +140,6 @@ def _describe_argument(
     add_feature(choice, place, groups.RELATIONS, slot, relations)
     add_feature(choice, place, groups.RELATIONS, -slot, familiar)
     add_feature(choice, place, groups.RELATIONS, slot_after_head + previous, relations)
-    add_feature(choice, place, groups.KIND, slot + previous, state.words[word].mentions.kind)
     # A thing that has not been heard of for long has probably gone.
     add_feature(choice, place, groups.TIMING, slot, waited // 2)
     add_feature(choice, place, groups.PACE, slot, age_of_prefix(state, words, position, word))

@@ -1,7 +1,8 @@
 """The groups of features. Each has a gate, which learns how far to trust it in each circumstance.
 
-A group's number goes into its features' hashes, so add new groups at the end. A model that was
-saved before a group was added goes on without it.
+A group stays only while some log is predicted worse without it. Its salt, which goes into its
+features' hashes, follows from its place, so add new groups at the end. A model that was saved
+before a group was added goes on without it.
 """
 
 from typing import NamedTuple
@@ -35,26 +36,20 @@ RECENT = 16  # percepts
 AGED_SENSATIONS = 3  # the oldest with one head
 COUNTED_HEADS = 24  # the latest in an episode
 
-# Tallies: how a candidate has fared after a context. These five are a Markov model's contexts.
+# Tallies: how a candidate has fared after a context. These four are a Markov model's contexts.
 LATEST_1 = _tally("latest percept")
-LATEST_2 = _tally("latest 2 percepts")
 LATEST_4 = _tally("latest 4 percepts")
 LATEST_8 = _tally("latest 8 percepts")
 LATEST_16 = _tally("latest 16 percepts")
-# What followed one goblin will follow the next.
+# What followed one goblin will follow the next. Its streak shows a frozen model a last, long run.
 LATEST_1_BY_KIND = _tally("latest percept by kind")
-LATEST_4_BY_KIND = _tally("latest 4 percepts by kind")
 # A look-up table's situations.
 OPEN = _tally("open sensations")
 OPEN_AND_LATEST = _tally("open sensations and latest percept")
 OPEN_BY_KIND = _tally("open sensations by kind")
 # The same attempt in the same place leads to the same sights.
 ROUTE = _tally("route")
-ANCHOR = _tally("anchor")
-# A case goes on by what it has done, in whatever order.
-EPISODE_HEADS = _tally("heads in this episode")
-# A long silence is followed by other things than a short one.
-GAP = _tally("elapsed time")
+# A happening goes on by what it has told, in whatever order.
 BURST_HEADS = _tally("heads in this burst")
 # For arguments only: a verb's object often follows from its last one.
 SAME_HEAD = _tally("latest with this head")
@@ -67,7 +62,6 @@ CHANGES = _add(Group("expected changes", rate=0.4, room=3, shared_room=1))
 ROLE = _add(Group("role in recent percepts", rate=0.25, room=2))
 # Only what is carried can be dropped.
 RELATIONS = _add(Group("place in open sensations", rate=0.25, room=3))
-KIND = _add(Group("kind", rate=0.25, room=1))
 # Some things come at intervals, and some only once.
 TIMING = _add(Group("timing", rate=0.05, room=3, shared_room=2))
 # One sensation or symbol may matter among many, where no whole context comes twice.
@@ -104,6 +98,8 @@ EACH_RELATION = _add(Group("each open relation", shared_rate=0.15, shared_room=M
 
 # The table by columns, for the kernel.
 GROUP_COUNT = len(GROUPS)
+SPENT_SALTS = (1, 6, 11, 12, 13, 20)  # of deleted groups; the rest keep theirs, and their weights
+SALTS = np.delete(np.arange(GROUP_COUNT + len(SPENT_SALTS)), SPENT_SALTS)
 RATES = np.array([group.rate for group in GROUPS])
 SHARED_RATES = np.array([group.shared_rate for group in GROUPS])
 GATE_RATES = np.array([group.gate_rate for group in GROUPS])

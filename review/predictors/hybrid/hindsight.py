@@ -10,7 +10,7 @@ import math
 from review.core.kernel import Record, helper, wide
 from review.predictors.contexts import NONE, Tree, find
 from review.predictors.hybrid.conditions import has_conditions
-from review.predictors.hybrid.groups import LATEST_1_BY_KIND, LATEST_4_BY_KIND
+from review.predictors.hybrid.groups import LATEST_1_BY_KIND
 from review.predictors.hybrid.state import FIRST_WORD, REST, State
 from review.predictors.hybrid.tallies import holds, locate, word_of
 
@@ -20,16 +20,16 @@ COUNTS_SHARE = 0.95
 
 @helper
 def discount_a_last_run(state: State, choice: Record) -> None:
-    if has_conditions(state.learned, choice):
+    if has_conditions(state.learned, choice) or not state.learned.in_use[LATEST_1_BY_KIND]:
         return
-    for group, length in (wide(LATEST_4_BY_KIND), 4), (wide(LATEST_1_BY_KIND), 1):
-        key, context = choice.tally_keys[group], wide(choice.orders[length].node)
-        tally = locate(state.learned.tallies, key)
-        if context != NONE and holds(tally, key):
-            usual = _frequency(state.tree, context, wide(word_of(tally.followers[0])))
-            if usual and tally.streak * -math.log(usual) > LEAST_SURPRISE:
-                _mix_in_counts(state.tree, choice, context)
-            return
+    key = choice.tally_keys[LATEST_1_BY_KIND]
+    tally = locate(state.learned.tallies, key)
+    context = wide(choice.orders[1].node)  # the back-off's for the same percept
+    if context == NONE or not holds(tally, key):
+        return
+    usual = _frequency(state.tree, context, wide(word_of(tally.followers[0])))
+    if usual and tally.streak * -math.log(usual) > LEAST_SURPRISE:
+        _mix_in_counts(state.tree, choice, context)
 
 
 @helper

@@ -22,7 +22,7 @@ ROLE_HEAD, ROLE_BACK = 1 << 8, 1 << 4  # a role is a head, how far back it came,
 @helper
 def begin_history(episode: Record) -> None:
     episode.number += 1
-    episode.micros = episode.gap = episode.last_head = episode.heads_seen = 0
+    episode.micros = episode.gap = episode.last_head = 0
     for back in range(RECENT):
         episode.recent[back] = NOBODY
         episode.literal[back] = episode.abstract[back] = 0
@@ -119,7 +119,7 @@ def count_kinds(state: State, symbol: int) -> None:
         flag = _how_counted(word)
         population.uses += 1
         if not word.learned.counted & flag:
-            if state.learned.complete and not population.members:
+            if not population.members:
                 word.learned.counted |= flag << FOUNDER_SHIFT
             population.members += 1
             word.learned.counted |= flag
@@ -136,10 +136,7 @@ def remember(state: State, symbol: int) -> None:
         episode.abstract[back] = mix(episode.abstract[back - 1], abstract)
     episode.recent[0], episode.literal[0], episode.abstract[0] = symbol, symbol + 1, abstract
     episode.last_head = head
-    mentions = state.words[head].mentions
-    if not mentions.latest:
-        episode.heads_seen ^= mix(head, head)
-    mentions.latest = symbol + 1
+    state.words[head].mentions.latest = symbol + 1
 
 
 @helper

@@ -57,13 +57,18 @@ class Hybrid(Predictor):
     keeps_journal = True
     most_heeded = MAX_OPEN
     notes = ("escape_bits is an upper bound",)
-    upgrades = (upgrades.split_the_state, upgrades.leave_the_new_unused, upgrades.add_calibration)
+    upgrades = (
+        upgrades.split_the_state,
+        upgrades.leave_the_new_unused,
+        upgrades.add_calibration,
+        upgrades.add_means_and_routes,
+        upgrades.drop_idle_groups,
+    )
 
     def _start(self) -> None:
         self._vocabulary, self._tree = Vocabulary(), Tree.empty()
         self._knowledge = aligned_record(LEARNED)
         self._knowledge["in_use"], self._knowledge["node_limit"] = True, MAX_CONTEXT_NODES
-        self._knowledge["complete"] = True
         self._episode = np.zeros(1, EPISODE)
         self._scratch = np.zeros(1, SCRATCH)
         self._journal, self._index = np.zeros(0, JOURNAL_ENTRY), SpellingIndex()

@@ -115,7 +115,7 @@ def destination(state: State) -> int:
     """Return the anchor that this burst's trigger usually leads to from here, or NOBODY."""
     learned, (index, check) = state.learned, _route(state)
     route = learned.routes[index]
-    is_believed = (route.check == check and route.belief > 0) or not learned.complete
+    is_believed = route.check == check and route.belief > 0
     return wide(learned.destinations[index]) - 1 if is_believed else NOBODY
 
 
@@ -129,7 +129,7 @@ def _learn_destination(state: State, moved: bool) -> None:
     if route.check == check:
         vote = 1 if moved else -1
         route.belief = min(MOST_BELIEF, max(-MOST_BELIEF, route.belief + vote))
-    if moved or not learned.complete:
+    if moved:
         learned.destinations[index] = state.episode.anchor + 1
 
 

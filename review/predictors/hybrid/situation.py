@@ -130,4 +130,5 @@ def _add_shared(choice: Record, group: int, fact: int) -> None:
         raise AssertionError("a group of features has outgrown its shared room")
     feature = choice.shared[choice.shared_count]
     choice.shared_count += 1
-    feature.weight, feature.group = mix(choice.slot + group, fact) & (WEIGHTS - 1), group
+    feature.group = group
+    feature.weight = mix(choice.slot + groups.SALTS[group], fact) & (WEIGHTS - 1)

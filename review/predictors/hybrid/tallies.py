@@ -22,19 +22,14 @@ def list_contexts(episode: Record, scratch: Record) -> None:
     """Hash the contexts that hold for every word of the next percept."""
     contexts, literal, abstract = scratch.contexts, episode.literal, episode.abstract
     contexts[groups.LATEST_1] = literal[0]
-    contexts[groups.LATEST_2] = literal[1]
     contexts[groups.LATEST_4] = literal[3]
     contexts[groups.LATEST_8] = literal[7]
     contexts[groups.LATEST_16] = literal[15]
     contexts[groups.LATEST_1_BY_KIND] = abstract[0]
-    contexts[groups.LATEST_4_BY_KIND] = abstract[3]
     contexts[groups.OPEN] = mix(scratch.open_literal, episode.phase)
     contexts[groups.OPEN_AND_LATEST] = mix(scratch.open_literal, literal[0])
     contexts[groups.OPEN_BY_KIND] = mix(scratch.open_abstract, abstract[0])
     contexts[groups.ROUTE] = mix(mix(episode.origin, episode.trigger), abstract[0])
-    contexts[groups.ANCHOR] = mix(episode.anchor, abstract[0])
-    contexts[groups.EPISODE_HEADS] = mix(episode.heads_seen, episode.last_head)
-    contexts[groups.GAP] = mix(episode.gap, abstract[1])
     contexts[groups.BURST_HEADS] = mix(episode.burst_heads, episode.last_head)
 
 
@@ -47,7 +42,8 @@ def list_keys(state: State, choice: Record, words: Array) -> None:
     scratch.contexts[groups.SAME_HEAD_AND_TRIGGER] = mix(same_head, state.episode.trigger)
     choice.tally_count = groups.TALLIES if choice.position else groups.SAME_HEAD
     for group in range(choice.tally_count):
-        key = mix(scratch.contexts[group], choice.prefix + (group << GROUP_SHIFT))
+        salt = groups.SALTS[group] << GROUP_SHIFT
+        key = mix(scratch.contexts[group], choice.prefix + salt)
         choice.tally_keys[group] = key
         prefetch(tallies, key & (len(tallies) - 1))
 

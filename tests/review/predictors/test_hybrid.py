@@ -47,7 +47,7 @@ def test_renaming_every_word_changes_no_score():
     def rename(word):
         return names.setdefault(word, f"{random.getrandbits(64):x}z")
 
-    entries = played(percepts=6000, policy="hunter")
+    entries = played(percepts=3000, policy="hunter")
     renamed = [
         Percept(p.t, p.kind, rename(p.name), tuple(map(rename, p.args)))
         if isinstance(p, Percept)

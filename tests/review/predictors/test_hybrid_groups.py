@@ -1,9 +1,11 @@
-"""Each group of the hybrid's features can, by itself, learn what it is there for.
+"""The hybrid is worse without each group of its features, though it keeps all the others.
 
-In each trial, a coin decides a cue and then the last percept. Only the group sees the cue.
+Some show that within a short game. The rest earn their place on long logs or public data, so each
+has a trial that stands for those: a coin decides the last percept, and no other group can tell.
 """
 
 import re
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -12,84 +14,159 @@ import pytest
 from mudserver.percepts import Header
 from review.core.stream import Stream
 from review.predictors.hybrid import Hybrid
-from review.predictors.hybrid.groups import BACKOFF, GROUPS
+from review.predictors.hybrid.groups import GROUPS
 from tests.support import percept
+from wanderer.simulate import simulate
 
-# `{c}` is the coin, 0 or 1, and `{o}` its other side. `{n}` is the trial's number. Percepts are a
-# second apart, but `&` joins a burst, and `wait` takes hours if the coin shows 1.
-# `[this|that]` is a choice by the coin.
-# The back-off has no context for an argument, so the answer is one.
-ANSWER = "E answer side{c}"
-HIDE = "".join(f"E step{number}; " for number in range(16))
-ROOM = "+ place room{c} & + rug rug1 & + rug rug2"
-THINGS = "+ thing{c} a{n}; + thing{o} b{n}"
-NOISY_CUE = "+ lever side{c}; + noise{n}; " + HIDE + ANSWER
-TRIALS = {
-    "latest percept": "E cue{c}; " + ANSWER,
-    "latest 2 percepts": "E cue{c}; E pad; " + ANSWER,
-    "latest 4 percepts": "E cue{c}; " + "E pad; " * 3 + ANSWER,
-    "latest 8 percepts": "E cue{c}; " + "E pad; " * 7 + ANSWER,
-    "latest 16 percepts": "E cue{c}; " + "E pad; " * 15 + ANSWER,
-    "latest percept by kind": THINGS + "; E see a{n}; " + ANSWER,
-    "latest 4 percepts by kind": THINGS + "; E see a{n}; " + "E pad; " * 3 + ANSWER,
-    "open sensations": "+ cue{c}; " + HIDE + ANSWER,
-    "open sensations and latest percept": "+ cue{c}; " + HIDE + ANSWER,
-    "open sensations by kind": "+ thing{c} a{n}; " + HIDE + ANSWER,
-    "route": "A cue{c} & E pad & " + ANSWER,
-    "anchor": ROOM + "; + noise{n}; " + HIDE + ANSWER,
-    "heads in this episode": "E cue{c}; " + HIDE + ANSWER,
-    "elapsed time": "E pad; wait; E pad; " + ANSWER,
-    "heads in this burst": "E cue{c} & " + "E pad & " * 16 + ANSWER,
-    "latest with this head": ANSWER + "; " + HIDE + ANSWER,
-    "latest with this head, and trigger": ANSWER + "; " + HIDE + "A ask & " + ANSWER,
-    "expected changes": "+ lamp side{c}; " + HIDE + "- lamp side{c}",
-    "role in recent percepts": "E meet side{c} side{o}; " + ANSWER,
-    "place in open sensations": "+ holds side{c} side{o}; " + HIDE + ANSWER,
-    "kind": "+ key side{c}; + rock side{o}; " + HIDE + ANSWER,
-    "timing": "E hear side{c}; " + HIDE + ANSWER,
-    "each open sensation": "+ cue{c}; + noise{n}; " + HIDE + "E answer{c}",
-    "each earlier symbol": "E cue{c}; " + "E pad; " * 8 + "E ready; E answer{c}",
-    "habit": "E cue{c}; " + ANSWER,
-    "one condition": NOISY_CUE,
-    "two conditions": NOISY_CUE,
-    "kinds and one condition": NOISY_CUE,
-    "kinds and two conditions": NOISY_CUE,
-    "pace": "E pad; " + ANSWER + "; E answer side{o}; E pad; " + ANSWER,
-    "timer": "E light{c}; " + HIDE + "E answer{c}",
-    "age of a sensation": "+ lamp; wait; E pad; [E glow|- lamp]",
-    "turn": "+ holds me side{c}; + holds me side{o}; E pad me; " + ANSWER,
-    "progress of the episode": "E pad; wait; " + HIDE + "E answer{c}",
-    "calendar": "wait; E pad; E answer{c}",
-    "each open relation": "+ holds{c} me a{n}; " + HIDE + "E answer{c}",
-    "each open sensation and latest percepts": "+ cue{c}; " + HIDE + "E answer{c}",
+NAMES = [group.name for group in GROUPS]
+LEAST_EARNED = 0.005  # of a game's bits
+LIGHTHOUSE, BAKERY = ("lighthouse", "random", 6000), ("bakery", "random", 6000)
+BRAWL = "paperville", "brawler", 12_000
+GAMES = {
+    "latest percept": LIGHTHOUSE,
+    "route": LIGHTHOUSE,
+    "heads in this burst": BAKERY,
+    "latest with this head, and trigger": BAKERY,
+    "expected changes": BAKERY,
+    "role in recent percepts": BAKERY,
+    "place in open sensations": BAKERY,
+    "back-off": BAKERY,
+    "timer": LIGHTHOUSE,
+    "pace": BRAWL,
+    "turn": BRAWL,
+    "each open relation": BRAWL,
 }
 
+# Percepts are a second apart, but `&` joins a burst, and `wait` takes hours. `[this|that]` is a
+# choice by the coin, and `draw` gives what stands in braces.
+ANSWER = "E answer side{coin}"
+NOISE = "E noise n{n}; "  # no literal context reaches past it
+PAD = "E pad me; "  # no earlier symbol is weighed past it
+HIDE = 16 * PAD
+CLUTTER = "+ noise{n}; "  # no set of open sensations comes twice
+TRIALS = {
+    "latest 4 percepts": NOISE + "E cue{coin}; " + 3 * PAD + ANSWER,
+    "latest 8 percepts": NOISE + "E cue{coin}; " + 7 * PAD + ANSWER,
+    "latest 16 percepts": NOISE + "E cue{coin}; " + 15 * PAD + ANSWER,
+    "open sensations": "+ left up{a}; + right in{b}; " + NOISE + ANSWER,
+    "open sensations and latest percept": (
+        "+ left up{a_xor_rare}; + right in{b}; " + NOISE + "E see thing{rare}; " + ANSWER
+    ),
+    "open sensations by kind": "+ left{a} a{n}; + right{b} b{n}; " + 2 * PAD + ANSWER,
+    "latest with this head": "E answer other{coin}; " + NOISE + "A ask n{n} & " + ANSWER,
+    "timing": "E hear side{other}; wait; E hear side{coin}; " + HIDE + ANSWER,
+    "each open sensation": "{votes}" + CLUTTER + 2 * PAD + ANSWER,
+    "each earlier symbol": "E cue{coin}; E noise{n}; E pad; E pad; " + ANSWER,
+    "habit": NOISE + "E cue{coin} you; " + PAD + ANSWER,
+    "one condition": "+ left up{coin}; " + CLUTTER + NOISE + ANSWER,
+    "two conditions": "+ left up{mostly}; + right in{rare}; " + CLUTTER + NOISE + ANSWER,
+    "kinds and one condition": (
+        "+ left up{a}; " + CLUTTER + "A look n{n} & E see thing{b}; " + ANSWER
+    ),
+    "kinds and two conditions": (
+        "+ left up{a_xor_rare}; + right in{rare}; " + CLUTTER + "E see thing{b}; " + ANSWER
+    ),
+    "age of a sensation": (
+        "E pad; [wait; + lamp old|+ lamp old; wait]; + lamp new; " + HIDE + "[E glow|- lamp old]"
+    ),
+    "progress of the episode": "[|E remind; ]E remind; " + HIDE + "E answer{coin}",
+    "calendar": "[|wait; ]E pad; E answer{coin}",
+    "each open sensation and latest percepts": (
+        "+ clerk clerk{clerk}; " + CLUTTER + NOISE + "E answer{coin}"
+    ),
+}
+# A second condition is given the first, so it must go when that does.
+SECOND = {"one condition": "two conditions", "kinds and one condition": "kinds and two conditions"}
+LAST_RUN = "latest percept by kind"
 
-def chance_of_the_answer(trial, *in_use):
-    """Return the mean probability of the last percept in the later trials, with these groups."""
+
+def without(*names):
+    hybrid = Hybrid()
+    hybrid.never_forecast()
+    hybrid._knowledge["in_use"] = [name not in names for name in NAMES]
+    return hybrid
+
+
+@cache
+def played(world, policy, percepts):
+    batches = simulate(world, seed=1, policy=policy, percepts=percepts)
+    return Stream.of([entry for batch in batches for entry in batch])
+
+
+@cache
+def world_bits(game, *left_out):
+    log = played(*game)
+    outcomes, novel = without(*left_out).replay(log, ranking=False)
+    return -np.log2(outcomes["probability"][~novel & ~log.own[log.positions]]).mean()
+
+
+def earned(name, game):
+    return world_bits(game, name) / world_bits(game) - 1
+
+
+def draw(random):
+    """Toss the coin, and make cues that tell it only in the way that a trial needs."""
+    votes = [random.randrange(2) for _ in range(7)]
+    coin, a, rare = int(sum(votes) > 3), random.randrange(2), int(random.random() < 0.25)
+    return {
+        "coin": coin,
+        "other": 1 - coin,
+        "votes": "".join(f"+ vote{number}is{vote}; " for number, vote in enumerate(votes)),
+        "a": a,
+        "b": coin ^ a,
+        "rare": rare,
+        "mostly": coin ^ rare,
+        "a_xor_rare": a ^ rare,
+        "clerk": 2 * random.randrange(6) + coin,
+    }
+
+
+def trials(script, count=300):
+    """Return a log of trials, and the row of each one's last percept."""
     random, entries, answers = Random(0), [], []
-    for number in range(200):
-        coin, t = random.randrange(2), 0
+    for number in range(count):
+        cues, t = draw(random), 0
         entries.append(Header(1))
-        chosen = re.sub(r"\[(.*?)\|(.*?)\]", rf"\{1 + coin}", trial)
-        for burst in chosen.format(c=coin, o=1 - coin, n=number).split("; "):
-            t += 10_000 * coin if burst == "wait" else 1
+        chosen = re.sub(r"\[(.*?)\|(.*?)\]", rf"\{1 + cues['coin']}", script)
+        for burst in chosen.format(n=number, **cues).split("; "):
+            t += 10_000 if burst == "wait" else 1
             entries += [percept(text, t) for text in burst.split(" & ") if text != "wait"]
         answers.append(len(entries) - number - 2)
-    hybrid = Hybrid()
-    hybrid._knowledge["in_use"] = np.isin(range(len(GROUPS)), in_use)
-    outcomes, _ = hybrid.replay(Stream.of(entries), ranking=False)
-    return outcomes["probability"][answers[150:]].mean()
+    return Stream.of(entries), answers
 
 
-@pytest.mark.parametrize("name", [group.name for group in GROUPS if group.name != "back-off"])
-def test_a_group_learns_what_the_back_off_cannot(name):
-    assert name in TRIALS, "a new group needs a trial that only it can pass"
-    group = [group.name for group in GROUPS].index(name)
-    assert chance_of_the_answer(TRIALS[name], BACKOFF) < 0.55
-    assert chance_of_the_answer(TRIALS[name], BACKOFF, group) > 0.95
+def test_every_group_has_something_to_show():
+    assert sorted([*GAMES, *TRIALS, LAST_RUN]) == sorted(NAMES)
 
 
-def test_the_back_off_predicts_by_itself():
-    trial = "E hear side{c}; E answer yes"
-    assert chance_of_the_answer(trial) < 0.5 < 0.9 < chance_of_the_answer(trial, BACKOFF)
+@pytest.mark.parametrize("name", GAMES)
+def test_a_game_costs_more_bits_without_the_group(name):
+    assert earned(name, GAMES[name]) > LEAST_EARNED
+
+
+def test_a_group_with_no_bearing_on_a_game_would_fail():
+    assert earned("calendar", BAKERY) < LEAST_EARNED
+
+
+@pytest.mark.parametrize("name", TRIALS)
+def test_no_other_group_can_pass_its_trial(name):
+    log, answers = trials(TRIALS[name])
+
+    def bits(hybrid):
+        outcomes, _ = hybrid.replay(log, ranking=False)
+        return -np.log2(outcomes["probability"][answers[-100:]]).mean()
+
+    assert bits(without(name, SECOND.get(name))) - bits(without()) > 0.25  # of the coin's one
+
+
+def test_only_its_tally_shows_a_frozen_model_a_last_run():
+    cases = [["open", "check", "close"]] * 700 + [["open", "close"]] * 300
+    log = Stream.of(entry for case in cases for entry in (Header(1), *case))
+
+    def error(hybrid):
+        hybrid.replay(log, scoring=False)
+        hybrid.begin_episode()
+        hybrid.observe("open")
+        return abs(hybrid.probability("check") - 0.7)
+
+    assert error(without()) < 0.06 < error(without(LAST_RUN))

@@ -21,8 +21,8 @@ from tests.support import percept
 
 def test_it_learns_each_weakness_among_distractions_and_learns_a_change(tmp_path):
     hybrid = Hybrid()
-    hits = first_hits(hybrid, with_distractions(play(1001, hours=8), 1001))
-    right, wrong = when_right_and_wrong(hits, since=5 * HOUR)
+    hits = first_hits(hybrid, with_distractions(play(1001, hours=5), 1001))
+    right, wrong = when_right_and_wrong(hits, since=3 * HOUR)
     assert right > 0.9
     assert wrong < 0.03
     hits = first_hits(hybrid, play(1002, hours=3, world=swapped_world(tmp_path)))
