@@ -40,7 +40,7 @@ UNLEARNED = 1e-4  # stands in for the back-off estimate of a word that has only 
 def choose(state: State, choice: Record, words: Array, position: int) -> None:
     """Give probabilities to what may follow the first `position` words."""
     choice.epoch, choice.position = state.scratch.epoch, position
-    choice.frozen = state.learned.complete and not state.episode.running
+    choice.frozen = not state.episode.running
     state.scratch.choices_made += 1
     choice.slot = slot_of(words, position)
     choice.prefix = prefix_of(words, position)
@@ -182,7 +182,9 @@ def learn_weights(learned: Record, choice: Record, came: int) -> None:
         candidate = candidates[place]
         candidate.error = candidate.softmax - (place == came)
         gradients[BACKOFF] += candidate.error * candidate.log_backoff
-        for index in range(choice.shared_count if abs(candidate.error) > SETTLED else 0):
+        if abs(candidate.error) <= SETTLED:
+            continue
+        for index in range(choice.shared_count):
             feature = choice.shared[index]
             weight = _shared_weight(learned, feature, candidate)
             _correct(choice, feature, weight, candidate, SHARED_RATES[feature.group])
@@ -250,7 +252,8 @@ def explain(state: State, choice: Record, reason: Record) -> None:
     for rank in range(MAX_DRIVERS):
         greatest = 0
         for group in range(1, GROUP_COUNT):
-            greatest = group if margins[group] > margins[greatest] else greatest
+            if margins[group] > margins[greatest]:
+                greatest = group
         reason.groups[rank] = greatest
         reason.margins[rank] = margins[greatest] if margins[greatest] > LEAST_MARGIN else 0
         margins[greatest] = 0

@@ -22,7 +22,7 @@ ROLE_HEAD, ROLE_BACK = 1 << 8, 1 << 4  # a role is a head, how far back it came,
 @helper
 def begin_history(episode: Record) -> None:
     episode.number += 1
-    episode.micros = episode.gap = episode.last_head = episode.heads_seen = 0
+    episode.micros = episode.gap = episode.last_head = 0
     for back in range(RECENT):
         episode.recent[back] = NOBODY
         episode.literal[back] = episode.abstract[back] = 0
@@ -62,7 +62,8 @@ def _is_passing(population: Record) -> bool:
 @helper
 def _is_founder(state: State, word: int) -> bool:
     entry = state.words[word]
-    return bool(entry.learned.counted >> FOUNDER_SHIFT & _how_counted(entry))
+    flag = _how_counted(entry) << FOUNDER_SHIFT
+    return bool(entry.learned.counted & flag)
 
 
 @helper
@@ -91,7 +92,8 @@ def mention(state: State, symbol: int, micros: int) -> None:
             entry = state.journal[episode.journal_length]
             episode.journal_length += 1
             entry.word, entry.mentions = word, mentions
-        if position and (not mentions.kind or (names_a_kind and not mentions.named)):
+        is_first_naming = names_a_kind and not mentions.named
+        if position and (is_first_naming or not mentions.kind):
             mentions.kind, mentions.named = mix(head, position), names_a_kind
         mentions.times += 1
         mentions.micros = micros
@@ -115,11 +117,12 @@ def count_kinds(state: State, symbol: int) -> None:
         word = state.words[spelling.words[position]]
         population = _population(state.learned, word.mentions.kind)
         flag = _how_counted(word)
-        if state.learned.complete and not population.members and not word.learned.counted & flag:
-            word.learned.counted |= flag << FOUNDER_SHIFT
         population.uses += 1
-        population.members += word.learned.counted & flag == 0
-        word.learned.counted |= flag
+        if not word.learned.counted & flag:
+            if not population.members:
+                word.learned.counted |= flag << FOUNDER_SHIFT
+            population.members += 1
+            word.learned.counted |= flag
 
 
 @helper
@@ -133,10 +136,7 @@ def remember(state: State, symbol: int) -> None:
         episode.abstract[back] = mix(episode.abstract[back - 1], abstract)
     episode.recent[0], episode.literal[0], episode.abstract[0] = symbol, symbol + 1, abstract
     episode.last_head = head
-    mentions = state.words[head].mentions
-    if not mentions.latest:
-        episode.heads_seen ^= mix(head, head)
-    mentions.latest = symbol + 1
+    state.words[head].mentions.latest = symbol + 1
 
 
 @helper
@@ -149,6 +149,13 @@ def list_thing(state: State, word: int) -> Record:
             scratch.things[scratch.thing_count] = word
             scratch.thing_count += 1
     return seen
+
+
+@helper
+def is_sensed(state: State, word: int) -> bool:
+    """Say whether a word stands in any open sensation."""
+    seen = state.words[word].scratch
+    return bool(seen.epoch == state.scratch.epoch and seen.relations != 0)
 
 
 @helper
