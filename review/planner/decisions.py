@@ -201,7 +201,8 @@ class Decisions:
         is_heeded = plan and (plans.is_likely(plan) or self._random.random() < 1 / 2)
         if plan and is_heeded and plan.risk <= self.caution.idle_risk:
             return Execution(Purpose.ENDING, steps_of(plans, plan))
-        if not self._aims.was_met:
+        # What keeps it from ending the game may be a false condition, which an experiment can show.
+        if not self._aims.was_met or (self.caution.is_starved and self._random.random() < 1 / 2):
             return None
         if not plan and self._random.random() < 1 / 2:  # its rule may ask too much
             return Execution(Purpose.ENDING, [], self._any_use(final))
