@@ -114,12 +114,17 @@ class Decisions:
 
     def _for_certain(self, plans: Plans, plan: Plan, goals: Sequence[Fact]) -> Execution:
         """Before it risks harm just to meet a condition, it tests whether that is needed."""
-        means = (plans.operators[it] for it in plan.numbers)
-        if any(it.schema.verb in self.caution.harms and not {*it.adds} & {*goals} for it in means):
+        if self._has_risky_means(plans, plan, goals):
             bold = self._outlooks.plans(Mood.BOLD)
             if (guess := self._reach(bold, goals)) and len(guess.numbers) < len(plan.numbers):
                 return Execution(Purpose.GUESSING, steps_of(bold, guess))
         return Execution(Purpose.PLANNING, steps_of(plans, plan))
+
+    def _has_risky_means(self, plans: Plans, plan: Plan, goals: Sequence[Fact]) -> bool:
+        steps = (plans.operators[it] for it in plan.numbers)
+        return any(
+            it.schema.verb in self.caution.harms and not {*it.adds} & {*goals} for it in steps
+        )
 
     def _reach(self, plans: Plans, goals: Sequence[Fact]) -> Plan | None:
         if (conditions := plans.conditions(goals)) is None:
@@ -129,7 +134,11 @@ class Decisions:
         if is_hard and not plan:
             self._hard_search.fail(len(plans.operators))
             self._effort = max(self._effort / 2, LITTLE_EFFORT)  # which bounds their sum, in a game
-        return plan if plan and plan.numbers and plan.risk <= MOST_RISK else None
+        if not (plan and plan.numbers):
+            return None
+        # The last goals must be met however that is feared, and they seldom lose a game.
+        is_unavoidable = goals == plans.goals and not self._has_risky_means(plans, plan, goals)
+        return plan if plan.risk <= MOST_RISK or is_unavoidable else None
 
     def _for_wants(self, plans: Plans) -> Execution | None:
         model = self._model

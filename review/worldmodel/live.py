@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from mudserver.rules.facts import Fact
 from review.core.tuning import FIRST_TIMING, MOST_UNTIMED, TIMING_GROWTH
@@ -52,6 +53,7 @@ class LiveModel(WorldModel):
         self.commands, self.now, self.goals_close = 0, 0.0, False
         self.dull_places = 0  # in a row, in this game, that showed no new sort of fact
         self.given = Counter[Fact]()  # how often each command has worked in this game
+        self._joint_goals: set[Fact] = set()
         self._timers, self._time_at = list[Timer](), float(FIRST_TIMING)
         self._schemas: list[Schema] | None = None
         self._remote_rules = 0
@@ -115,10 +117,14 @@ class LiveModel(WorldModel):
 
     @property
     def agenda(self) -> list[Fact]:
-        """The goals to meet now: up to the first unmet one, where each is met for good."""
+        """The goals to meet now: where each is met for good, up to the first that has not held.
+
+        One that has held and stayed open must hold together with those after it.
+        """
         goals, held = [*self.scene.goals], self.scene.facts.held
-        unmet = (n for n, it in enumerate(goals) if it not in held)
-        return goals[: 1 + next(unmet, 0)] if self.goals_close else goals
+        self._joint_goals.update(takewhile(lambda it: it in held or it in self._joint_goals, goals))
+        unmet = (n for n, it in enumerate(goals) if it not in self._joint_goals)
+        return goals[: 1 + next(unmet, len(goals))] if self.goals_close else goals
 
     @property
     def map_version(self) -> object:
@@ -224,7 +230,7 @@ class LiveModel(WorldModel):
             self.records[shape_of(self._last_command)].endings += 1
         if not self.scene.atlas.lasts:
             self._walls.clear()
-        self.given, self._deed = Counter(), None
+        self.given, self._deed, self._joint_goals = Counter(), None, set()
         self.memory.begin()
         self.trail.begin()
         self._covers.begin()
