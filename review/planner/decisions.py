@@ -201,6 +201,8 @@ class Decisions:
         """When a game has nothing more to give, end it."""
         if not (self.caution.is_stuck and (final := self._model.records.final)):
             return None
+        if self._aims.was_met and self.caution.is_starved and self._random.random() < 1 / 2:
+            return None  # a false rule may be in the way, which only an experiment can show
         targets = plans.where(lambda it: it.command and shape_of(it.command) in final)
         plan = plans.to_reach((), targets) if targets.any() else None
         back = self._model.trail.way_back()
@@ -210,8 +212,7 @@ class Decisions:
         is_heeded = plan and (plans.is_likely(plan) or self._random.random() < 1 / 2)
         if plan and is_heeded and plan.risk <= self.caution.idle_risk:
             return Execution(Purpose.ENDING, steps_of(plans, plan))
-        # What keeps it from ending the game may be a false condition, which an experiment can show.
-        if not self._aims.was_met or (self.caution.is_starved and self._random.random() < 1 / 2):
+        if not self._aims.was_met:
             return None
         if not plan and self._random.random() < 1 / 2:  # its rule may ask too much
             return Execution(Purpose.ENDING, [], self._any_use(final))

@@ -203,6 +203,8 @@ class LiveModel(WorldModel):
         self.theory.judge(command, change, expected, self.worked)
         if self.worked:
             self._note_success(command, change)
+        elif command == self.trail.way_back():  # so it has lost the way
+            self.trail.begin()
         if change.origin and any(it.walks and it.proved for it, _ in expected):
             self._walls.note(command, change)
 

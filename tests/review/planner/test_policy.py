@@ -148,6 +148,12 @@ def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
     assert gold > len(events(log, "die"))
 
 
+@pytest.mark.parametrize("seed", [24, 26, 6001, 6005])
+def test_a_false_rule_does_not_keep_it_in_one_cave(seed):
+    log = played(review.planner("E grab SELF", DIE), "wumpus", seed, games=6, moves=1000)
+    assert len(commands(log)) < 1000
+
+
 def test_its_own_log_gives_it_a_head_start(young_life, lesson):
     taught = played(review.planner(OFFER, DIE, learn=lesson), seed=2, duration=HOUR)
     untaught = [each for each in events(young_life, "offer") if each.t < HOUR]

@@ -43,6 +43,23 @@ def test_with_no_sense_of_place_it_knows_the_way_back(seed):
         assert model.trail.way_back() == (expected and ("go", ("SELF", expected)))
 
 
+def test_a_way_back_that_is_refused_is_given_up():
+    practice = log_of(*walk(Random(1).choices([*STEPS], k=300)))
+    refused = "A go me down; E fail me go"
+    assert taught([*practice, *log_of(*walk(["up"]), refused)]).trail.way_back() is None
+
+
+def test_a_goal_that_has_held_and_stayed_open_is_not_sought_again_by_itself():
+    goals = "+ goal lit lamp; + goal at me hall; + goal has me key; + goal has me coin"
+    steps = "A light me; + lit lamp; - goal lit lamp", "A enter me; + at me hall"
+    model = taught(log_of(goals, *steps))
+    agenda = model.agenda
+    for percept in log_of(goals, *steps, "A leave me; - at me hall")[-2:]:
+        model.perceive(percept)
+    model.flush()
+    assert model.agenda == agenda == [("at", ("SELF", "hall")), ("has", ("SELF", "key"))]
+
+
 def test_a_refusal_is_one_though_somebody_arrives_just_then():
     refused = "A offer me rock; E fail me offer worthless"
     assert not taught(log_of("+ item rock", refused, refused, f"{refused}; + player ann")).worked
