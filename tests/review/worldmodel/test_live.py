@@ -54,8 +54,8 @@ def test_a_goal_that_has_held_and_stayed_open_is_not_sought_again_by_itself():
     steps = "A light me; + lit lamp; - goal lit lamp", "A enter me; + at me hall"
     model = taught(log_of(goals, *steps))
     agenda = model.agenda
-    for percept in log_of(goals, *steps, "A leave me; - at me hall")[-2:]:
-        model.perceive(percept)
+    for entry in log_of(goals, *steps, "A leave me; - at me hall")[-2:]:
+        model.perceive(entry)
     model.flush()
     assert model.agenda == agenda == [("at", ("SELF", "hall")), ("has", ("SELF", "key"))]
 
