@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,8 @@ class Survival:
         # All the chance lies where a lower bound is directly followed by an upper one.
         self._spans = [(a, b) for (a, first), (b, second) in pairwise(ends) if first < second]
         (lows, highs), (least, most) = np.array(self._spans).T, np.array(bounds).T
-        starts, stops = np.searchsorted(lows, least), np.searchsorted(highs, most, "right")
+        starts: Any = np.searchsorted(lows, least)
+        stops: Any = np.searchsorted(highs, most, "right")
         chances = _estimated(starts, stops, most < inf, len(lows))
         self._sums: list[float] = [0.0, *chances.cumsum().tolist()]
         self._highs: list[float] = highs.tolist()
