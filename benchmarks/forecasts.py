@@ -116,6 +116,12 @@ def seconds_a_forecast(policy: str) -> float:
 
 def rows() -> Iterator[Row]:
     warnings.filterwarnings("ignore", ".*were cut short")  # they are counted
+    # These come first, while no other row's objects are there for the collector to walk.
+    for policy in "random", "brawler":
+        share = seconds_a_forecast(policy) / yardstick()
+        yield Row(
+            f"200 futures of 30 s, after a day of `{policy}`", share, "yardsticks", at_most=0.05
+        )
     found = fights(REPORTED_SEED)
     for what in "kill", "death":
         worst, (brier, base) = max(map(abs, found[f"{what} gaps"])), found[f"{what} brier"]
@@ -130,8 +136,3 @@ def rows() -> Iterator[Row]:
     ours, theirs = kills_by_imagining(REPORTED_SEED, hours=4)
     what = "Kills in four hours by imagining each weapon"
     yield Row(what, ours, at_least=0.9, peer=Peer("the hunter", theirs))
-    for policy in "random", "brawler":
-        share = seconds_a_forecast(policy) / yardstick()
-        yield Row(
-            f"200 futures of 30 s, after a day of `{policy}`", share, "yardsticks", at_most=0.05
-        )
