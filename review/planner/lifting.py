@@ -181,6 +181,13 @@ def bolder(schemas: Iterable[Schema]) -> Iterator[Schema]:
                 yield replace(schema, rule=guess, is_guess=True)
 
 
+def unbarred(schemas: Iterable[Schema]) -> Iterator[Schema]:
+    """Yield each move without what has barred it, since a door may bar only while it is shut."""
+    for schema in schemas:
+        if schema.walks and schema.proved and schema.proved.unless:
+            yield replace(schema, rule=replace(schema.rule, unless=(), chance=GUESS), is_guess=True)
+
+
 def meets(schema: Schema, goals: Iterable[Fact]) -> bool:
     adds = [it[1:] for it in schema.rule.then if it[0] == "+"]
     return any(_may_be(effect, (name, *args)) for name, args in goals for effect in adds)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from review.planner.aims import Aims
-from review.planner.lifting import Lifted, Lifter, bolder, meets, wider
+from review.planner.lifting import Lifted, Lifter, bolder, meets, unbarred, wider
 from review.planner.plans import Plans
 from review.planner.setbacks import Setbacks
 from review.planner.usage import Usage
@@ -74,7 +74,8 @@ class Outlooks:
         trusted = [it for it in schemas if not it.is_guess]
         if is_bold:
             schemas = [it for it in schemas if not it.is_long_shot or meets(it, model.scene.goals)]
-            trusted = [*schemas, *bolder(trusted), *(replace(it, is_guess=True) for it in hunches)]
+            guesses = *bolder(trusted), *unbarred(trusted if model.scene.goals else ())
+            trusted = [*schemas, *guesses, *(replace(it, is_guess=True) for it in hunches)]
         elif mood == Mood.CURIOUS and not model.scene.goals:
             trusted += wider(it for it in model.theory.schemas if not it.is_guess)
         outlook.rules, outlook.schemas = (
