@@ -151,8 +151,7 @@ class Decisions:
         if not (plan and plans.is_likely(plan)) and (found := self._afresh(plans)):
             return found
         is_promising = bool(plan and plan.wait <= HORIZON and not self.caution.is_starved)
-        may_repeat = most > 1 and not (self.caution.is_starved and self.routines.is_resting)
-        if may_repeat and (routine := self.routines.next(plans, is_promising)):
+        if most > 1 and (routine := self.routines.next(plans, is_promising)):
             self.curiosity.has_plan = True
             return self.curiosity.instead(spare=0) or self.routines.repeat(routine, plans)
         if not plan or plan.wait > HORIZON:

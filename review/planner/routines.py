@@ -53,7 +53,6 @@ class Routines:
         self._misses = 0  # in a row, of the best
         self._planned_until = 0  # plans are paying, though it may lack one for a moment
         self._tried: set[Routine] = set()
-        self._began = self._rested_at = 0  # in commands: the latest, and as long after it missed
 
     def begin(self) -> None:
         self._recent.clear()
@@ -113,19 +112,12 @@ class Routines:
         self._tried.add(routine)
         self._is_habit, self._is_repeating = False, True
         self._left.extend(replace(it, t=it.t - self._best[0].t) for it in routine)
-        self._since, self._began = inf, self._model.commands
+        self._since = inf
         return self.go_on(plans)
-
-    @property
-    def is_resting(self) -> bool:
-        """Whether other things have yet to get as long as the last routine took, in vain."""
-        return self._model.commands < self._rested_at
 
     def go_on(self, plans: Plans) -> Execution | None:
         """Go to the next deed's place, and await its things for as long as they took before."""
         if not (self._left and plans.distance_to((deed := self._left[0]).place) < inf):
-            if self._is_repeating:
-                self._rested_at = 2 * self._model.commands - self._began
             self._left.clear()
             self._is_repeating = False
             return None
