@@ -5,7 +5,7 @@ Its server is not used: that passes text through a reader and a task, and cannot
 
 import asyncio
 
-from telnetlib3.stream_writer import TelnetWriter
+from telnetlib3.stream_writer import Option, TelnetWriter
 from telnetlib3.telopt import BINARY, DO, DONT, ECHO, EOR, GMCP, NAWS, SB, TM, WILL, WONT
 
 # Refusing all else keeps the client's own line editing and echo, and its codec out of our hands.
@@ -44,3 +44,8 @@ class Negotiator(TelnetWriter):
         if opt in self.always_dont:
             self.remote_option.pop(opt, None)  # or only the first offer would be refused aloud
         super().handle_will(opt)
+
+    def close(self) -> None:
+        """Its options call back to it, and would keep its 12 KB until a full collection."""
+        super().close()
+        self.local_option = self.remote_option = self.pending_option = Option("closed", self.log)
