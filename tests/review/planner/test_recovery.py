@@ -1,9 +1,10 @@
-from mudserver.percepts import Header, Percept
+from mudserver.percepts import Header
 from mudserver.rules.rule import Rule
 from review.planner.execution import WAIT, Execution, Purpose, Step
 from review.planner.grounding import Operator
 from review.worldmodel.live import LiveModel
 from review.worldmodel.schemas import Schema
+from tests.support import percept
 
 ROUND = "A strike me rat"
 HURT = f"{ROUND}; - health me well; + health me hurt"
@@ -21,8 +22,8 @@ def taught(*steps):
     model = LiveModel(is_bad=lambda effects: ("E", ("die", ("SELF",))) in effects)
     model.perceive(Header(1, player="me", automatic=("strike",)))
     for t, step in enumerate(("+ health me well; + rat rat", *steps)):
-        for kind, name, *args in map(str.split, step.split(";")):
-            model.perceive(Percept(float(t), kind, name, tuple(args)))
+        for text in step.split(";"):
+            model.perceive(percept(text, float(t)))
     model.flush()
     return model
 
