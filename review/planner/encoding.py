@@ -31,7 +31,7 @@ class Encoding:
         stops: Iterable[Place],
         ends: Container[Place],
     ) -> None:
-        self._grounding = grounding
+        self._grounding, self._successors = grounding, beliefs.successors
         self.atoms = self._changing(beliefs)
         self._limits: dict[Bounded, int] = {}
         self._known: dict[Limit, list[int] | None] = {}
@@ -68,6 +68,8 @@ class Encoding:
         if limit not in self._known:
             pattern, least, most, place = limit
             matching = self._grounding.matching(pattern, place)
+            if most and not least:
+                matching = [it for it in matching if it not in self._successors]
             members = tuple([self.atoms[it] for it in matching if it in self.atoms])
             fixed = len(matching) - len(members)
             least, most = max(least - fixed, 0), min(most - fixed, len(members))

@@ -32,6 +32,8 @@ class Beliefs:
     where: dict[Fact, list[Place] | None] = field(default_factory=dict)
     due: dict[Fact, float] = field(default_factory=dict)  # of those that do not hold yet
     regrowths: list[Regrowth] = field(default_factory=list)
+    # Of stand-ins that will come only once others have gone, and so never add to their number.
+    successors: set[Fact] = field(default_factory=set)
     _owners: dict[str, Place] = field(default_factory=dict)
 
     def add(self, place: Place, facts: Sequence[Fact], labels: set[Place]) -> None:
@@ -63,6 +65,7 @@ class Beliefs:
                 (name, tuple(stand_in if it == THING else it for it in args))
                 for name, args in sample
             ]
+            self.successors.update(facts if is_thing and number >= stock.short else ())
             is_one_of_many = stock.when_carried.is_proved or (stock.when_carried and stock.most > 1)
             is_due = stock.short or is_one_of_many
             is_due = is_due and not (stock.is_held_up or (needs_absence and place == self.here))
