@@ -121,8 +121,7 @@ class LiveModel(WorldModel):
 
         One that has held and stayed open must hold together with those after it.
         """
-        goals, held = [*self.scene.goals], self.scene.facts.held
-        self._joint_goals.update(takewhile(lambda it: it in held or it in self._joint_goals, goals))
+        goals = [*self.scene.goals]
         unmet = (n for n, it in enumerate(goals) if it not in self._joint_goals)
         return goals[: 1 + next(unmet, len(goals))] if self.goals_close else goals
 
@@ -179,6 +178,8 @@ class LiveModel(WorldModel):
             is_dull = len(scene.names) == names and not step.is_opening
             self.dull_places = (self.dull_places + 1) * is_dull
         self.goals_close |= len(scene.goals) < goals and not step.is_opening
+        joint = self._joint_goals
+        joint.update(takewhile(lambda it: it in joint or it in scene.facts.held, scene.goals))
         if command:
             self._judge(command, change, expected)
             if view:
