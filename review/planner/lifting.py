@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, product, repeat
 from typing import NamedTuple
 
 from mudserver.percepts.pattern import SELF
@@ -181,11 +181,21 @@ def bolder(schemas: Iterable[Schema]) -> Iterator[Schema]:
                 yield replace(schema, rule=guess, is_guess=True)
 
 
-def unbarred(schemas: Iterable[Schema]) -> Iterator[Schema]:
-    """Yield each move without what has barred it, since a door may bar only while it is shut."""
+def unbarred(schemas: Sequence[Schema]) -> Iterator[Schema]:
+    """Yield each again for when a thing that bars it has been changed, as a door may be opened."""
+    changes = dict.fromkeys(
+        effect[1]
+        for it in schemas
+        for effect in it.rule.then
+        if effect[0] == "+" and len(effect) == 3 and effect[2] in it.arguments
+    )
     for schema in schemas:
-        if schema.walks and schema.proved and schema.proved.unless:
-            yield replace(schema, rule=replace(schema.rule, unless=(), chance=GUESS), is_guess=True)
+        rule = schema.rule
+        for bar in rule.unless if schema.proved and schema.proved.unless else ():
+            others = tuple(it for it in rule.unless if it != bar)
+            for state in product(changes, (it for it in bar if it.startswith(SOME))):
+                guess = replace(rule, when=(*rule.when, bar, state), unless=others, chance=GUESS)
+                yield replace(schema, rule=guess, is_guess=True)
 
 
 def meets(schema: Schema, goals: Iterable[Fact]) -> bool:

@@ -74,7 +74,7 @@ class Outlooks:
         trusted = [it for it in schemas if not it.is_guess]
         if is_bold:
             schemas = [it for it in schemas if not it.is_long_shot or meets(it, model.scene.goals)]
-            guesses = *bolder(trusted), *unbarred(trusted if model.scene.goals else ())
+            guesses = *bolder(trusted), *unbarred(trusted)
             trusted = [*schemas, *guesses, *(replace(it, is_guess=True) for it in hunches)]
         elif mood == Mood.CURIOUS and not model.scene.goals:
             trusted += wider(it for it in model.theory.schemas if not it.is_guess)

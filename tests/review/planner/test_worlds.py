@@ -33,6 +33,14 @@ def assert_masters(planner, path, hours, least, harm="hurt", **options):
     pytest.fail(f"prizes and harms an hour were {spells}, where {least} and none would do")
 
 
+def scripted(lines):
+    def policy(*_):
+        left = iter(lines)
+        return SimpleNamespace(perceive=id, pause=lambda: 2.5, act=lambda: next(left, "wait"))
+
+    return policy
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_small_problems_teach_it_to_win_a_large_one_in_few_moves(tmp_path, seed):
     planner = review.planner()
@@ -111,6 +119,12 @@ def test_it_begs_its_way_out_of_ruin():
     assert mechanics.rate(log, 0.5, 0.75) >= 40
 
 
+def test_what_is_yet_to_be_restocked_does_not_fill_its_hands():
+    # On this seed it learns that it may buy only while there are fewer than four bales in view.
+    log = mechanics.play(review.planner(mechanics.WANT, mechanics.AVOID), "market", 7003, 0.75)
+    assert mechanics.rate(log, 0.25, 0.75) >= 60
+
+
 def test_it_follows_a_long_plan_about_things_that_it_has_not_met():
     mechanics.play(planner := review.planner(mechanics.WANT), "market", 1, 1)
     with patch.object(Decisions, "decide", autospec=True, side_effect=Decisions.decide) as decide:
@@ -132,11 +146,20 @@ def test_a_game_may_fill_in_an_argument():
 
 def test_a_masters_log_teaches_it_a_chain_of_crafts(tmp_path):
     masters = smithy.play(smithy.Master, 4, 0.6, *smithy.ALL_IN_VIEW)[1:]
-    lines = iter(" ".join((it.name, *it.args[1:])) for it in masters if it.kind == "A")
-    mimic = SimpleNamespace(perceive=id, pause=lambda: 2.5, act=lambda: next(lines, "wait"))
-    (lesson := tmp_path / "log").write_bytes(encode(smithy.play(lambda *_: mimic, 4, 0.6)))
+    mimic = scripted([" ".join((it.name, *it.args[1:])) for it in masters if it.kind == "A"])
+    (lesson := tmp_path / "log").write_bytes(encode(smithy.play(mimic, 4, 0.6)))
     log = smithy.play(review.planner(smithy.WANT, verbs=smithy.VERBS, learn=lesson), 4, 1.5)
     assert smithy.sales_an_hour(log, 1, 1.5) >= 0.6 * smithy.sales_an_hour(masters, 0, 0.6) > 20
+
+
+@pytest.mark.parametrize("seed", [1, 7, 8])
+def test_it_opens_a_door_and_tries_the_way_that_doors_have_always_barred(tmp_path, seed):
+    ways = "east north east west north west west west east south north"
+    tour = [f"go {way}" for way in ways.split()] * 3
+    tour += "go east", "open gate", "go west", "go west", "open hatch"
+    games = [TWISTS / "doors.toml"]
+    (lesson := tmp_path / "log").write_bytes(encode(series(scripted(tour), games * 3, 1, 38).log))
+    assert series(review.planner(learn=lesson), games, seed, 20).wins == 1
 
 
 def test_a_game_that_is_cut_short_is_not_put_down_to_its_last_command():
