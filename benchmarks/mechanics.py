@@ -103,5 +103,5 @@ def rows() -> Iterator[Row]:
     what = f"The planner's mean share of a script's prizes, in {len(NAMES)} worlds of one mechanic"
     yield Row(what, fmean(shares), at_least=0.85)
     yield Row("The share of those runs under 0.5", fmean(it < 0.5 for it in shares), at_most=0.1)
-    slowest = max(each.cpu for alike in runs.values() for each in alike)
-    yield Row("The slowest run", slowest, "CPU seconds", at_most=60)
+    cpu, title = max((each.cpu, title) for title, alike in runs.items() for each in alike)
+    yield Row(f"The slowest run, in `{title}`", cpu, "CPU seconds", at_most=60)

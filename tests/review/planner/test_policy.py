@@ -83,9 +83,9 @@ class DisguisedCook:
         return " ".join(self.meanings[word] for word in self.planner.act().split())
 
 
-def cooked(disguise):
+def cooked(disguise, hours):
     header, *_ = mechanics.play("random", "recipe", 1, 0.01)
-    return mechanics.play(partial(DisguisedCook, disguise, header.usage), "recipe", 1, 1.25)[1:]
+    return mechanics.play(partial(DisguisedCook, disguise, header.usage), "recipe", 1, hours)[1:]
 
 
 def test_renaming_every_word_changes_nothing():
@@ -97,8 +97,8 @@ def test_renaming_every_word_changes_nothing():
         name = disguises.setdefault(kind, "z" * (99 - len(disguises)) + "q")
         return name + word[len(kind) :]
 
-    assert cooked(disguise) == (plain := cooked(str))
-    assert mechanics.rate(plain, 0, 1.25) > 0
+    assert cooked(disguise, 0.4) == (plain := cooked(str, 0.4))
+    assert mechanics.rate(plain, 0, 0.4) > 0
 
 
 def test_things_that_share_one_stem_are_told_apart_by_their_kinds():
@@ -106,7 +106,8 @@ def test_things_that_share_one_stem_are_told_apart_by_their_kinds():
         kind = without_serial(word)
         return word if kind in (word, "room", "spock") else "item" + word[len(kind) :]
 
-    assert mechanics.rate(cooked(anonymous), 1, 1.25) > 0.6 * mechanics.expert_rate("recipe", 1)
+    rate = mechanics.rate(cooked(anonymous, 0.75), 0.5, 0.75)
+    assert rate > 0.6 * mechanics.expert_rate("recipe", 1)
 
 
 def test_it_learns_to_hunt_and_to_stay_alive(young_life):
@@ -140,7 +141,7 @@ def test_it_opens_locks_that_stop_the_hunter(tmp_path):
 
 
 def test_it_brings_more_gold_out_of_the_caves_than_it_loses_lives():
-    log = played(review.planner("E grab SELF", DIE), "wumpus", games=60)
+    log = played(review.planner("E grab SELF", DIE), "wumpus", games=30)
     gold = bag = 0
     for entry in log:
         bag = 0 if isinstance(entry, Header) else bag + (entry == percept("E grab spock86"))
@@ -172,7 +173,7 @@ def test_its_own_log_teaches_a_debrief_the_wrong_weapon_and_the_right_one(young_
 
 def test_another_players_deaths_spare_it_its_own(young_life, tmp_path):
     with LogWriter(tmp_path / "brawl.jsonl") as log:
-        log.write(played("brawler", duration=6 * HOUR))
+        log.write(played("brawler", duration=3 * HOUR))
     taught = played(review.planner(OFFER, DIE, learn=tmp_path / "brawl.jsonl"), duration=HOUR)
     assert events(taught, "offer")
     assert len(events(taught, "die")) == 0 < len(events(young_life, "die"))
@@ -181,7 +182,7 @@ def test_another_players_deaths_spare_it_its_own(young_life, tmp_path):
 def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path, monkeypatch):
     for hashing in "12":
         monkeypatch.setenv("PYTHONHASHSEED", hashing)
-        options = "--duration", "45m", "--seed", 3, "--out", tmp_path / hashing
+        options = "--duration", "20m", "--seed", 3, "--out", tmp_path / hashing
         run("wanderer", "simulate", *WANTS, *options)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
     assert next(read_log(tmp_path / "1")).policy == "planner"

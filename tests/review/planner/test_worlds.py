@@ -119,14 +119,20 @@ def test_it_begs_its_way_out_of_ruin():
     assert mechanics.rate(log, 0.5, 0.75) >= 40
 
 
-def test_what_is_yet_to_be_restocked_does_not_fill_its_hands():
-    # On this seed it learns that it may buy only while there are fewer than four bales in view.
-    log = mechanics.play(review.planner(mechanics.WANT, mechanics.AVOID), "market", 7003, 0.75)
+@pytest.fixture(scope="module")
+def trader():
+    """On this seed it learns that it may buy only while fewer than four bales are in view."""
+    planner = review.planner(mechanics.WANT, mechanics.AVOID)
+    return planner, mechanics.play(planner, "market", 7003, 0.75)
+
+
+def test_what_is_yet_to_be_restocked_does_not_fill_its_hands(trader):
+    _, log = trader
     assert mechanics.rate(log, 0.25, 0.75) >= 60
 
 
-def test_it_follows_a_long_plan_about_things_that_it_has_not_met():
-    mechanics.play(planner := review.planner(mechanics.WANT), "market", 1, 1)
+def test_it_follows_a_long_plan_about_things_that_it_has_not_met(trader):
+    planner, _ = trader
     with patch.object(Decisions, "decide", autospec=True, side_effect=Decisions.decide) as decide:
         log = mechanics.play(planner, "market", 2, 0.5)
     assert decide.call_count < mechanics.rate(log, 0, 0.5) / 2 > 20

@@ -1,8 +1,10 @@
 import json
 from enum import Enum
+from itertools import islice
 from random import Random
 from zipfile import ZipFile, ZipInfo
 
+import numba
 import numpy as np
 import pytest
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -180,9 +182,11 @@ def forgeries(value):
 
 @each_model
 def test_whatever_is_forged_is_refused_or_stays_in_bounds(name):
-    """CI runs this with numba's bounds checks too. Without them, only a crash would show."""
+    """CI runs this with numba's bounds checks too. Without them only a crash would show, so it
+    takes just a sample of the hybrid's many fields."""
+    step = 5 if name == "hybrid" and not numba.config.BOUNDSCHECK else 1
     original, remainder, refused = taught(name), stream(30)[250:], 0
-    for fields in forgeries(original._dump()):
+    for fields in islice(forgeries(original._dump()), 0, None, step):
         model = review.predictor(name)
         for symbol in original.alphabet:
             model._intern(symbol)

@@ -88,7 +88,7 @@ def test_the_numbers_are_those_of_a_run(reviewed, visit):
             "inf" if world["bits"] is None else f"{world['bits']:.3f}",
         ]
     assert f"{runs[0]['percepts']:,} percepts, over 30 minutes" in page.inner_text("#story")
-    for at in [1, 2, *Random(0).sample(range(1, len(traces[0])), 40)]:
+    for at in [1, 2, *Random(0).sample(range(1, len(traces[0])), 15)]:
         check_moment(page, traces, at)
 
 

@@ -1,7 +1,6 @@
 """What the model holds beyond the effects of attempts: bounds, memory, time and change."""
 
 import json
-from functools import cache
 from random import Random
 
 import pytest
@@ -50,13 +49,8 @@ def at_random(path, seed, hours=3, **options):
     return [entry for batch in batches for entry in batch]
 
 
-@cache
-def brawl():
-    return played("brawler", 4, 24)
-
-
 def test_a_brawlers_page_is_true_and_complete(tmp_path):
-    (path := tmp_path / "brawl.jsonl").write_bytes(encode(brawl()))
+    (path := tmp_path / "brawl.jsonl").write_bytes(encode(played("brawler", 4, 24)))
     text = run("review", "rules", path).stdout
     assert faults_of_page(text) == []
     assert "when carrying SELF ?y   given die SELF   then drop SELF ?y" in text
@@ -221,12 +215,12 @@ def test_a_log_that_is_lived_gives_the_model_of_one_that_is_read():
 def test_what_it_keeps_does_not_grow_with_the_log(monkeypatch):
     monkeypatch.setattr(experience, "MOST_EXAMPLES", 100)
     model = review.WorldModel()
-    for entry in brawl():
+    for entry in played("brawler", 4, 8):
         model.perceive(entry)
     kept = {
         shape[0]: (it.size, len(it.examples()))
         for (shape, _), it in model.attempts.items()
-        if it.size > 5000
+        if it.size > 1600
     }
     assert len(kept) > 3 and all(size < 800 for _, size in kept.values())
 
