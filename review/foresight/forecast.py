@@ -1,6 +1,7 @@
 """A forecast: futures that a model has imagined, and what can be asked of them."""
 
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -14,6 +15,7 @@ from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept, without_serial
 from mudserver.percepts.pattern import Pattern, parse_percept
 from review.core.stream import Indices, timed, timeless
+from review.foresight.rollouts.attempts import MOST_DOUBT
 from review.foresight.what_if import Future, what_if
 from review.predictors.base import Predictor
 from review.predictors.futures import Futures
@@ -23,7 +25,6 @@ MAX_SECONDS = 10 * 365 * 86_400
 MAX_SAMPLES = 10_000
 MAX_LENGTH, MAX_PERCEPTS = 10_000, 2_000_000  # in one future, and in them all
 LEAST_DELAYS = 100
-MOST_DOUBT = 0.1  # the share of futures with no ground, that still leaves a chance worth giving
 QUANTILES = (0.1, 0.5, 0.9)
 
 
@@ -35,11 +36,15 @@ class Forecast:
         player: str | None,
         notes: list[str],
         groundless: Iterable[int] = (),
+        unsure: Iterable[tuple[int, Hashable]] = (),
     ) -> None:
         self._futures, self._start, self._player = futures, start, player
         self.notes = notes  # what a reader must know
         self.cut = int(futures.cut.sum())  # how many futures stop short of the horizon
         self._groundless = {*groundless}  # of those, the ones that came to what has no precedent
+        self._unsure = defaultdict[Hashable, set[int]](set)  # the futures that may hold a percept
+        for future, percept in unsure:
+            self._unsure[timeless(percept)].add(future)
 
     def __repr__(self) -> str:
         return f"<Forecast: {len(self._futures.cut):,} futures, {self.cut:,} of them cut>"
@@ -53,7 +58,8 @@ class Forecast:
 
     def chance(self, pattern: str) -> float:
         """Return the share of futures that hold a match, or NaN if the log gives no ground."""
-        return self._share(self._future_of_each[self._first_rows(pattern)])
+        unsure = filter(Pattern(pattern, self._player).matches, self._unsure)
+        return self._share(self._first_rows(pattern), unsure)
 
     def when(self, pattern: str, quantiles: Sequence[float] = QUANTILES) -> list[float]:
         """Return quantiles of the seconds until the first match, in the futures that hold one.
@@ -68,7 +74,7 @@ class Forecast:
         _, firsts = np.unique(symbols * len(cut) + self._future_of_each, return_index=True)
         bounds = np.searchsorted(symbols[firsts], np.arange(1, len(alphabet)))
         found = [
-            (percept, self._share(self._future_of_each[rows]), quantiles_of(self._seconds(rows)))
+            (percept, self._share(rows, [percept]), quantiles_of(self._seconds(rows)))
             for percept, rows in zip(alphabet, np.split(firsts, bounds), strict=False)
         ]
         return sorted(found, key=lambda row: (0 if isnan(row[1]) else -row[1], row[2]))
@@ -77,9 +83,10 @@ class Forecast:
     def _future_of_each(self) -> NDArray[np.intp]:
         return np.repeat(np.arange(len(self._futures.cut)), np.diff(self._futures.bounds))
 
-    def _share(self, holding: Indices) -> float:
-        count = len(self._futures.cut)
-        unknown = len(self._groundless and self._groundless.difference(holding.tolist()))
+    def _share(self, rows: Indices, percepts: Iterable[Hashable]) -> float:
+        count, holding = len(self._futures.cut), self._future_of_each[rows]
+        doubtful = self._groundless.union(*(self._unsure.get(it, ()) for it in percepts))
+        unknown = len(doubtful and doubtful.difference(holding.tolist()))
         return len(holding) / count if unknown <= MOST_DOUBT * count else nan
 
     def _seconds(self, rows: Indices) -> NDArray[np.float64]:
@@ -131,8 +138,11 @@ def forecast(
             futures, groundless = _packed(ruled), [at for at, it in enumerate(ruled) if it.doubt]
             notes += dict.fromkeys(it.doubt.note for it in ruled if it.doubt)
             notes += absent if groundless else ()
+            unsure = [(at, doubt.percept) for at, it in enumerate(ruled) for doubt in it.unsure]
+            said = Counter(note for it in ruled for note in dict(it.unsure))
+            notes += (note for note, count in said.items() if count > MOST_DOUBT * samples)
         else:
-            futures, groundless = _imagined(model, request, ruled), []
+            futures, groundless, unsure = _imagined(model, request, ruled), [], []
             notes += absent
             if (wait or attempts) and model.keeps_journal and not model._caught_up().journal:
                 notes.append(
@@ -147,7 +157,7 @@ def forecast(
         notes.append(cut_note(cut, samples, request.longest))
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    return Forecast(futures, start, player, notes, groundless)
+    return Forecast(futures, start, player, notes, groundless, unsure)
 
 
 def _imagined(model: Predictor, request: Request, ruled: list[Future] | None) -> Futures:
@@ -167,7 +177,8 @@ def _packed(futures: list[Future]) -> Futures:
     micros = np.array([round(it.t * MICROS) for it in percepts], np.int64)  # type: ignore[attr-defined]
     bounds = np.cumsum([0, *(len(it.percepts) for it in futures)])
     # What is in doubt is listed too, though no future holds it.
-    alphabet = ids | {it.doubt.percept: 0 for it in futures if it.doubt}
+    doubts = (doubt for it in futures for doubt in (it.doubt, *it.unsure) if doubt)
+    alphabet = ids | {it.percept: 0 for it in doubts}
     cut = np.array([it.is_cut for it in futures])
     return Futures([*map(timeless, alphabet)], symbols, micros, bounds, cut)
 

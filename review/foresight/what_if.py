@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from mudserver.percepts import MICROS, Header, Percept
+from mudserver.percepts import MICROS, Header, Percept, without_serial
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.rule import Rule
 from review.core.garbage import collector_paused
@@ -39,6 +39,7 @@ class Future(NamedTuple):
     is_cut: bool = False
     has_failed: bool = False  # the last attempt that was supposed
     doubt: Doubt | None = None  # where it came to something that has no precedent
+    unsure: Sequence[Doubt] = ()  # what it may or may not hold, though the rest stands
 
 
 def what_if(model: Predictor, request: Request) -> list[Future] | None:
@@ -75,7 +76,12 @@ def what_if(model: Predictor, request: Request) -> list[Future] | None:
             note = f"no ground to say what comes of `{spell(0, (kind, fact))}`: {reason}"
             in_doubt = spell(0, ("E" if kind == "A" else "-", fact))
             return Future(percepts, True, doubt=Doubt(note, in_doubt))
-        return Future(percepts, rollout.is_cut, rollout.has_failed)
+        unsure = [
+            Doubt(f"no ground to say if `{_unnamed(effects)}` comes: {reason}", spell(0, it))
+            for effects, reason in rollout.unsure
+            for it in effects
+        ]
+        return Future(percepts, rollout.is_cut, rollout.has_failed, unsure=unsure)
 
     return [future() for _ in range(request.samples)]
 
@@ -161,6 +167,12 @@ def _with_exact_chances(book: Rulebook, steps: Sequence[Step]) -> Rulebook:
     if chancy:
         chancy = counted(replace(book, at_once=chancy, later=[]), steps, 0).at_once
     return replace(book, at_once=[*sure, *chancy])
+
+
+def _unnamed(effects: Sequence[Effect]) -> str:
+    """Spell the first without serial numbers, which differ from future to future."""
+    kind, (name, args) = effects[0]
+    return " ".join([kind, name, *map(without_serial, args)])
 
 
 def _join(steps: list[Step], step: Step) -> None:

@@ -9,6 +9,8 @@ reactions   what a thing does a steady time after it meets the player
 spells      how long each thing has been as it is, in view or out of it
 lifetimes   how such spells have ended
 survival    and the distribution of their lengths
+beats       places that bear things at regular times
 present     keeps all those up, step by step
+endings     when the spells of one future end
 rollout     one future
 """

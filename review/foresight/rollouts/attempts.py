@@ -19,6 +19,8 @@ from review.worldmodel.steps import Effect, Step, names_verb, shape_of, without_
 from review.worldmodel.verbs import Verb
 from review.worldmodel.writing import tidied
 
+MOST_DOUBT = 0.1  # the share of futures with no ground, that still leaves a chance worth giving
+
 
 class NoGroundError(Exception):
     """Its arguments are an attempt or a sensation, and why the log cannot say what comes of it."""
@@ -155,9 +157,19 @@ class Attempts:
             raise NoGroundError(
                 ("A", attempt), f"the log shows only `{needs}`, and no like failure"
             )
+        if self._may_commute(attempt, now):
+            raise NoGroundError(("A", attempt), "it has been tried so only in another order")
         if not (operators or any(self._like_tries(attempt, now))):
             raise NoGroundError(("A", attempt), "it has never worked, nor been tried so")
         return [it for each in tries for it in each.effects if is_refused(attempt, [it])]
+
+    def _may_commute(self, attempt: Fact, now: Situation) -> bool:
+        """Say whether it would work with its words reversed, and never failed in this."""
+        verb, (actor, *words) = attempt[0], attempt[1] or (SELF,)
+        rules = [it.cautious for each in self._commands(attempt) for it in each.operators]
+        with self._replay.remembering_for(attempt):
+            works = any(_holds(it, (verb, (actor, *reversed(words))), now) for it in rules)
+        return works and not any(self._like_tries(attempt, now))
 
 
 class _Draws:

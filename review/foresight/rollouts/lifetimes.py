@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import Rule, is_whole_thing
-from review.foresight.rollouts.situation import numbered
+from review.foresight.rollouts.situation import Effects, numbered
 from review.foresight.rollouts.survival import Lifetime, Survival
 from review.worldmodel.places import Place
 from review.worldmodel.simulation import came
@@ -34,6 +34,10 @@ class Ending(NamedTuple):
     beside: Sequence[Effect] = ()  # what was seen to come with them
     suspects: frozenset[str] = frozenset()  # the player's verbs that may have brought it about
 
+    def effects(self) -> Effects:
+        effects = sorted([*self.beside, *self.changes], key=lambda it: "AE-+".index(it[0]))
+        return numbered(effects, (self.word,))
+
 
 class Lifetimes:
     def __init__(
@@ -42,6 +46,7 @@ class Lifetimes:
         self._timers, self._is_side_effect = timers, is_side_effect
         self._lifetimes = defaultdict[Hashable, list[Lifetime]](list)
         self._survivals: dict[Hashable, Survival] = {}
+        self._longest: dict[Hashable, float] = {}
         self._heard, self._heard_at = Counter[Effect](), Counter[tuple[Effect, Hashable, float]]()
         # For each sort: the ways that no timer explains in which it has ended, with their suspects.
         self._untimed = defaultdict[Hashable, dict[tuple[Place, Effect], frozenset[str]]](dict)
@@ -49,9 +54,8 @@ class Lifetimes:
     def end(self, spell: Spell, ending: Ending, is_news: bool = True) -> None:
         """Take an ending. Unless it is news, it tells only when such an ending comes."""
         least, most = max(ending.earliest - spell.latest, 0), ending.latest - spell.earliest
-        effects = sorted([*ending.beside, *ending.changes], key=lambda it: "AE-+".index(it[0]))
         is_seen = ending.earliest == ending.latest
-        self._add(spell.sort, Lifetime(least, most, numbered(effects, (ending.word,)), is_seen))
+        self._add(spell, Lifetime(least, most, ending.effects(), is_seen))
         if is_news:
             ways, way = self._untimed[spell.sort], (ending.place, ending.changes[0])
             ways[way] = ways.get(way, ending.suspects) & ending.suspects
@@ -65,12 +69,12 @@ class Lifetimes:
             age = round(t - spell.latest, 3)
             self._heard_at[event, spell.sort, age] += 1
             if self._heard_at[event, spell.sort, age] > max(1, self._heard[event] / 2):
-                self._add(spell.sort, Lifetime(age, age, (event,)))
+                self._add(spell, Lifetime(age, age, (event,)))
                 self._untimed[spell.sort][place, event] = frozenset()
 
     def cut_short(self, spell: Spell, t: float) -> None:
         if t > spell.latest:
-            self._add(spell.sort, Lifetime(t - spell.latest))
+            self._add(spell, Lifetime(t - spell.latest))
 
     def is_fruitful(self, sort: Hashable) -> bool:
         """Say whether it ends by itself: not with a timer, nor only ever after the same verb."""
@@ -81,6 +85,14 @@ class Lifetimes:
         """Say whether it has ended out of sight only ever after verbs that are among these."""
         ways = self._untimed.get(sort, {}).items()
         return any(it and it <= verbs and not self._is_side_effect(*way) for way, it in ways)
+
+    def is_heard(self, effect: Effect) -> bool:
+        """Say whether it is an event that has come with nothing to see."""
+        return effect in self._heard
+
+    def longest(self, spell: Spell) -> float:
+        """Return the seconds for which any like it is known to have lasted."""
+        return self._longest.get(_likeness(spell), 0.0)
 
     def survival(self, sort: Hashable) -> Survival:
         if sort not in self._survivals:
@@ -101,9 +113,15 @@ class Lifetimes:
                 return True
         return False
 
-    def _add(self, sort: Hashable, lifetime: Lifetime) -> None:
-        self._lifetimes[sort].append(lifetime)
-        self._survivals.pop(sort, None)
+    def _add(self, spell: Spell, lifetime: Lifetime) -> None:
+        self._lifetimes[spell.sort].append(lifetime)
+        self._survivals.pop(spell.sort, None)
+        self._longest[_likeness(spell)] = max(self.longest(spell), lifetime.least)
+
+
+def _likeness(spell: Spell) -> Hashable:
+    """Things are alike, wherever they are, if their facts have the same names."""
+    return frozenset(name for name, _ in spell.state) or spell.sort
 
 
 def _foretells(rule: Rule, change: Effect) -> bool:

@@ -1,15 +1,19 @@
 """Follows a game step by step, whether the steps are real or imagined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
+from itertools import count
 from typing import Self
 
+from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact, Facts
 from review.foresight.rollouts.alarms import LASTING, Alarm, Alarms, have_rung, keep_up, set_off
 from review.foresight.rollouts.attempts import is_refused
+from review.foresight.rollouts.beats import BLUR
 from review.foresight.rollouts.lifetimes import Lifetimes
 from review.foresight.rollouts.precedents import Precedents
-from review.foresight.rollouts.situation import Situation, change
+from review.foresight.rollouts.situation import Situation, change, named
 from review.foresight.rollouts.spells import Spells, Subject
 from review.worldmodel.outcomes import SURE
 from review.worldmodel.places import Place
@@ -29,6 +33,7 @@ class Present:
         self._timers = [(it.cue, Compiled(rule)) for it in timers for rule in it.rules]
         self._remote = [*book.remote.rules()]
         self._is_timing = True
+        self._serials = (f"0{it}" for it in count())  # for things that have only been heard
 
     def copy(self) -> Self:
         other = copy(self)
@@ -46,6 +51,8 @@ class Present:
         if learning:
             self.precedents.note(step, self.now)
         self._settle(step.t)
+        if not step.attempt and [kind for kind, _ in step.effects] == ["E"]:
+            self._hear(step.effects[0], step.t)
         origin = self.now.place
         self._apply(step, learning)
         if self.now.place != origin:
@@ -56,7 +63,7 @@ class Present:
         """Take an imagined step, and return those of its effects that show."""
         origin = self.now.place
         effects = self._apply(step, learning=False)
-        self.spells.follow(self.now, step, origin)
+        self.spells.follow(self.now, replace(step, effects=effects), origin)
         return effects
 
     def _apply(self, step: Step, learning: bool) -> list[Effect]:
@@ -96,6 +103,18 @@ class Present:
             self.alarms |= {firing: Alarm(t, place, sort) for firing, sort in begun}
             self._keep_up(place, facts, done, t)
 
+    def forget(self, place: Place, things: Iterable[str], t: float) -> None:
+        """Believe no longer that they are in that other place."""
+        if gone := [("-", (USED_UP, (it,))) for it in things]:
+            self.happen_in(place, gone, t)
+
+    def forget_borne(self, vacancy: Subject, first_tick: float) -> None:
+        """What other games had there by then, a beat bore, and it will bear others in this."""
+        now, place = self.now, vacancy.place
+        if now.began + now.soonest.get(place, 0) >= first_tick:
+            borne = (it.word for it in self.spells.unseen(place) if it.source() == vacancy)
+            self.forget(place, borne, now.began)
+
     def is_foretold(self, subject: Subject) -> bool:
         """Say whether a timer or a fight has it in hand, so that its spell counts for nothing."""
         for (timer, words), alarm in self.alarms.items():
@@ -117,6 +136,19 @@ class Present:
                     del self.alarms[timer, words]
                     self.happen_in(place, then, due)
 
+    def _hear(self, event: Effect, t: float) -> None:
+        """Believe in what a timer makes out of sight, if its bell is heard when it is due."""
+        timers = (it for (sort, _), it in self._timers if sort == "holding")
+        for timer in (it for it in timers if event[1][0] in it.names):
+            least, most = timer.rule.after - BLUR, (timer.rule.within or 0) + BLUR
+            for place in [*self.now.away]:
+                spells = self.spells.of(place)
+                if not (due := {it for it in spells if least <= t - spells[it].latest <= most}):
+                    continue
+                for words in [*timer.match(self.now.seen_from(place), (SELF,))]:
+                    if event in (then := timer.effects(words)) and due.intersection(words):
+                        self.happen_in(place, named(then, self._serials), t)
+
     def _act_at_a_distance(self, command: Fact | None, signs: list[Effect]) -> None:
         away, t = self.now.away, self.now.t
         for rule in self._remote:
@@ -126,6 +158,7 @@ class Present:
                     subjects = {*place, *(word for _, its in facts for word in its[:1])}
                     if subjects.intersection(args[:1]):
                         self.happen_in(place, [(kind, (name, tuple(args)))], t)
+                        self.now.disturbed |= {place}
         for sign in signs:
             for place, effects in self.precedents.side_effects(sign):
                 if place in away and (more := [it for it in effects if self.now.is_scenery(it[1])]):

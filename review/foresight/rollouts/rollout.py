@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, count, pairwise
+from itertools import count
 from math import inf
 from random import Random
 
@@ -11,12 +11,12 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from mudserver.rules.rule import spelled
 from review.foresight.rollouts.attempts import Attempts, NoGroundError, is_refused
-from review.foresight.rollouts.lifetimes import Spell
+from review.foresight.rollouts.endings import Endings, Unsure
 from review.foresight.rollouts.precedents import HERE, MOST_OUTLASTED, Wait
 from review.foresight.rollouts.present import Present
-from review.foresight.rollouts.situation import Effects, filled, renamed
+from review.foresight.rollouts.situation import Effects, filled, named, renamed
 from review.foresight.rollouts.spells import CARRIED, Subject
-from review.worldmodel.places import is_passing
+from review.worldmodel.places import Place, is_passing
 from review.worldmodel.scene import GOAL, WIN
 from review.worldmodel.simulation import Firing
 from review.worldmodel.steps import Effect, Step, without_player
@@ -32,23 +32,36 @@ class Rollout:
         self._serials = count(serial)
         self._rings: dict[tuple[Firing, float], float] = {}
         self._waits: dict[Hashable, Wait] = {}
-        self._spell_ends: dict[tuple[Subject, Spell], tuple[float, Effects]] = {}
+        self._endings = Endings(self._present, random)
         self._outlasted = Counter[Fact]()
         self._quiet = self._now.t  # until when all that came in view is known
         self._attempt: Fact = ("", ())  # the latest
         self._room = 0  # for more percepts, or turns that show none
+        self.unsure: list[Unsure] = []
         self._is_over = self.is_cut = self.has_failed = False
 
     def after(
         self, steps: Sequence[Step], end: float, longest: int
     ) -> Iterator[tuple[float, Effect]]:
         """Take these steps, and yield what the player perceives from the last until the end."""
-        self._room = longest
-        for step, following in pairwise(steps):
-            deque(chain(self._suppose(step), self._until(following.t - TOGETHER)), 0)
-        yield from self._suppose(steps[-1])
-        if end > steps[-1].t:
-            yield from self._until(end)
+        self._room, endings = longest, self._endings
+        came = [*self._suppose(steps[0])]
+        endings.start_beats()
+        for step in steps[1:]:
+            deque(self._until(step.t - TOGETHER), 0)
+            if step.attempt and not step.effects:
+                endings.check_settled(step.attempt, step.t)
+                if self.unsure:
+                    raise NoGroundError(("A", step.attempt), self.unsure[0].reason)
+            came = [*self._suppose(step)]
+        yield from came
+        if end <= steps[-1].t:
+            return
+        yield from self._until(end)
+        if not (self._is_over or self.is_cut):
+            for effects, reason in endings.unsure(end):
+                self.unsure.append(Unsure((*named(effects, self._serials),), reason))
+            endings.check_lasting(end)
 
     def _suppose(self, step: Step) -> Iterator[tuple[float, Effect]]:
         """Take a step as having happened, and yield what it brings beyond what it lists."""
@@ -70,7 +83,7 @@ class Rollout:
             rings = {it: self._ring(it) for it in alarms}
             cues = (it for it, (sort, _) in now.waits.items() if sort in self._precedents.fruitful)
             waits = {it: now.waits[it][1] + self._wait(it).seconds for it in cues}
-            spells = {it: self._spell_end(*it)[0] for it in self._present.spells.running().items()}
+            spells = self._endings.due()
             t = min([*rings.values(), *waits.values(), *spells.values(), inf])
             self.is_cut = t <= end and self._room <= 0
             if t > end or self.is_cut:
@@ -78,7 +91,7 @@ class Rollout:
             if due := [it for it, at in rings.items() if at <= t + TOGETHER]:
                 attempt, effects = None, self._ring_all(due, t)
             elif over := [it for it, at in spells.items() if at == t]:
-                attempt, effects = self._end_spell(*over[0])
+                attempt, effects = self._end_spell(over[0], t)
             else:
                 attempt, effects = self._end_wait(min(waits, key=waits.__getitem__), t)
             t = max(t, now.t)
@@ -106,7 +119,7 @@ class Rollout:
     def _ring_all(self, due: list[Firing], t: float) -> list[Effect]:
         present, now, effects = self._present, self._now, list[Effect]()
         for (timer, words), (since, place, _) in [(it, present.alarms[it]) for it in due]:
-            then = self._named(timer.effects(words))
+            then = named(timer.effects(words), self._serials)
             # One whose conditions go on holding does not ring twice.
             self._rings[(timer, words), since] = inf
             if place == now.place:
@@ -115,31 +128,23 @@ class Rollout:
             present.happen_in(place, then, t)
             if t >= self._quiet:
                 effects += (it for it in then if self._precedents.is_heard(it, now.place))
-        for sign in dict.fromkeys(effects):
-            for place, more in self._precedents.side_effects(sign):
-                effects += more if place == now.place else ()
+        beside = [
+            it for sign in dict.fromkeys(effects) for it in self._precedents.side_effects(sign)
+        ]
+        effects += (it for place, more in beside if place == now.place for it in more)
+        for place, more in beside:  # a player who is moved by them finds them done
+            if place in now.away and place == now.destination(effects):
+                present.happen_in(place, [it for it in more if now.is_scenery(it[1])], t)
         return [*dict.fromkeys(effects)]
 
-    def _spell_end(self, subject: Subject, spell: Spell) -> tuple[float, Effects]:
-        """Draw when and how it ends, given that it had not when its place was last seen."""
-        if (subject, spell) not in self._spell_ends:
-            spells, since = self._present.spells, self._random.uniform(spell.earliest, spell.latest)
-            age = max(spells.last_seen(subject.place) - since, 0)
-            seconds, effects = spells.lifetimes.survival(spell.sort).draw(age, self._random)
-            self._spell_ends[subject, spell] = since + seconds, effects
-        return self._spell_ends[subject, spell]
-
-    def _end_spell(self, subject: Subject, spell: Spell) -> tuple[Fact | None, list[Effect]]:
-        (t, effects), (place, word, is_vacancy) = self._spell_ends[subject, spell], subject
-        self._spell_ends[subject, spell] = inf, ()
-        if self._present.is_foretold(subject):
-            return None, []
-        attempt, rest = self._anew(filled(effects, (f"?{word}" if is_vacancy else word,)))
-        is_heard = all(kind == "E" for kind, _ in effects) and t >= self._quiet
-        if is_heard or place in (self._now.place, CARRIED):
+    def _end_spell(self, subject: Subject, t: float) -> tuple[Fact | None, list[Effect]]:
+        attempt, rest = self._anew(self._endings.take(subject))
+        if not rest or subject.place in (self._now.place, CARRIED):
             return attempt, rest
-        self._present.happen_in(place, self._named(rest), t)
-        return None, []
+        if any(kind != "E" for kind, _ in rest):
+            self._present.happen_in(subject.place, named(rest, self._serials), t)
+        is_heard = self._present.spells.lifetimes.is_heard
+        return None, [it for it in rest if is_heard(it) and t >= self._quiet]
 
     def _wait(self, cue: Fact) -> Wait:
         sort, since = self._now.waits[cue]
@@ -172,7 +177,7 @@ class Rollout:
 
     def _take(self, step: Step, listed: Sequence[Effect] = ()) -> list[Effect]:
         self._attempt = step.attempt or self._attempt
-        now, effects = self._now, self._named(self._with_a_way(step.effects))
+        now, effects = self._now, named(self._with_a_way(step.effects), self._serials)
         place = now.destination(effects)
         if place and now.scenery and not any(now.is_scenery(it) for _, it in listed):
             if place not in now.away:
@@ -180,6 +185,7 @@ class Rollout:
             for word in self._present.spells.in_doubt(place):
                 reason = f"{word} has changed out of sight after such commands, by no known rule"
                 raise NoGroundError(("A", self._attempt), reason)
+            self._withhold(place, step.t)
             after = now.copy()  # what is dropped on the way stays behind
             after.apply(step.t, [it for it in effects if not now.is_place(it[1])])
             here, there = after.local(), now.away[place]
@@ -192,6 +198,13 @@ class Rollout:
         self._is_over |= WIN in effects or LOSS in effects
         return effects
 
+    def _withhold(self, place: Place, t: float) -> None:
+        """Leave out of a place what may not be there as it was believed to be."""
+        for word, reason in [*self._endings.unknown(place, t)]:
+            facts = (it for it in self._now.away[place] if it[1][:1] == (word,))
+            self.unsure.append(Unsure(tuple(("+", it) for it in facts), reason))
+            self._present.forget(place, [word], t)
+
     def _with_a_way(self, effects: Sequence[Effect]) -> Sequence[Effect]:
         """Send a move to a place that no rule foretells along any way out."""
         place = self._now.destination(effects)
@@ -203,15 +216,3 @@ class Rollout:
         told = (it for kind, (_, args) in effects if kind == "E" for it in args if it[:1] == "?")
         names = dict(zip(told, without_player(command), strict=False))
         return renamed(effects, names | dict(zip(place, ways[command].to, strict=False)))
-
-    def _named(self, effects: Sequence[Effect]) -> list[Effect]:
-        """Name each new thing after its kind."""
-        names: dict[str, str] = {}
-        for kind, (name, args) in effects:
-            if kind == "+" and len(args) == 1 and args[0][:1] == "?":
-                names.setdefault(args[0], name)
-        unknown = (it for _, (_, args) in effects for it in args if it[:1] == "?")
-        names = {
-            it: f"{names.get(it, 'new')}{next(self._serials)}" for it in dict.fromkeys(unknown)
-        }
-        return [*renamed(effects, names)] if names else [*effects]

@@ -1,6 +1,6 @@
 """What holds at a moment of a game: the facts in view, and each other place as it was left."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from math import inf
 from typing import Self
@@ -29,6 +29,17 @@ def filled(effects: Iterable[Effect], words: Arguments) -> Effects:
     return renamed(effects, {f"\0{at}": word for at, word in enumerate(words)})
 
 
+def named(effects: Sequence[Effect], serials: Iterator[object]) -> list[Effect]:
+    """Name each new thing after its kind."""
+    kinds: dict[str, str] = {}
+    for kind, (name, args) in effects:
+        if kind == "+" and len(args) == 1 and args[0][:1] == "?":
+            kinds.setdefault(args[0], name)
+    unknown = dict.fromkeys(it for _, (_, args) in effects for it in args if it[:1] == "?")
+    names = {it: f"{kinds.get(it, 'new')}{next(serials)}" for it in unknown}
+    return [*renamed(effects, names)] if names else [*effects]
+
+
 def change(facts: Facts, effects: Iterable[Effect]) -> list[Effect]:
     """Apply effects, and return those that would be perceived."""
     done = []
@@ -49,13 +60,14 @@ class Situation:
         self.is_place = scene.is_place
         self.scenery = scenery  # names of facts that stay behind when the player moves
         self._at_first: dict[Place, tuple[Fact, ...]] = {}
-        self._soonest: dict[Place, float] = {}  # that any game has come to each
+        self.soonest: dict[Place, float] = {}  # that any game has come to each
         self.begin(0.0)
 
     def begin(self, t: float) -> None:
         self.t, self.facts, self.away = t, Facts(), dict(self._at_first)
         self.began = t
         self.place: Place = ()
+        self.disturbed = frozenset[Place]()  # by a command from afar
         self.waits: dict[Fact, tuple[object, float]] = {}  # each cue's sort, and since when
         # What each victim has taken in this bout, and None at each change.
         self.blows: dict[str, tuple[Blow | None, ...]] = {}
@@ -118,8 +130,9 @@ class Situation:
                 for name, args in self.away.get(origin, ())
                 if args and args[0] not in self.facts.mentions
             )
-        if (age := step.t - self.began) <= self._soonest.get(self.place, inf):
-            self._soonest[self.place] = age
+        age = step.t - self.began
+        if age <= self.soonest.get(self.place, inf) and self.place not in self.disturbed:
+            self.soonest[self.place] = age
             shown = (it for kind, it in step.effects if kind == "+" and SELF not in it[1])
             found = {it: None for it in shown if origin and not self.is_place(it)}
             self._at_first[self.place] = (*(found | dict.fromkeys(self.local())),)

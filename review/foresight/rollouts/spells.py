@@ -12,8 +12,9 @@ from typing import NamedTuple, Self
 from mudserver.percepts import without_serial
 from mudserver.rules.facts import Fact
 from review.foresight.rollouts.attempts import is_refused
+from review.foresight.rollouts.beats import Beats, Onset, Visit
 from review.foresight.rollouts.lifetimes import NOTHING, Ending, Lifetimes, Spell, State
-from review.foresight.rollouts.situation import Situation, numbered
+from review.foresight.rollouts.situation import Effects, Situation, numbered
 from review.worldmodel.places import Place, is_passing
 from review.worldmodel.steps import Effect, Step
 
@@ -24,6 +25,10 @@ class Subject(NamedTuple):
     place: Place
     word: str  # a thing or, for a vacancy, a kind
     is_vacancy: bool = False
+
+    def source(self) -> "Subject":
+        """Return the vacancy that such a thing fills."""
+        return Subject(self.place, without_serial(self.word), True)
 
 
 class Change(NamedTuple):
@@ -43,12 +48,16 @@ class Spells:
     """Those that are running in a game. Its copies learn nothing."""
 
     def __init__(self, lifetimes: Lifetimes) -> None:
-        self.lifetimes, self.is_learning = lifetimes, False
+        self.lifetimes, self.beats, self.is_learning = lifetimes, Beats(), False
         self._homes = defaultdict[str, dict[Place, None]](dict)  # where each kind has appeared
+        # For each vacancy: the most that were there as another came by itself, and how it came.
+        self._fullest: dict[Subject, tuple[int, Effects]] = {}
+        self._game = 0
         self._forget(0.0)
 
     def _forget(self, t: float) -> None:
-        self._t = self._began = t
+        self._t = self._began = self._entered = t
+        self.onsets: dict[Subject, float] = {}  # when each vacancy was last seen to be filled
         self._things: dict[Place, dict[str, Spell]] = {}
         self._vacancies: dict[Subject, Spell] = {}
         self._counts = Counter[tuple[Place | None, str]]()  # of each kind, by place and in all
@@ -61,7 +70,7 @@ class Spells:
         other = copy(self)
         other._things, other._vacancies = self._things.copy(), self._vacancies.copy()
         other._counts, other._left = self._counts.copy(), self._left.copy()
-        other._running = self.running().copy()
+        other._running, other.onsets = self.running().copy(), self.onsets.copy()
         other._recounted, other._worked, other.is_learning = {}, self._worked.copy(), False
         return other
 
@@ -69,6 +78,7 @@ class Spells:
         for subject, spell in self._all():
             self._cut_short(subject.place, spell)
         self._forget(now.t)
+        self._game += 1
         self._left, change = dict.fromkeys(now.away, now.t), Change(now.t, now.t, None)
         for place, facts in now.away.items():
             self._update(place, filter(now.is_scenery, facts), change)
@@ -87,14 +97,19 @@ class Spells:
             return
         is_by_itself = not (step.is_own or step.is_automatic or step.is_opening or has_moved)
         seen = [("A", attempt), *step.effects] if attempt else step.effects
-        change, (here, carried) = Change(step.t, step.t, seen, is_by_itself), _parted(now)
+        change = Change(step.t, step.t, seen, is_by_itself)
+        here, carried = _parted(now, self._things.get(CARRIED, ()))
         self._update(CARRIED, carried, change)
         if has_moved:
             self._update(origin, filter(now.is_scenery, now.away.get(origin, ())), change)
-            self._left[origin] = step.t
+            if self.is_learning:
+                visit = Visit(self._game, self._entered - self._began, step.t - self._began)
+                self.beats.note_visit(origin, visit)
+            self._left[origin] = self._entered = step.t
             # At a first visit, what differs from other games need not have changed.
             left = self._left.setdefault(now.place, self._began)
             change = Change(left, step.t, is_by_itself=left > self._began)
+            self._recognize(now.place, here, left)
         self._update(now.place, here, change)
         self._left.pop(now.place, None)
 
@@ -110,14 +125,41 @@ class Spells:
             self._running = {subject: it for subject, it in self._all() if is_fruitful(it.sort)}
         return self._running
 
+    def of(self, place: Place) -> dict[str, Spell]:
+        return self._things.get(place, {})
+
+    def unseen(self, place: Place) -> Iterator[Subject]:
+        """Yield the things that only other games have shown there."""
+        words = (word for word, spell in self.of(place).items() if spell.events is None)
+        if self._left.get(place) == self._began:
+            yield from (Subject(place, it) for it in words if is_passing(it, place))
+
+    def unfilled(self, place: Place) -> Iterator[tuple[Subject, Spell, Effects]]:
+        """Yield the vacancies there that are no fuller than some that have filled, and how."""
+        for vacancy, (most, effects) in self._fullest.items():
+            if vacancy.place == place and self._counts[place, vacancy.word] <= most:
+                yield vacancy, self._vacancies[vacancy], effects
+
     def in_doubt(self, place: Place) -> Iterator[str]:
         """Yield what the player may have changed there from afar, though no rule says so."""
         left = self.last_seen(place)
-        for word, spell in self._things.get(place, {}).items():
+        for word, spell in self.of(place).items():
             if self.lifetimes.may_be_switched(
                 spell.sort, self._verbs_since(max(left, spell.latest))
             ):
                 yield word
+
+    def _recognize(self, place: Place, facts: Sequence[Fact], left: float) -> None:
+        """Give what was only believed to have come there the name of a like thing that has."""
+        old = self.of(place)
+        if not (believed := [it for it, spell in old.items() if spell.latest > left]):
+            return
+        states, spells = _states(facts), old.copy()
+        for word in (it for it in believed if it not in states):
+            new = (it for it in states if it not in spells)
+            for name in [it for it in new if _sort(place, it, states[it]) == old[word].sort][:1]:
+                spells[name], self._running = spells.pop(word)._replace(state=states[name]), None
+        self._things[place] = spells
 
     def _is_left_running(self, subject: Subject, spell: Spell) -> bool:
         """Say whether it is a thing's, that was seen to begin and is now out of sight."""
@@ -148,6 +190,8 @@ class Spells:
             return
         come = [it for it in changed if it not in old and is_passing(it, place)]
         gone = [it for it in changed if not changed[it] and is_passing(it, place)]
+        if change.is_by_itself and change.earliest == change.latest:
+            self.onsets |= {Subject(place, it).source(): change.latest for it in come}
         if self.is_learning:
             self._learn_endings(place, changed, come, gone, change)
             self._learn_arrivals(place, {it: changed[it] for it in come}, gone, change)
@@ -225,22 +269,28 @@ class Spells:
             spell = self._vacancies.pop(vacancy, Spell(self._vacancy_sort(place, kind), *since))
             # What comes as another kind goes may have been made of it.
             is_news = change.is_by_itself and lost <= {kind}
-            ending = Ending(
-                *change[:2], place, word, changes, _told_of(word, [*come, *gone], change)
-            )
-            self.lifetimes.end(
-                spell, ending, is_news and not self.lifetimes.is_timed(spell, changes)
-            )
+            is_news = is_news and not self.lifetimes.is_timed(spell, changes)
+            beside = _told_of(word, [*come, *gone], change)
+            ending = Ending(*change[:2], place, word, changes, beside)
+            self.lifetimes.end(spell, ending, is_news)
+            if is_news:
+                arrival = self._counts[place, kind], ending.effects()
+                self._fullest[vacancy] = max(arrival, self._fullest.get(vacancy, arrival))
+            if is_news and change.earliest == change.latest:
+                onset = Onset(self._game, change.latest - self._began, spell.sort, ending.effects())
+                self.beats.note_onset(place, kind, onset)
 
     def _cut_short(self, place: Place, spell: Spell) -> None:
         if self.is_learning:
             self.lifetimes.cut_short(spell, self.last_seen(place))
 
 
-def _parted(now: Situation) -> tuple[list[Fact], list[Fact]]:
+def _parted(now: Situation, carried: Collection[str]) -> tuple[list[Fact], list[Fact]]:
     """Part the scenery into what is here, and what the player has but is nowhere."""
     scenery = [it for it in now.facts.held if now.is_scenery(it)]
+    # What was carried may name a place that it is not in, as a parcel does its address.
     placed = (it for it in scenery if any(word in now.place for word in it[1]))
+    placed = (it for it in placed if it[1][0] not in carried)
     subjects = {args[:1] for _, args in (*now.local(), *placed)}
     here = [it for it in scenery if it[1][:1] in subjects]
     return here, [it for it in scenery if it[1][:1] not in subjects]
@@ -259,7 +309,13 @@ def _sort(place: Place, word: str, state: State) -> Hashable:
 
 def _changes(before: State, after: State) -> list[Effect]:
     changes = [*(("-", it) for it in before - after), *(("+", it) for it in after - before)]
-    return sorted(changes, key=lambda it: (it[0] == "+", len(it[1][1]), it[1]))
+
+    def order(change: Effect) -> tuple[bool, int, bool, Fact]:
+        """A new thing is named after its first kind, so that is the one that its name has."""
+        kind, (name, args) = change
+        return kind == "+", len(args), name not in map(without_serial, args), (name, args)
+
+    return sorted(changes, key=order)
 
 
 def _told_of(word: str, changed: Collection[str], change: Change) -> list[Effect]:

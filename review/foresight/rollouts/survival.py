@@ -3,7 +3,7 @@
 The estimate is Turnbull's (1976), which extends Kaplan and Meier's to such intervals.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
@@ -25,11 +25,23 @@ class Lifetime(NamedTuple):
     is_seen: bool = False  # or else its end was only found on coming back
 
 
+class Draw(NamedTuple):
+    """An ending. The estimate says nothing of where it lies between its bounds."""
+
+    t: float = inf
+    effects: Effects = ()
+    earliest: float = inf
+    latest: float = inf
+
+    def after(self, start: float) -> "Draw":
+        return Draw(start + self.t, self.effects, start + self.earliest, start + self.latest)
+
+
 class Survival:
     """
     >>> rots = (("E", ("rot", ())),)
     >>> spells = [Lifetime(0, 40, rots), Lifetime(25, 90, rots), Lifetime(30)]
-    >>> 30 <= Survival(spells).draw(0, Random(1))[0] <= 40
+    >>> 30 <= Survival(spells).draw(0, Random(1)).t <= 40
     True
     """
 
@@ -39,26 +51,57 @@ class Survival:
         bounds = [(min(it.least + 1e-6, it.most), it.most) for it in lifetimes]
         ends = sorted({(t, is_upper) for pair in bounds for is_upper, t in enumerate(pair)})
         # All the chance lies where a lower bound is directly followed by an upper one.
-        self._spans = [(a, b) for (a, first), (b, second) in pairwise(ends) if first < second]
-        (lows, highs), (least, most) = np.array(self._spans).T, np.array(bounds).T
+        spans = [(a, b) for (a, first), (b, second) in pairwise(ends) if first < second]
+        (lows, highs), (least, most) = np.array(spans).T, np.array(bounds).T
         starts: Any = np.searchsorted(lows, least)
         stops: Any = np.searchsorted(highs, most, "right")
         chances = _estimated(starts, stops, most < inf, len(lows))
         self._sums: list[float] = [0.0, *chances.cumsum().tolist()]
+        self._endings: dict[int, list[list[Lifetime]]] = {}
+        self._lows: list[float] = lows.tolist()
         self._highs: list[float] = highs.tolist()
 
-    def draw(self, age: float, random: Random) -> tuple[float, Effects]:
+    def chance(self, least: float, most: float) -> float:
+        """Return the most that the chance can be, of a length between these."""
+        first, stop = bisect_right(self._highs, least), bisect_left(self._lows, most)
+        return max(self._sums[stop] - self._sums[first], 0)
+
+    def draw(self, age: float, random: Random) -> Draw:
         """Return the length and the ending of a spell that has lasted so long, if it ends."""
         first, sums = bisect_right(self._highs, age), self._sums
         at = bisect_right(sums, random.uniform(sums[first], sums[-1])) - 1
-        if at >= len(self._spans) or self._highs[at] == inf:
-            return inf, ()
-        low, high = self._spans[at]
-        seconds = random.uniform(max(low, age), high)
+        if at >= len(self._highs) or self._highs[at] == inf:
+            return Draw()
+        low, high = self._lows[at], self._highs[at]
+        if at not in self._endings:
+            self._endings[at] = self._parts_of_endings(low, high)
+        effects = (it for part in self._endings[at] for it in random.choice(part).effects)
+        return Draw(random.uniform(max(low, age), high), (*effects,), max(low, age), high)
+
+    def draw_age(self, least: float, most: float, random: Random) -> float:
+        """Return that of a spell which still runs, and so more likely began late than early."""
+        if least == most:
+            return least
+        within = self._highs[bisect_right(self._highs, least) : bisect_left(self._highs, most)]
+        ranges = [*pairwise([least, *within, most])]
+        odds = [(high - low) * self.chance(low, inf) for low, high in ranges]
+        return random.uniform(*random.choices(ranges, odds)[0]) if any(odds) else least
+
+    def _parts_of_endings(self, low: float, high: float) -> list[list[Lifetime]]:
         like = [it for it in self._ended if it.least <= high and low <= it.most]
-        # Out of sight no event is perceived, and a thing may have passed through other states.
-        seen = [it for it in like if it.is_seen] or [it for it in self._ended if it.is_seen]
-        return seconds, random.choice(seen or like).effects
+        if seen := [it for it in like if it.is_seen] or [it for it in self._ended if it.is_seen]:
+            # Out of sight no event is perceived, and a thing may have passed through other states.
+            # So what was only found counts if it differs from what was seen in its words alone.
+            shapes = {_shape(it) for it in seen}
+            found = (it for it in like if not it.is_seen and _shape(it) in shapes)
+            return [[*seen, *found]]
+        # What was heard from afar and what was found later are two halves of one ending.
+        halves = ([it for it in like if (it.effects[0][0] == "E") == heard] for heard in (1, 0))
+        return [it for it in halves if it]
+
+
+def _shape(lifetime: Lifetime) -> tuple[tuple[str, str], ...]:
+    return tuple((kind, name) for kind, (name, _) in lifetime.effects)
 
 
 def _estimated(starts: Array, stops: Array, has_ended: Array, spans: int) -> Array:

@@ -48,6 +48,9 @@ def test_a_gate_shuts_out_of_sight_though_no_timer_is_learned():
     chance, there = mechanic("lever"), "go east, go north, go north"
     assert chance("go down, pull lever, go up", there, 1, "+ location SELF Vault") == 1
     assert chance("go down, pull lever, go up, 25", there, 1, "+ location SELF Vault") == 0
+    # A game that finds it open soonest, after the lever, does not show how games begin.
+    chance("go down, pull lever, go up, go east, go north, go south", "", 1, "E go", samples=1)
+    assert chance("", there, 1, "+ location SELF Vault") == 0
 
 
 def test_a_timer_with_no_event_brings_what_has_come_with_it():
@@ -126,7 +129,7 @@ def test_a_spell_that_outlasts_all_that_ended_may_never_end():
     lengths = [survival.draw(0, random)[0] for _ in range(300)]
     assert {*lengths} == {10, math.inf}
     assert lengths.count(10) / 300 == pytest.approx(2 / 3, abs=0.1)
-    assert survival.draw(11, random) == (math.inf, ())
+    assert survival.draw(11, random).t == math.inf
 
 
 def test_a_victim_that_was_left_wounded_teaches_nothing_of_a_fresh_one():
