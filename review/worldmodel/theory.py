@@ -102,10 +102,8 @@ def _schemas(verb: Verb) -> Iterator[Schema]:
                 rule = replace(rule, then=tuple(it for it in rule.then if it[1] not in places))
                 if not (schema.proved or rule.then):
                     continue
-            far = [it for it in (*rule.when, *rule.unless) if _is_far(it, rule.on, setting.scene)]
-            schema = replace(
-                schema, rule=rule, far=far * verb.remembering, words=words, walks=walks
-            )
+            far = _far(rule, setting.scene, walks) if verb.remembering else []
+            schema = replace(schema, rule=rule, far=far, words=words, walks=walks)
             yield replace(schema, made=made()) if schema.new else schema
 
 
@@ -130,9 +128,15 @@ def _of_any_thing(rule: Rule, examples: Sequence[Example]) -> Rule:
     return rule
 
 
-def _is_far(condition: Words, command: Words, scene: Scene) -> bool:
-    name, words = condition[0], condition[1:]
-    return not scene.is_place((name, words)) and {SELF, *command[2:]}.isdisjoint(words)
+def _far(rule: Rule, scene: Scene, walks: bool) -> list[Words]:
+    """Return the conditions that name nothing at hand, and with those all that memory can break.
+
+    Such a rule is matched against all that is remembered, except of other places' exits.
+    """
+    conditions = [it for it in (*rule.when, *rule.unless) if not scene.is_place((it[0], it[1:]))]
+    far = [it for it in conditions if {SELF, *rule.on[2:]}.isdisjoint(it[1:])]
+    bars = (it for it in conditions if it in rule.unless and not (walks and it[1:] == rule.on[3:]))
+    return [*dict.fromkeys((*far, *bars))] if far else []
 
 
 def _is_foreseen(change: Transition, expected: Expectation) -> bool:
