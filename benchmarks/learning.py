@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from mudserver.percepts import Entry, Percept
 from wanderer import PolicyFactory, simulate
 
-SEEDS = range(9001, 9006)  # since those from each earlier thousand served in mending faults
+SEEDS = range(10_001, 10_006)  # since those from each earlier thousand served in mending faults
 Job, Result = TypeVar("Job"), TypeVar("Result")
 
 

@@ -7,7 +7,7 @@ PAUSE = 2.5  # seconds between commands, as the other bots take on average
 
 # Caution
 PENALTY = 60.0  # of one avoided percept
-MOST_RISK = 0.5  # of a plan for goals, unless only the steps that win are feared
+MOST_RISK = 0.5  # of a plan for goals, unless only the steps that meet them are feared
 IDLE_RISK = 0.25  # of the risk that it would take for what it wants, which it takes for less
 DOUBT = 0.2  # the chance that an activity ends badly, before it has been tried
 LEAST_ENDINGS = 2  # bad ones, before a state is taken for a warning

@@ -136,8 +136,8 @@ class Decisions:
             self._effort = max(self._effort / 2, LITTLE_EFFORT)  # which bounds their sum, in a game
         if not (plan and plan.numbers):
             return None
-        # The last goals must be met however that is feared, and they seldom lose a game.
-        is_unavoidable = goals == plans.goals and not self._has_risky_means(plans, plan, goals)
+        # A goal must be met however that is feared, and only meeting it can show a fear false.
+        is_unavoidable = not self._has_risky_means(plans, plan, goals)
         return plan if plan.risk <= MOST_RISK or is_unavoidable else None
 
     def _for_wants(self, plans: Plans) -> Execution | None:
