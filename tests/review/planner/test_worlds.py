@@ -168,6 +168,13 @@ def test_it_opens_a_door_and_tries_the_way_that_doors_have_always_barred(tmp_pat
     assert series(review.planner(learn=lesson), games, seed, 20).wins == 1
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_it_takes_a_feared_step_that_is_the_only_way_to_its_next_goal(seed):
+    planner, games = review.planner(), [TWISTS / "fuse.toml"] * 30
+    series(planner, games, seed, 20)
+    assert series(planner, games, seed + 10, 2).wins >= 6  # of 9, on average
+
+
 def test_a_game_that_is_cut_short_is_not_put_down_to_its_last_command():
     planner = review.planner(mechanics.WANT)
     batches = simulate(mechanics.world_path("lever"), seed=1, policy=planner, moves=60, games=12)

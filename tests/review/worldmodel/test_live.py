@@ -3,7 +3,10 @@ from random import Random
 import pytest
 
 from mudserver.percepts import Header
+from mudserver.rules import parse_rule
+from review.worldmodel import theory
 from review.worldmodel.live import LiveModel
+from review.worldmodel.scene import Scene
 from tests.review.worldmodel.test_rules import log_of
 from tests.support import percept
 
@@ -58,6 +61,15 @@ def test_a_goal_that_has_held_and_stayed_open_is_not_sought_again_by_itself():
         model.perceive(entry)
     model.flush()
     assert model.agenda == agenda == [("at", ("SELF", "hall")), ("has", ("SELF", "key"))]
+
+
+def test_a_rule_that_looks_to_memory_is_barred_by_it_too_but_not_by_far_exits():
+    def far(conditions):
+        return theory._far(parse_rule(f"go ?x {conditions} then nothing"), Scene(), walks=True)
+
+    bars = "unless door ?x gate, locked ?x"
+    assert far(f"when exit ?x {bars}") == []
+    assert far(f"when exit ?x, lit lamp {bars}") == [("lit", "lamp"), ("door", "?x", "gate")]
 
 
 def test_a_refusal_is_one_though_somebody_arrives_just_then():
