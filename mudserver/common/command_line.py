@@ -1,5 +1,7 @@
 """What the commands share: files named by wildcards, and a short message for a user's mistake."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -54,6 +56,7 @@ def reported_as(program: str) -> Iterator[None]:
         print(f"{program}: {level}: {lines}", file=sys.stderr)
 
     warnings.showwarning = lambda message, *_, **__: say("warning", message)
+    atexit.register(gc.freeze)  # or Python would search all that is left for cycles, just to exit
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -17,6 +17,7 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 _EXACT = Context(prec=60)
 
 
+@lru_cache(4096)
 def is_sum(word: str) -> bool:
     return bool(_SUM.fullmatch(word))
 

@@ -13,8 +13,8 @@ from review.worldmodel.beliefs import STAND_IN
 def intention(execution: Execution | None, aims: Aims, goals: Container[Fact]) -> str:
     if not execution:
         return "waiting"
-    steps = [*filter(None, [execution.current]), *execution.steps]
-    operators = [it.operator for it in steps if not it.is_road]
+    steps = execution.current, *execution.steps
+    operators = [it.operator for it in steps if it and not it.is_road]
     if execution.experiment:
         verb, (_, *args) = execution.experiment
         aim = " " + " ".join([verb, *(it.partition(STAND_IN)[0].split(" ")[0] for it in args)])
