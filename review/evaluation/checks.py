@@ -14,7 +14,7 @@ from mudserver.percepts import MICROS, Percept
 from review.core.stream import BEGIN, PERCEPT, SENSE, Stream
 from review.evaluation import samples
 from review.evaluation.scores import Totals
-from review.predictors.base import Outcomes, Predictor, outcome_of
+from review.predictors.base import Outcome, Outcomes, Predictor, first_place
 from review.predictors.plugin import ROUNDING, Plugin
 from review.predictors.specs import Spec, parse_specs
 
@@ -104,7 +104,7 @@ def _one_at_a_time(build: Build) -> None:
     batch = _outcomes(build(), stream)
     singly = np.zeros_like(batch)
     for row, percept in enumerate(_feed(model, stream)):
-        singly[row] = outcome_of(model.probability(percept), model.predict().values())
+        singly[row] = _outcome(model.probability(percept), model.predict())
     _same(batch, singly, "in a batch", "one at a time")
     unranked = build().replay(stream, ranking=False)[0][:, 0]
     _same(batch, unranked, "with ranking", "without", FIELDS[:1])
@@ -161,7 +161,7 @@ def _first_place_is_earned(build: Build) -> None:
                     )
                 if model.searches:
                     prediction |= {other: model.probability(other) for other in known}
-                ties = outcome_of(model.probability(percept), prediction.values())[-1]
+                _, ties, _ = first_place(model.probability(percept), prediction)
                 _require(
                     batch["ties"][row] == ties,
                     f"{where}, its score has {batch['ties'][row]} tied for first, and not {ties}",
@@ -230,8 +230,13 @@ def _imagining_changes_nothing(build: Build) -> None:
                     dreamer.sense(stranger)
                     dreamer.observe(stranger)
                 _require(dreamer.predict() == expected, "an inner block left its mark on an outer")
-        singly[row] = outcome_of(dreamer.probability(percept), dreamer.predict(TOP).values())
+        singly[row] = _outcome(dreamer.probability(percept), dreamer.predict(TOP))
     _same(_outcomes(build(), stream), singly, "as it was", "after imagining", FIELDS[:2])
+
+
+def _outcome(given: float, prediction: dict[Hashable, float]) -> Outcome:
+    confidence, ties, _ = first_place(given, prediction)
+    return given, 0.0, confidence, ties, 0
 
 
 def _require_observing(model: Predictor) -> None:

@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from operator import countOf
+from itertools import islice
+from operator import countOf, indexOf
 from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar
 
@@ -36,7 +37,7 @@ from review.predictors.timing.silence import Outlook, outlook
 
 # What a model does at each percept, in this order. Without MOVE it changes nothing.
 SCORE = 1  # fill in the outcome's `probability` and, if it is novel, `unseen`
-RANK = 2  # fill in `confidence` and `ties` too
+RANK = 2  # fill in `confidence`, `ties` and `favourite` too
 MOVE = 4  # take it into the context
 LEARN = 8  # and learn from it
 
@@ -46,6 +47,7 @@ OUTCOME = np.dtype(
         ("unseen", np.float64),  # kept for all that has not been learned
         ("confidence", np.float32),  # given to the likeliest percept
         ("ties", np.int32),  # how many shared first place with what came; 0 if it was not first
+        ("favourite", np.int32),  # if it was not, what was: see `_favourites`
     ],
     align=True,
 )
@@ -62,13 +64,19 @@ Order = Annotated[
 Share = Annotated[float, msgspec.Meta(ge=0, le=1, description="a number from 0 to 1")]
 
 
-Outcome = tuple[float, float, float, int]  # one row of OUTCOME
+Outcome = tuple[float, float, float, int, int]  # one row of OUTCOME
 
 
-def outcome_of(given: float, chances: Collection[float], unseen: float = 0.0) -> Outcome:
-    """Rank the probability that was given to what came among all those that were given."""
-    best = max(chances, default=0.0)
-    return given, unseen, best, countOf(chances, best) if given == best > 0 else 0
+def first_place(given: float, chances: Mapping[Any, float]) -> tuple[float, int, Any]:
+    """Return the highest chance, how many share it with what came, and else which has it.
+
+    >>> first_place(0.4, {5: 0.4, 7: 0.4}), first_place(0.1, {5: 0.1, 7: 0.4})
+    ((0.4, 2, 0), (0.4, 0, 7))
+    """
+    best = max(values := chances.values(), default=0.0)
+    if given < best:
+        return best, 0, next(islice(chances, indexOf(values, best), None))
+    return best, countOf(values, best) if given == best > 0 else 0, 0
 
 
 @dataclass(eq=False)
@@ -363,6 +371,10 @@ class Predictor(ABC):
         A model that can name percepts beyond its alphabet overrides `_predict` instead.
         """
         raise NotImplementedError
+
+    def _favourites(self, missed: Outcomes) -> list[Hashable]:
+        """Return what was first at each. A model that names more than its alphabet has its way."""
+        return [*map(self.alphabet.__getitem__, missed["favourite"].tolist())]
 
     def _trace(self, steps: Steps, outcomes: Outcomes, mode: int) -> list[dict[str, Any]]:
         """Like `_run`, but first explain each percept and list what was `predicted`."""

@@ -1,8 +1,8 @@
 """A replay that also says what a model expected where it was wrong, and pauses at surprises.
 
 Only what a model has not yet learned can surprise it, so it must be stopped just before. Most are
-quick enough to go through a stream twice: once to find the places, and once to stop at them. A slow
-one can stop itself.
+quick enough to go through a stream twice: once to find the surprises, and once to stop at them. A
+slow one can stop itself.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -27,6 +27,10 @@ class Onlooker(Protocol):
     @property
     def newcomers(self) -> Sequence[int]:
         """Rows that it has picked beforehand, in order."""
+
+    @property
+    def is_looking(self) -> bool:
+        """Whether it still has questions for the model."""
 
     def consider(self, row: int, outcomes: Outcomes) -> bool:
         """Say whether it picks this one. Later outcomes may not be there yet."""
@@ -60,7 +64,7 @@ def commentate(
     walk = _Walk(build(), stream)
     if isinstance(walk.model, StopsItself):
         return _in_one_pass(walk, walk.model, onlooker, advance)
-    return _in_two_passes(walk, *_scored(build(), stream, advance), onlooker)
+    return _in_two_passes(walk, build(), onlooker, advance)
 
 
 class _Walk:
@@ -91,12 +95,10 @@ class _Walk:
         model._alias = self._aliases[self._alias_at[self.at]]
         onlooker.look(row, model)
 
-    def commentary(self, outcomes: Outcomes, novel: Mask, favourites: list[Hashable]) -> Commentary:
-        """Finish, given the favourites in the model's own words."""
-        missed = _missed(outcomes)
+    def named(self, missed: Indices, favourites: list[Hashable]) -> list[Hashable]:
+        """Put the favourites at these rows, from the model's own words, into the log's."""
         numbers = self._alias_at[self.stream.positions[missed]].tolist()
-        named = [self._aliases[n].swapped(it) for n, it in zip(numbers, favourites, strict=True)]
-        return Commentary(outcomes, novel, missed, named, self.model)
+        return [self._aliases[n].swapped(it) for n, it in zip(numbers, favourites, strict=True)]
 
 
 def _in_one_pass(
@@ -121,33 +123,26 @@ def _in_one_pass(
             walk.show(onlooker, row)
         advance(taken)
     novel = walk.model._settle_novel(stream, walk.steps, outcomes, True)
-    return walk.commentary(column, novel, favourites)
-
-
-def _scored(
-    model: Predictor, stream: Stream, advance: Callable[[int], object]
-) -> tuple[Outcomes, Mask]:
-    model.never_forecast()
-    outcomes, novel = model.replay(stream, advance=advance)
-    return outcomes[:, 0], novel
+    missed = _missed(column)
+    return Commentary(column, novel, missed, walk.named(missed, favourites), walk.model)
 
 
 def _in_two_passes(
-    walk: _Walk, column: Outcomes, novel: Mask, onlooker: Onlooker | None
+    walk: _Walk, model: Predictor, onlooker: Onlooker | None, advance: Callable[[int], object]
 ) -> Commentary:
-    missed, favourites = _missed(column), []
+    model.never_forecast()
+    outcomes, novel = model.replay(walk.stream, advance=advance)
+    missed = _missed(column := outcomes[:, 0])
     if onlooker:
         for row, given in zip(missed.tolist(), column["probability"][missed].tolist(), strict=True):
             if given < onlooker.floor and not novel[row]:
                 onlooker.consider(row, column)
-    picked = {*onlooker.picked, *onlooker.newcomers} if onlooker else set()
-    for row, step in zip(missed.tolist(), walk.stream.positions[missed].tolist(), strict=True):
-        walk.learn_until(step)
-        favourites.append(next(iter(walk.model._predict(1)), None))
-        if onlooker and row in picked:
-            walk.show(onlooker, row)
-    walk.learn_until(len(walk.steps))
-    return walk.commentary(column, novel, favourites)
+        for row in missed[np.isin(missed, [*onlooker.picked, *onlooker.newcomers])].tolist():
+            if onlooker.is_looking:
+                walk.learn_until(int(walk.stream.positions[row]))
+                walk.show(onlooker, row)
+    favourites = walk.named(missed, model._favourites(column[missed]))
+    return Commentary(column, novel, missed, favourites, model)
 
 
 def _missed(outcomes: Outcomes) -> Indices:

@@ -207,8 +207,9 @@ def score_frequency(tree: Tree, context: int, symbol: int, outcome: Record, rank
     times = 0 if node == NONE else tree.nodes[node].count
     outcome.probability = times / total
     if rank:
-        most = tree.nodes[follower(tree, context, 0)].count
-        outcome.confidence = most / total
+        first = tree.nodes[follower(tree, context, 0)]
+        most = first.count
+        outcome.confidence, outcome.favourite = most / total, first.symbol
         if times == most:
             outcome.ties = 1 if 2 * most > total else ranked_above(tree, context, most - 1)
 

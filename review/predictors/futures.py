@@ -1,7 +1,7 @@
 """Imagined futures, and how any predictor gives them through the common interface."""
 
 from bisect import bisect
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import accumulate
 from random import Random
@@ -65,20 +65,23 @@ def _future(
     scratch, chances = clock.scratch[0], None
     begin_or_judge(clock, sample, NOTHING, NOTHING)
 
-    def may_come(percept: Hashable) -> bool:
-        if scratch["required"] and timing.numbers_of(percept)[0] != scratch["required"]:
-            return False
-        return bool(scratch["tries"] >= COHERENT_TRIES) or sensed.is_coherent(percept)
+    def may_come(percepts: Iterable[Hashable]) -> list[Hashable]:
+        if head := int(scratch["required"]):
+            percepts = (it for it in percepts if timing.numbers_of(it)[0] == head)
+        is_lenient = scratch["tries"] >= COHERENT_TRIES
+        return [*(percepts if is_lenient else filter(sensed.is_coherent, percepts))]
 
     while not scratch["over"]:
         drawn = _draw(model, scratch["quantile"]) if chances is None else []
-        if not (drawn and may_come(*drawn) and random.random() < kept.get(drawn[0], 1)):
-            chances = model.predict() if chances is None else chances
-            allowed = {it: p * kept.get(it, 1) for it, p in chances.items() if may_come(it)}
-            drawn = random.choices([*allowed], [*allowed.values()]) if allowed else []
+        if not (may_come(drawn) and random.random() < kept.get(drawn[0], 1)):
+            if chances is None:
+                chances = model.predict()
+            allowed = may_come(chances)
+            odds = [chances[it] * kept.get(it, 1) for it in allowed]
+            drawn = random.choices(allowed, odds) if allowed else []
         if not drawn and (head := scratch["required"]):
             symbol = scratch["forced_symbol"] if scratch["forced"] else timing.symbol_with(head)
-            drawn = [*filter(may_come, [model.alphabet[symbol]])]
+            drawn = may_come([model.alphabet[symbol]])
         numbers = timing.numbers_of(*drawn) if drawn else (NOTHING, NOTHING)
         verdict, at = begin_or_judge(clock, sample, *numbers), int(scratch["at"])
         if verdict in (TAKE, IDLE):

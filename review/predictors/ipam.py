@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from review.predictors.base import Outcome, outcome_of
+from review.predictors.base import Outcome, first_place
 from review.predictors.fields import Fields, check_within
 from review.predictors.stepwise import Stepwise
 
@@ -79,8 +79,8 @@ class Ipam(Stepwise):
 
     def _outcome_of(self, symbol: int) -> Outcome:
         row = self._rows.get(self._previous, self._default)
-        given, _, best, ties = outcome_of(row.weights.get(symbol, 0.0), row.weights.values())
-        return min(given * row.scale, 1.0), 0.0, min(best * row.scale, 1.0), ties
+        best, ties, favourite = first_place(given := row.weights.get(symbol, 0.0), row.weights)
+        return min(given * row.scale, 1.0), 0.0, min(best * row.scale, 1.0), ties, favourite
 
     def _take(self, symbol: int, micros: int, learning: bool) -> None:
         if learning:

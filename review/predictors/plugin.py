@@ -18,7 +18,7 @@ from review.predictors.base import (
     Outcome,
     Outcomes,
     Predictor,
-    outcome_of,
+    first_place,
 )
 
 ROUNDING = 1e-6  # of a sum of probabilities, which may have been single precision
@@ -67,6 +67,7 @@ class Plugin(Predictor):
 
     def _start(self) -> None:
         self._known: set[Hashable] = set()
+        self._named: dict[Hashable, int] = {}  # its favourites, which may never have come
 
     def _mark(self) -> object:
         """Imagine with a copy, since there is no telling what a user's model keeps."""
@@ -115,8 +116,12 @@ class Plugin(Predictor):
         given, unseen = prediction.get(percept, 0.0), 0.0
         if percept not in self._known:
             unseen = 1 - sum(p for other, p in prediction.items() if other in self._known)
-        _, _, best, ties = outcome_of(given, prediction.values())
-        return min(given, 1.0), unseen if unseen > 1e-12 else 0.0, best, ties
+        best, ties, favourite = first_place(given, prediction)
+        number = self._named.setdefault(favourite, len(self._named)) if given < best else 0
+        return min(given, 1.0), unseen if unseen > 1e-12 else 0.0, best, ties, number
+
+    def _favourites(self, missed: Outcomes) -> list[Hashable]:
+        return [*map([*self._named].__getitem__, missed["favourite"].tolist())]
 
     def _prediction(self) -> Mapping[Hashable, float]:
         """Return the model's distribution, once it is seen to be one."""

@@ -6,7 +6,7 @@ from heapq import nlargest
 from operator import itemgetter
 
 from review.core.stream import BEGIN, SENSE, Steps
-from review.predictors.base import LEARN, MOVE, SCORE, Outcome, Outcomes, Predictor, outcome_of
+from review.predictors.base import LEARN, MOVE, SCORE, Outcome, Outcomes, Predictor, first_place
 
 
 class Stepwise(Predictor):
@@ -25,7 +25,8 @@ class Stepwise(Predictor):
 
     def _outcome_of(self, symbol: int) -> Outcome:
         distribution = self._distribution()
-        return outcome_of(distribution.get(symbol, 0.0), distribution.values())
+        given = distribution.get(symbol, 0.0)
+        return given, 0.0, *first_place(given, distribution)
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
         return nlargest(limit, self._distribution().items(), key=itemgetter(1))

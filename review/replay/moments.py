@@ -54,7 +54,7 @@ class SurpriseFinder:
         self._checkpoints = [len(log.world) // part for part in CHECKPOINTS]
 
     def consider(self, row: int, outcomes: Outcomes) -> bool:
-        given, _, confidence, _ = outcomes.item(row)
+        given, _, confidence, *_ = outcomes.item(row)
         self.settle(row, outcomes)
         if row < self.start or not self._eligible[row] or confidence < ODDS * given:
             return False
@@ -68,13 +68,19 @@ class SurpriseFinder:
             self.floor = max(self.picked.values())
         return row in self.picked
 
+    @property
+    def is_looking(self) -> bool:
+        return bool(self.horizon)
+
     def look(self, row: int, model: Predictor) -> None:
         log = self.log
         begins_episode = log.episodes[row] != log.episodes[row - 1]
-        if not self.horizon or begins_episode or not model.delays_learned:
+        if not self.horizon or begins_episode:
             return
         if not can_imagine(model, self._imagined_steps):
             self.too_slow, self.horizon, self.forecasts = True, None, {}
+            return
+        if not model.delays_learned:
             return
         request = Request(self.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, model.player)
         wanted = self.forecasts.keys() & {*self.picked, *self.newcomers}

@@ -31,7 +31,7 @@ WHOLE = record(
     exclusive=np.bool_,  # a symbol takes the share of its longest context, not the sum of all
 )
 # Learning breaks a tie. A frozen model would count the same one again and again, so it keeps them.
-TIE = record(context=np.int64, chance=np.float64, ties=np.int64)
+TIE = record(context=np.int64, chance=np.float64, ties=np.int64, symbol=np.int64)
 TIES_KEPT = 251
 CLASSES = 3  # a follower is discounted as one seen once, twice, or more often
 
@@ -176,24 +176,27 @@ def score(tree: Tree, blend: Blend, symbol: int, outcome: Record, mode: int) -> 
     chance, _ = _chance(tree, blend, symbol)
     outcome.probability, outcome.unseen = chance, blend.whole[0].unseen
     if mode & RANK and blend.whole[0].depth:
-        highest, ties = _first_place(tree, blend, chance, mode)
-        outcome.confidence, outcome.ties = highest, ties if highest == chance else 0
+        first = blend.first[0]
+        first.chance, first.symbol = chance, symbol
+        ties = _first_place(tree, blend, chance, mode)
+        outcome.confidence, outcome.favourite = first.chance, first.symbol
+        outcome.ties = ties if first.chance == chance else 0
 
 
 @helper
-def _first_place(tree: Tree, blend: Blend, chance: float, mode: int) -> tuple[float, int]:
-    """Return the highest probability and, if that is `chance`, how many symbols have it."""
+def _first_place(tree: Tree, blend: Blend, chance: float, mode: int) -> int:
+    """Put any likelier symbol in `blend.first`. If there is none, return how many have `chance`."""
     if chance > 0.501:  # past a half, with room for rounding, it has no rival
-        return chance, 1
+        return 1
     context = blend.levels[blend.whole[0].depth - 1].context
     kept, best = blend.tied[context % TIES_KEPT], blend.first[0]
     if kept.ties and kept.context == context:
-        return kept.chance, kept.ties
-    best.chance = chance
+        best.chance, best.symbol = kept.chance, kept.symbol
+        return wide(kept.ties)
     ties = _search(tree, blend, blend.first, chance)
     if best.chance == chance and ties > max(kept.ties, 1) and not mode & LEARN:
-        kept.context, kept.chance, kept.ties = context, chance, ties
-    return best.chance, ties
+        kept.context, kept.chance, kept.ties, kept.symbol = context, chance, ties, best.symbol
+    return ties
 
 
 @helper

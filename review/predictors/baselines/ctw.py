@@ -213,9 +213,9 @@ def _score(decisions: Decisions, first: Array, rank: int, outcome: Record, mode:
     else:
         chance = outcome.probability = chance_of(decisions, rank)
     if mode & RANK:
-        first[0].chance = chance
+        first[0].chance, first[0].symbol = chance, 0
         ties = search(decisions, first, chance)
-        outcome.confidence = first[0].chance
+        outcome.confidence, outcome.favourite = first[0].chance, first[0].symbol
         outcome.ties = ties if first[0].chance == chance else 0
 
 

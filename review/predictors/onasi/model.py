@@ -120,9 +120,10 @@ class Onasi(Stepwise):
     def _outcome_of(self, symbol: int) -> Outcome:
         part = self._part()
         if part is None:
-            return 0.0, 0.0, 0.0, 0
+            return 0.0, 0.0, 0.0, 0, 0
         count = part.counts.get(symbol, 0)
-        return count / part.visits, 0.0, part.top / part.visits, part.ties * (count == part.top)
+        ties, favourite = (part.ties, 0) if count == part.top else (0, part.preferred)
+        return count / part.visits, 0.0, part.top / part.visits, ties, favourite
 
     def _take(self, symbol: int, micros: int, learning: bool) -> None:
         (situation, state), came = self._here(), self._came
