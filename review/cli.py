@@ -31,6 +31,6 @@ app.command(check)
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
+    gc.set_threshold(1_000_000)  # imports, logs and models are many objects, and little garbage
     with reported_as("review"):
         app()

@@ -42,7 +42,7 @@ def rules(
     if pddl and (json or test or all or about is not None):
         raise UserError("--pddl prints a whole domain, so it goes with no other option")
     streams, tests = read_logs(files), read_logs(test)
-    book = learn(streams)
+    book = learn(streams, is_to_print=not (pddl or json or tests))
     if pddl:
         headers = [header for stream in streams for header in stream.headers]
         text, omissions = as_pddl(book, steps_of(streams), headers)
@@ -86,9 +86,10 @@ def _show(book: "Rulebook", about: str | None, everything: bool) -> None:
     from rich.console import Console
 
     from review.worldmodel import page
+    from review.worldmodel.rulebook import printed
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-    learned = page.printed(book.everything(), brief=not everything)
+    learned = printed(book.everything(), brief=not everything)
     chosen = _about(learned, about)
     shown = (
         chosen if everything or about is not None else [it for it in chosen if it.section] or chosen

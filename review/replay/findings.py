@@ -7,8 +7,7 @@ import numpy as np
 
 from review.replay.accounts import Account
 from review.replay.log import Log, shown
-from review.worldmodel.page import printed
-from review.worldmodel.rulebook import HOLDS, Rulebook
+from review.worldmodel.rulebook import HOLDS, Rulebook, printed
 
 MOST_RULES = 250
 MOST_EPISODES, MOST_EARLY = 100, 5

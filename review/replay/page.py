@@ -65,7 +65,9 @@ def replay_page(
     firsts, turns = find_firsts(log), find_turns(log)
     ranked = list(ranked_episodes(log, guide))
     try:
-        book = debriefer.rulebook() or (learn([stream]) if "A" in log.kinds else None)
+        book = debriefer.rulebook() or (
+            learn([stream], is_to_print=True) if "A" in log.kinds else None
+        )
     except UserError as reason:
         book, notices = None, [*notices, f"No rules were learned: {reason}."]
     rules = linked_rules(log, book) if book else []

@@ -110,7 +110,9 @@ class Atlas:
     @property
     def lasts(self) -> bool:
         """Whether the usual verb's ways have held between games about as well as within one."""
-        mover = max(self._movers.values(), key=lambda it: it.moves, default=_Mover())
+        if not any(it.contradicted for it in self._movers.values()):
+            return True
+        mover = max(self._movers.values(), key=lambda it: it.moves)
         slips = 1 - mover.agreements / mover.repeats if mover.repeats else 0
         return mover.contradicted <= 1 + (2 * slips + STRAYS) * mover.retaken
 

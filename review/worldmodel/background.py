@@ -1,6 +1,6 @@
 """What goes on whatever is attempted, and which events only say that an attempt has failed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from math import log2
 
@@ -38,7 +38,7 @@ class _Record:
 
 class Background:
     def __init__(self) -> None:
-        self._tries = Counter[str]()
+        self._tries = defaultdict[str, int](int)
         self._records = defaultdict[Sign, _Record](_Record)
         self._spontaneous: set[Sign] = set()
         self._moves, self._at_moves = 0, set[Sign]()
@@ -65,7 +65,7 @@ class Background:
 
     def noise(self) -> dict[Sign, float]:
         """Return the signs that come no more with one verb than another, with their chances."""
-        total = self._tries.total()
+        total = sum(self._tries.values())
         if total < ENOUGH or len(self._tries) < 2:
             return {}
         noise, rare = dict[Sign, float](), dict[Sign, float]()

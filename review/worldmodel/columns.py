@@ -32,10 +32,11 @@ class Columns:
         self._fill()
         self.in_view = _by_word(self.held.items())
         self.subjects = {args[0] for _, args in self.held if args}
-        lasting, passing = self._sorted_out()
+        told = _by_word((fact, rows) for (_, fact), rows in self.came.items())
+        lasting, passing = self._sorted_out(told)
         lasting -= self._replaceable()
         self.constants = {SELF, *places, *(it for it in lasting if not it.startswith(UNSPEAKABLE))}
-        self.aliases = self._aliases(passing)
+        self.aliases = self._aliases(passing, told)
         self.variety = Counter(self.aliases.values())  # how many things each name stands for
         if self.aliases:
             self._rename()
@@ -68,7 +69,7 @@ class Columns:
             for fact in example.facts:
                 held[fact] |= rows
 
-    def _sorted_out(self) -> tuple[set[str], list[list[str]]]:
+    def _sorted_out(self, told: dict[str, Rows]) -> tuple[set[str], list[list[str]]]:
         """Return the words that last, and the things that pass, in groups of one kind.
 
         A thing passes if it is soon gone, or if most things just like it are.
@@ -76,11 +77,12 @@ class Columns:
         kinds, size = defaultdict[str, set[str]](set), len(self.examples)
         for name, args in [*self.held, *(fact for kind, fact in self.came if kind == "+")]:
             if args and (args[0] in self.subjects or args[0] in self.fresh):
-                kinds[args[0]].update([name] * (len(args) == 1))
+                its = kinds[args[0]]
+                if len(args) == 1:
+                    its.add(name)
         alike = defaultdict[frozenset[str], list[str]](list)
         for word, its in kinds.items():
             alike[frozenset(its)].append(word)
-        told = _by_word((fact, rows) for (_, fact), rows in self.came.items())
         lasting = {*self.in_view, *told, *(it for words in self.arguments for it in words)}
         quarters = [(1 << size * (n + 1) // 4) - (1 << size * n // 4) for n in range(4)]
         passing = []
@@ -108,12 +110,12 @@ class Columns:
 
     def _is_state(self, kind: str, lasting: set[str]) -> bool:
         """Say whether it always has one value, and some that last: then a rare one does too."""
-        rows = {args: it for (name, args), it in self.held.items() if name == kind}
+        rows = {fact[1]: it for fact, it in self.held.items() if fact[0] == kind}
         has_lasting = any(args and (args[0] in lasting or args[0] in self.places) for args in rows)
         return has_lasting and sum(rows.values()) == union(rows.values()) == self.all
 
-    def _aliases(self, groups: Iterable[list[str]]) -> dict[str, str]:
-        named = _by_word((fact, rows) for (_, fact), rows in self.came.items())
+    def _aliases(self, groups: Iterable[list[str]], told: dict[str, Rows]) -> dict[str, str]:
+        named = defaultdict(int, told)
         for words in *self.arguments, self.in_view, self.fresh:
             for word, rows in words.items():
                 named[word] |= rows

@@ -24,7 +24,8 @@ def rules(*data: Data, about: str | None = None) -> list[Rule]:
 
 
 @collector_paused()
-def learn(streams: Sequence[Stream]) -> Rulebook:
+def learn(streams: Sequence[Stream], is_to_print: bool = False) -> Rulebook:
+    """A book that is only to be printed leaves out the rules that programs need."""
     if not streams:
         raise UserError("give a log to learn from")
     model, steps = WorldModel(), steps_of(streams)
@@ -33,4 +34,5 @@ def learn(streams: Sequence[Stream]) -> Rulebook:
     if not model.attempts:
         sources = ", ".join(stream.source for stream in streams)
         raise UserError(f"no attempts in {sources}: rules say what percepts of kind A lead to")
-    return counted(model.rulebook(), steps, len(streams[0].steps))
+    book = model.rulebook()
+    return counted(book.for_people() if is_to_print else book, steps, len(streams[0].steps))

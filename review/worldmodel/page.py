@@ -1,7 +1,7 @@
 """Rules as a page of text, in sections, with each table a line for each state."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import groupby
 from math import floor
@@ -40,11 +40,6 @@ def lines(
         when = f"{timedelta(seconds=int(change.t))} (line {change.step + 1:,})"
         yield f"  # At {when}, this {how}:", False
         yield f"  #   {'   '.join(change.rule.clauses())}", False
-
-
-def printed(rules: Iterable[Rule], brief: bool = True) -> list[Rule]:
-    """Leave out what only restates another, but for the rule by which a map in brief is read."""
-    return [rule for rule in rules if not rule.restates or (brief and rule.section)]
 
 
 def score_lines(found: Sequence[Score]) -> Iterator[str]:

@@ -72,12 +72,22 @@ class Rulebook:
         changes.sort(key=lambda it: it.step)
         return cls(setting, remote, verbs, at_once, later, others, changes, timers)
 
+    def for_people(self) -> "Rulebook":
+        """Leave out what is never printed, and so need not be counted."""
+        later = [replace(it, at_once=None) for it in self.later]
+        return replace(self, at_once=printed(self.at_once), later=later)
+
     def of_attempts(self) -> list[Rule]:
         """Return the rules of attempts, the most useful first."""
         return _ordered([*self.at_once, *self.later])
 
     def everything(self) -> list[Rule]:
         return _ordered([*self.at_once, *self.later, *self.by_themselves])
+
+
+def printed(rules: Iterable[Rule], brief: bool = True) -> list[Rule]:
+    """Leave out what only restates another, but for the rule by which a map in brief is read."""
+    return [rule for rule in rules if not rule.restates or (brief and rule.section)]
 
 
 def _at_once(later: Rule, verbs: list[Verb]) -> Rule:

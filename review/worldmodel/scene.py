@@ -4,7 +4,7 @@ When the player moves, most of what closes has not ended: it is scenery, which h
 sight. So it is no effect of the move, and it is kept under the place that was left.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 from operator import attrgetter
@@ -57,9 +57,9 @@ class Scene:
         self.names: dict[str, None] = {}  # of all sensations so far
         self.atlas = Atlas(self.names)
         # By shape: how often a fact that closed at a move was there on return, less how often not.
-        self.returns = Counter[Shape]()
+        self.returns = defaultdict[Shape, int](int)
         self._games = 0
-        self._arrivals = Counter[Place]()
+        self._arrivals = defaultdict[Place, int](int)
         # What was in each place at first, and on how many visits.
         self._found: dict[Place, dict[Fact, int]] = {}
         self.begin()
@@ -82,7 +82,8 @@ class Scene:
             self.begin()
             self._games += 1
         change = Transition(step, self.open, self.place, [])
-        ended, begun = list[Fact](), list[Fact]()
+        ended: list[Fact] = []
+        begun: list[Fact] = []
         for effect in step.effects:
             kind, fact = effect
             if kind == "E":

@@ -187,13 +187,11 @@ def counted(book: Rulebook, steps: Iterable[Step], first_log: int) -> Rulebook:
         replay.begin(step)
         fired = replay.fire(step.attempt, step.effects) if step.attempt else ()
         apply(step)
-        names = {name for _, (name, _) in step.effects}
+        index, actual, facts = step.index, step.effects, replay.scene.facts
+        names = {name for _, (name, _) in actual}
         for it, binding in fired:
-            if step.index >= it.rule.since:
-                is_right = it.names <= names and _holds(
-                    it, binding, step.effects, replay.scene.facts
-                )
-                it.note(step.index, is_right)
+            if index >= it.rule.since:
+                it.note(index, it.names <= names and _holds(it, binding, actual, facts))
 
     def placed(rule: Rule) -> Rule:
         steps = (
@@ -213,15 +211,16 @@ def counted(book: Rulebook, steps: Iterable[Step], first_log: int) -> Rulebook:
 
 def _holds(rule: Compiled, binding: Binding, actual: list[Effect], facts: Facts) -> bool:
     """Say whether its effects came, by what was perceived and by the facts that were left."""
-    effects = rule.effects(binding)
-    if not (missing := [it for it in effects if it not in actual]):
-        return True
-
-    def is_so(kind: str, fact: Fact) -> bool:
+    effects, missing = rule.effects(binding), []
+    for effect in effects:
+        if effect in actual:
+            continue
+        kind, fact = effect
         if fact[0] == USED_UP:
-            return kind == "-" and fact[1][0] not in facts.mentions
-        if kind == "E" or not rule.rule.is_lenient:
-            return False
-        return (fact in facts.held) == (kind == "+" or ("+", fact) in effects)
-
-    return came([it for it in missing if not is_so(*it)], actual)
+            is_so = kind == "-" and fact[1][0] not in facts.mentions
+        else:
+            should_hold = kind == "+" or ("+", fact) in effects
+            is_so = kind != "E" and rule.rule.is_lenient and (fact in facts.held) == should_hold
+        if not is_so:
+            missing.append(effect)
+    return not missing or came(missing, actual)

@@ -5,7 +5,7 @@ with a happening, or is cut short: in the words of survival analysis, it is cens
 out of sight is timed too, between the last visit and the next.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
@@ -57,7 +57,7 @@ class Waits:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._ended = defaultdict[Cue, Experience](Experience)
-        self._cuts, self._tries = Counter[Hashable](), Counter[Hashable]()
+        self._cuts, self._tries = defaultdict[Hashable, int](int), defaultdict[Hashable, int](int)
         self._fruitful: set[tuple[Sort, str]] = set()
         self._holding: dict[Hashable, _Wait] = {}
         self._lacking: dict[Hashable, _Wait] = {}

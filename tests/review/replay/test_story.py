@@ -8,11 +8,13 @@ from random import Random
 import numpy as np
 import pytest
 
+import review
 from mudserver.percepts import MICROS, Header, read_log
 from review.core.options import Reading
 from review.core.stream import Stream
 from review.predictors.commentary import commentate
-from review.predictors.specs import parse_specs
+from review.predictors.plugin import Plugin
+from review.predictors.specs import MODELS, parse_specs
 from review.predictors.timing import Request
 from review.replay import affordable
 from review.replay.journey import find_journey
@@ -22,6 +24,7 @@ from review.replay.moments import FUTURES, LONGEST_FUTURE, SurpriseFinder
 from review.replay.page import replay_page
 from review.sources import read_stream
 from review.worldmodel.learning import learn
+from review.worldmodel.rulebook import printed
 from tests.support import percept, run
 
 
@@ -123,6 +126,39 @@ def test_pausing_changes_no_score_and_gives_no_hindsight(brawl, model, monkeypat
     request = Request(surprises.horizon * MICROS, FUTURES, 0, LONGEST_FUTURE, blind.player)
     times = [it.t for future in surprises.forecasts[row].futures for it in future]
     assert times == (blind.sample(request).micros / MICROS).tolist()
+
+
+class Dreamer:
+    """Its favourite has never come."""
+
+    def predict(self):
+        return {"unicorn": 0.6, self.latest: 0.3}
+
+    latest = "nothing"
+
+    def learn(self, percept):
+        self.latest = percept
+
+
+@pytest.mark.parametrize("model", [*(it for it in MODELS if it != "hybrid"), Dreamer])
+def test_what_a_model_expected_is_what_it_would_have_named(brawl, model):
+    stream = read_stream(brawl, Reading())[:700]
+
+    def build():
+        return review.predictor(model) if isinstance(model, str) else Plugin("mine", {}, model)
+
+    told, asked, taught = commentate(build, stream, None, lambda steps: None), build(), 0
+    assert len(told.missed) > 5
+    for row, favourite in zip(told.missed[::5], told.favourites[::5], strict=True):
+        asked.replay(stream[taught : (taught := stream.positions[row])])
+        assert asked.probability(favourite) == max(asked.predict(1).values())
+
+
+def test_a_book_that_is_only_to_be_printed_prints_the_same(brawl):
+    stream = read_stream(brawl, Reading())
+    whole, brief = (learn([stream], is_to_print=it).everything() for it in (False, True))
+    assert len(brief) < len(whole)
+    assert [*map(str, printed(brief))] == [*map(str, printed(whole))]
 
 
 def journey_of(stream):

@@ -13,6 +13,7 @@ from review.core.stream import Stream
 from review.worldmodel import page
 from review.worldmodel.domain import as_pddl
 from review.worldmodel.learning import learn
+from review.worldmodel.rulebook import printed
 from review.worldmodel.scoring import scores, summary
 from review.worldmodel.steps import steps_of
 
@@ -63,7 +64,7 @@ def test_any_log(seed):
     streams = [Stream.of(log)]
     book = learn(streams)
     rules = book.everything()
-    assert [*page.lines(page.printed(rules), 60, True, book.changes)] or not rules
+    assert [*page.lines(printed(rules), 60, True, book.changes)] or not rules
     for rule in rules:
         assert parse_rule(str(rule)).then == rule.then
     json.dumps([it.as_json() for it in rules], allow_nan=False)

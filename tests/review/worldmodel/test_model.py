@@ -12,8 +12,9 @@ from benchmarks.rules import faults_of_page, foresight, plain_rules
 from mudserver.percepts import Header, Percept, encode
 from mudserver.rules import parse_rules
 from review.core.stream import Stream
-from review.worldmodel import experience, page
+from review.worldmodel import experience
 from review.worldmodel.learning import learn
+from review.worldmodel.rulebook import printed
 from review.worldmodel.scoring import scores, total
 from review.worldmodel.steps import steps_of
 from tests.support import percept, run, write_log
@@ -40,7 +41,7 @@ def book_of(*logs):
 
 
 def shown(*logs):
-    rules = page.printed(book_of(*logs).everything())
+    rules = printed(book_of(*logs).everything())
     return [" ".join(rule.clauses()) for rule in rules if rule.section]
 
 
@@ -243,8 +244,8 @@ def test_the_test_is_failed_in_a_world_with_other_rules(world, tmp_path):
         logs.append(log)
 
     def tested(log):
-        printed = run("review", "rules", logs[0], "--test", log, "--json").stdout
-        flick = json.loads(printed)["test"]["verbs"]["flick"]
+        output = run("review", "rules", logs[0], "--test", log, "--json").stdout
+        flick = json.loads(output)["test"]["verbs"]["flick"]
         return flick["foretold_share"], flick["foreseen_share"]
 
     assert (tested(logs[0]), tested(logs[1])) == ((1, 1), (0, 0))

@@ -10,6 +10,7 @@ from mudserver.catalog import varied
 from mudserver.common.errors import UserError
 from mudserver.rules.rule import spelled
 from review.worldmodel import page
+from review.worldmodel.rulebook import printed
 from wanderer import simulate
 
 
@@ -203,9 +204,9 @@ def test_a_page_of_learned_rules_plays_as_the_world_did(play, world_file, width)
         play(world=path),
         [it for batch in simulate(path, seed=1, duration=30_000) for it in batch],
     )
-    printed = "\n".join(line for line, _ in page.lines(page.printed(review.rules(log)), width))
+    text = "\n".join(line for line, _ in page.lines(printed(review.rules(log)), width))
     opening = "\n".join(spelled((it.name, *it.args)) for it in log[1:] if not it.t)
-    learned, random = play(printed, opening), Random(2)
+    learned, random = play(text, opening), Random(2)
     for _ in range(200):
         line = random.choice(true.game.actions("ann86"))
         assert sorted(learned.type(line)) == sorted(true.type(line))
