@@ -15,7 +15,7 @@ from mudserver.common.errors import UserError
 from mudserver.percepts import MICROS, Percept, without_serial
 from mudserver.percepts.pattern import Pattern, parse_percept
 from review.core.stream import Indices, timed, timeless
-from review.foresight.rollouts.attempts import MOST_DOUBT
+from review.foresight.rollouts.endings import MOST_DOUBT
 from review.foresight.what_if import Future, what_if
 from review.predictors.base import Predictor
 from review.predictors.futures import Futures

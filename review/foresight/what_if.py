@@ -100,7 +100,7 @@ class Oracle:
         for step in (learned := [it for it in self._steps if self._to_learn[it.index]]):
             model.take(step)
         book = _with_exact_chances(model.rulebook(), learned)
-        self._present = Present(book, scenery_in(self._steps, model.scene))
+        self._present = Present(book, scenery_in(self._steps, model.scene), learned)
         self._attempts = Attempts(book)
 
     @collector_paused()

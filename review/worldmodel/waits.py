@@ -191,6 +191,10 @@ class Waits:
                 self._start(self._holding, fact, wait)
             if len(fact[1]) == 1 and fact[1][0] in change.fresh:
                 self._meet(change, fact)
+        for fact in change.shown if step.is_opening else ():  # it begins with its game
+            if ("holding", fact[0]) in self._fruitful:
+                wait = _Wait("holding", fact, change, scene.open, scene.place)
+                self._start(self._holding, fact, wait)
         if step.is_command and step.attempt and not (change.moved or change.is_refused):
             args = without_player(step.attempt)
             waits, key = (self._touched, args[0]) if args else (self._untied, step.attempt)

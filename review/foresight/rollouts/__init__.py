@@ -3,6 +3,7 @@
 situation   the facts in view, and each other place as it was left
 attempts    what an attempt brings at once, or why the rules cannot say
 alarms      the learned timers that are running
+echoes      timers for events from afar, which follow another event
 blows       how the game's own attempts add up
 precedents  when events come that no timer explains
 reactions   what a thing does a steady time after it meets the player

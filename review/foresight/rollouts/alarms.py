@@ -32,6 +32,9 @@ def set_off(
         if sort == "command" and command and command[0] == name:
             yield from (((timer, it), sort) for it in timer.match(facts, (SELF, *command[1])))
         elif ({"lacking": "-", "clock": "E"}.get(sort), name) in names:
+            lacks = [("-", (it, tuple(args))) for it, *args in timer.rule.unless if it == name]
+            if sort == "lacking" and lacks and not any(came([it], effects) for it in lacks):
+                continue  # another door has opened
             found = timer.match(facts, (SELF,))
             yield from (((timer, it), sort) for it in found if timer.is_given(it, effects))
 

@@ -19,8 +19,6 @@ from review.worldmodel.steps import Effect, Step, names_verb, shape_of, without_
 from review.worldmodel.verbs import Verb
 from review.worldmodel.writing import tidied
 
-MOST_DOUBT = 0.1  # the share of futures with no ground, that still leaves a chance worth giving
-
 
 class NoGroundError(Exception):
     """Its arguments are an attempt or a sensation, and why the log cannot say what comes of it."""

@@ -6,15 +6,17 @@ from random import Random
 from typing import NamedTuple
 
 from mudserver.rules.facts import Fact
-from review.foresight.rollouts.attempts import MOST_DOUBT, NoGroundError
+from review.foresight.rollouts.attempts import NoGroundError
 from review.foresight.rollouts.beats import Beat
 from review.foresight.rollouts.lifetimes import Spell
-from review.foresight.rollouts.precedents import MOST_OUTLASTED
 from review.foresight.rollouts.present import Present
+from review.foresight.rollouts.reactions import MOST_OUTLASTED
 from review.foresight.rollouts.situation import Effects, filled
 from review.foresight.rollouts.spells import CARRIED, Subject
 from review.foresight.rollouts.survival import Draw, Survival
 from review.worldmodel.places import Place
+
+MOST_DOUBT = 0.1  # the share of futures with no ground, that still leaves a chance worth giving
 
 
 class Unsure(NamedTuple):

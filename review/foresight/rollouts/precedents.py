@@ -7,26 +7,29 @@ the place. Its time is drawn from the waits of like cues, by the Kaplan-Meier es
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from math import inf
 from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.foresight.rollouts.blows import Blows
-from review.foresight.rollouts.reactions import Meeting, Meetings, reaction
+from review.foresight.rollouts.reactions import MOST_OUTLASTED, Meeting, Meetings, reaction
 from review.foresight.rollouts.situation import Effects, Situation, numbered
-from review.worldmodel.delays import Delay
+from review.worldmodel.delays import Delay, fit
 from review.worldmodel.experience import kinds_of
 from review.worldmodel.happenings import happenings
 from review.worldmodel.outcomes import MOSTLY
 from review.worldmodel.places import Place
 from review.worldmodel.simulation import came
 from review.worldmodel.steps import Effect, Step, shape_of
-from review.worldmodel.timers import Timer
+from review.worldmodel.timers import LEAST_BITS, Timer
 
 HERE: Fact = ("", ())  # the cue of being in a place
-MOST_OUTLASTED = 3  # times the longest wait in the log, for a cue of which anything has come
+FEW_WAITS = 10
 _SECONDS = attrgetter("seconds")
 
 
@@ -43,25 +46,29 @@ class Precedents:
         self._timed = [rule for timer in timers for rule in timer.rules if rule.then]
         self.blows = Blows(self._timed)
         self._waits = defaultdict[object, list[Wait]](list)  # the shortest first
+        self._is_learning = False
         self.fruitful: set[object] = set()  # the sorts of cue of which anything has come
         self._meetings = defaultdict[object, list[Meeting]](list)  # with each sort of thing
         self._deeds = defaultdict[object, list[Effects]](list)  # and what it has done at them
         self._reactions: dict[object, Delay | None] = {}
+        self._memoryless: dict[object, bool] = {}
         self._earlier_games = self._latest = 0.0  # seconds
         self._held_at = Counter[tuple[str, object]]()  # each happening's name, with a sort of cue
         self._rang = Counter[tuple[Effect, Place]]()
         self._beside = defaultdict[Effect, Counter[tuple[Place, Effects]]](Counter)
 
-    def note(self, step: Step, now: Situation) -> None:
-        """Learn from a step that is about to be applied."""
+    def note(self, step: Step, now: Situation, learning: bool) -> None:
+        """Take a real step that is about to be applied. It ends a wait, even if not learned."""
+        self._is_learning = learning
         if step.is_opening:
             self._earlier_games += max(self._latest - step.t, 0)
         self._latest = step.t
         attempt = [("A", step.attempt)] if step.attempt else []
         if step.is_automatic and step.attempt:
-            self.blows.note(step.attempt, step.effects, now)
+            if learning:
+                self.blows.note(step.attempt, step.effects, now)
             for fact in [it for it in now.waits if it[1] == step.attempt[1] and it != HERE][:1]:
-                self.blows.bouts.add(fact[0])
+                self.blows.bouts.update(fact[:1] * learning)
                 self._end(fact, Wait(step.t, tuple(attempt)), now)
         elif not (step.is_own or step.is_opening):
             self._note_happenings([*attempt, *step.effects], step.t, now)
@@ -90,6 +97,11 @@ class Precedents:
             seconds = random.uniform(max(steady.least, age), steady.most)
             return Wait(seconds, random.choice(self._deeds[sort]))
         waits = self._waits[sort]
+        # The few that lasted so long would only say when they happened to end.
+        longer = len(waits) - bisect_left(waits, age, key=_SECONDS)
+        if age and longer < FEW_WAITS and self._is_memoryless(sort):
+            wait = self.draw(sort, 0, random)
+            return wait._replace(seconds=age + wait.seconds)
         while (at := bisect_left(waits, age, key=_SECONDS)) < len(waits):
             wait = waits[random.randrange(at, len(waits))]
             if wait.effects and not any(self._goes_with(*it) for it in wait.beside):
@@ -114,10 +126,11 @@ class Precedents:
         parts = [*map(tuple, happenings(effects, now.place))]
         timed = [it for it in parts if self._is_timed(it, now)]
         rang = [(sign, part) for part in timed for sign in _signs(part)]
-        self._rang.update((sign, now.place) for sign, _ in rang)
         beside = [(sign, now.place, it) for sign, own in rang for it in parts if it != own]
-        for sign, place, part in beside:
-            self._beside[sign][place, part] += 1
+        if self._is_learning:
+            self._rang.update((sign, now.place) for sign, _ in rang)
+            for sign, place, part in beside:
+                self._beside[sign][place, part] += 1
         rest = [it for it in effects if not any(it in part for part in timed)]
         if not rest or any(kind in "+-" and now.is_scenery(it) for kind, it in rest):
             return  # what changes the scenery is left to the spells
@@ -132,7 +145,8 @@ class Precedents:
             return max(ended, key=lambda it: (waits[it][1], len(it[1])))
         named = (it for word in args[:1] for it in now.about(word) if not now.is_place(it))
         cues = [it for it in (*named, HERE) if it in waits]
-        self._held_at.update({(name, waits[it][0]) for it in cues})
+        if self._is_learning:
+            self._held_at.update({(name, waits[it][0]) for it in cues})
 
         def merit(cue: Fact) -> tuple[int, bool, float]:
             sort, since = waits[cue]
@@ -153,12 +167,14 @@ class Precedents:
         """End a cue's wait at that time, and begin the next."""
         if cue in now.waits:
             (sort, since), (t, effects, beside) = now.waits[cue], ending
-            self._keep(cue, sort, since, Wait(t - since, numbered(effects, cue[1]), beside))
-            self.fruitful.add(sort)
+            if self._is_learning:
+                self._keep(cue, sort, since, Wait(t - since, numbered(effects, cue[1]), beside))
+                self.fruitful.add(sort)
             now.waits[cue] = sort, t
 
     def _keep(self, cue: Fact, sort: object, since: float, wait: Wait) -> None:
         insort(self._waits[sort], wait, key=_SECONDS)
+        self._memoryless.pop(sort, None)
         if len(cue[1]) == 1:
             start = self._earlier_games + since
             self._meetings[sort].append(Meeting(start, start + wait.seconds, bool(wait.effects)))
@@ -170,10 +186,18 @@ class Precedents:
         """Things that all do the same are taken to share a delay, since each seldom shows it."""
         if sort not in self._reactions:
             firsts = {it: {deed[0] for deed in deeds} for it, deeds in self._deeds.items()}
-            alike = [Meetings(self._meetings[it]) for it in firsts if firsts[it] == firsts[sort]]
+            alike = [Meetings.of(self._meetings[it]) for it in firsts if firsts[it] == firsts[sort]]
             longest = MOST_OUTLASTED * max(it.longest for it in alike)
             self._reactions[sort] = reaction(alike, longest) if len(firsts[sort]) == 1 else None
         return self._reactions[sort]
+
+    def _is_memoryless(self, sort: object) -> bool:
+        """Say whether it has often come, and as if by a steady chance at every moment."""
+        if sort not in self._memoryless:
+            waits = [(it.seconds, it.seconds if it.effects else inf) for it in self._waits[sort]]
+            is_common = sum(most < inf for _, most in waits) >= FEW_WAITS
+            self._memoryless[sort] = is_common and fit(*np.array(waits).T).bits < LEAST_BITS
+        return self._memoryless[sort]
 
     def _goes_with(self, sign: Effect, place: Place, effects: Effects) -> bool:
         return self._beside[sign][place, effects] > MOSTLY * self._rang[sign, place]

@@ -11,6 +11,7 @@ from mudserver.rules.facts import Fact, Facts
 from review.foresight.rollouts.alarms import LASTING, Alarm, Alarms, have_rung, keep_up, set_off
 from review.foresight.rollouts.attempts import is_refused
 from review.foresight.rollouts.beats import BLUR
+from review.foresight.rollouts.echoes import OPENING, with_echoes
 from review.foresight.rollouts.lifetimes import Lifetimes
 from review.foresight.rollouts.precedents import Precedents
 from review.foresight.rollouts.situation import Situation, change, named
@@ -24,9 +25,10 @@ from review.worldmodel.steps import Effect, Step
 
 
 class Present:
-    def __init__(self, book: Rulebook, scenery: set[str]) -> None:
+    def __init__(self, book: Rulebook, scenery: set[str], learned: Sequence[Step]) -> None:
         # An event that often fails to come round again has another cause than its last coming.
         timers = [it for it in book.timers if it.cue[0] != "clock" or it.rules[0].chance >= SURE]
+        timers = with_echoes(timers, learned)
         self.now, self.precedents = Situation(book.setting.scene, scenery), Precedents(timers)
         self.spells = Spells(Lifetimes(timers, self.precedents.is_side_effect))
         self.alarms: Alarms = {}
@@ -46,10 +48,10 @@ class Present:
         if step.is_opening:
             self.now.begin(step.t)
             self.spells.begin(self.now)
-            self.alarms.clear()
+            begun = set_off(self._timers, self.now.facts, None, [("E", OPENING)])
+            self.alarms = {firing: Alarm(step.t, (), sort) for firing, sort in begun}
         self.spells.is_learning, self._is_timing = learning, timing
-        if learning:
-            self.precedents.note(step, self.now)
+        self.precedents.note(step, self.now, learning)
         self._settle(step.t)
         if not step.attempt and [kind for kind, _ in step.effects] == ["E"]:
             self._hear(step.effects[0], step.t)
@@ -86,6 +88,9 @@ class Present:
             del self.alarms[firing]
         begun += set_off(self._timers, now.facts, None, real)
         self.alarms |= {firing: Alarm(step.t, origin, sort) for firing, sort in begun}
+        if moves:  # what is only heard is heard anywhere
+            heard = [(key, it) for key, it in self.alarms.items() if it.sort == "clock"]
+            self.alarms |= {key: it._replace(place=now.place) for key, it in heard}
         self._keep_up(now.place, now.facts, effects, step.t)
         if moves and origin:
             self._keep_up(origin, now.seen_from(origin), (), step.t)

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from review.core.stream import Mask
 from review.worldmodel.delays import ALIKE, LEAST_PRECISION, Delay, Seconds
 from review.worldmodel.timers import LEAST_BITS, LEAST_TIMES
 
+MOST_OUTLASTED = 3  # times the longest wait in the log, for a cue of which anything has come
 MOST_LAGS = 20  # that are tried as the ends of a range
 
 
@@ -24,17 +26,21 @@ class Meeting(NamedTuple):
 
 
 class Meetings:
-    """Those with one sort of thing, on a clock that never goes back. They may overlap."""
+    """Their starts, the reactions, and the spans in which one would show, which may overlap."""
 
-    def __init__(self, meetings: Sequence[Meeting]) -> None:
-        self.starts, ends, has_reacted = np.array(sorted(meetings), float).T
-        self.reactions = ends[has_reacted > 0]
-        self.longest = float((ends - self.starts).max())
-        self._times = times = np.sort(np.append(self.starts, ends))
-        begun, over = (np.searchsorted(np.sort(it), times, "right") for it in (self.starts, ends))
+    def __init__(self, starts: Seconds, reactions: Seconds, spans: Seconds) -> None:
+        self.starts, self.reactions, self.longest = starts, reactions, float(np.diff(spans).max())
+        self._times = times = np.sort(spans, axis=None)
+        begun, over = (np.searchsorted(np.sort(it), times, "right") for it in spans.T)
         # The seconds in view by each of those times.
         self._together = np.append(0, ((begun - over)[:-1] * np.diff(times)).cumsum())
         self.seconds = float(self._together[-1])
+
+    @classmethod
+    def of(cls, meetings: Sequence[Meeting]) -> "Meetings":
+        """Take those with one sort of thing, on a clock that never goes back."""
+        rows = np.array(sorted(meetings), float)
+        return cls(rows[:, 0], rows[rows[:, 2] > 0, 1], rows[:, :2])
 
     def lags(self, most: float) -> Seconds:
         """Return the seconds from each meeting to each reaction that came so soon after."""
@@ -43,10 +49,10 @@ class Meetings:
         each = zip(self.reactions, firsts, lasts, strict=True)
         return np.concatenate([t - self.starts[first:last] for t, first, last in each])
 
-    def hits(self, least: float, most: float) -> int:
-        """Count the reactions that came so long after some meeting."""
+    def follow(self, least: float, most: float) -> Mask:
+        """Say which reactions came so long after some meeting."""
         firsts = np.searchsorted(self.starts, self.reactions - most)
-        return int((firsts < np.searchsorted(self.starts, self.reactions - least, "right")).sum())
+        return firsts < np.searchsorted(self.starts, self.reactions - least, "right")
 
     def watched(self, least: float, most: float) -> float:
         """Return the seconds for which the thing was in view so long after a meeting."""
@@ -59,14 +65,15 @@ def reaction(sorts: Sequence[Meetings], longest: float) -> Delay | None:
     count, seconds = sum(len(it.reactions) for it in sorts), sum(it.seconds for it in sorts)
     if count < LEAST_TIMES:
         return None
-    lags = np.concatenate([it.lags(longest) for it in sorts])
+    if not len(lags := np.concatenate([it.lags(longest) for it in sorts])):
+        return None
     tried = np.unique(np.quantile(lags, np.linspace(0, 1, MOST_LAGS), method="nearest")).tolist()
     found = []
     for low, high in combinations_with_replacement(tried, 2):
         least, most = low - LEAST_PRECISION / 2, high + LEAST_PRECISION / 2
-        hits = sum(it.hits(least, most) for it in sorts)
+        hits = sum(int(it.follow(least, most).sum()) for it in sorts)
         watched = sum(it.watched(least, most) for it in sorts)
-        is_steady = most <= 2 * least and 0 < watched < seconds
+        is_steady = most <= 2 * least and 0 < watched < seconds * hits / count
         if is_steady and hits >= max(LEAST_TIMES, count / 2):
             bits = _bits(hits, watched) + _bits(count - hits, seconds - watched)
             if not _is_too_few(hits, watched / (most - least)):

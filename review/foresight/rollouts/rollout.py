@@ -12,8 +12,9 @@ from mudserver.rules.facts import Fact
 from mudserver.rules.rule import spelled
 from review.foresight.rollouts.attempts import Attempts, NoGroundError, is_refused
 from review.foresight.rollouts.endings import Endings, Unsure
-from review.foresight.rollouts.precedents import HERE, MOST_OUTLASTED, Wait
+from review.foresight.rollouts.precedents import HERE, Wait
 from review.foresight.rollouts.present import Present
+from review.foresight.rollouts.reactions import MOST_OUTLASTED
 from review.foresight.rollouts.situation import Effects, filled, named, renamed
 from review.foresight.rollouts.spells import CARRIED, Subject
 from review.worldmodel.places import Place, is_passing
@@ -131,7 +132,10 @@ class Rollout:
         beside = [
             it for sign in dict.fromkeys(effects) for it in self._precedents.side_effects(sign)
         ]
-        effects += (it for place, more in beside if place == now.place for it in more)
+        for place, more in beside:
+            # What ends a state has only ever come in that state.
+            ends = [fact in now.facts.held for kind, fact in more if kind == "-"]
+            effects += more if place == now.place and (any(ends) or not ends) else ()
         for place, more in beside:  # a player who is moved by them finds them done
             if place in now.away and place == now.destination(effects):
                 present.happen_in(place, [it for it in more if now.is_scenery(it[1])], t)

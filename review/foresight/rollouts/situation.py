@@ -9,7 +9,7 @@ from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Arguments, Fact, Facts
 from review.worldmodel.experience import kinds_of
 from review.worldmodel.places import Place
-from review.worldmodel.scene import USED_UP, Scene
+from review.worldmodel.scene import GOAL, USED_UP, Scene
 from review.worldmodel.steps import Effect, Step, without_player
 
 Effects = tuple[Effect, ...]
@@ -125,10 +125,12 @@ class Situation:
     def note_move(self, step: Step, origin: Place) -> None:
         """Learn from a real move what scenery is, and how a place is found at the soonest."""
         if step.is_command:
+            left, mentions = self.away.get(origin, ()), self.facts.mentions
             self.scenery.update(
                 name
-                for name, args in self.away.get(origin, ())
-                if args and args[0] not in self.facts.mentions
+                for name, args in left
+                # A goal may name what is out of view.
+                if args and name != GOAL and all(it == GOAL for it, _ in mentions.get(args[0], ()))
             )
         age = step.t - self.began
         if age <= self.soonest.get(self.place, inf) and self.place not in self.disturbed:

@@ -247,9 +247,9 @@ class Spells:
             if not change.is_by_itself or self.lifetimes.is_timed(spell, changes):
                 self._cut_short(place, spell)
                 continue
-            beside = _told_of(word, changed, change)
-            if word in gone and change.seen:
-                beside += (it for each in made for it in _changes(NOTHING, changed[each]))
+            heirs = made if word in gone and change.seen else []
+            beside = _told_of({word, *heirs}, changed, change)
+            beside += (it for each in heirs for it in _changes(NOTHING, changed[each]))
             # A state may be switched from afar, but things seldom vanish so.
             suspects = frozenset() if word in gone else verbs
             ending = Ending(change.earliest, change.latest, place, word, changes, beside, suspects)
@@ -270,7 +270,7 @@ class Spells:
             # What comes as another kind goes may have been made of it.
             is_news = change.is_by_itself and lost <= {kind}
             is_news = is_news and not self.lifetimes.is_timed(spell, changes)
-            beside = _told_of(word, [*come, *gone], change)
+            beside = _told_of({word}, {*come, *gone}, change)
             ending = Ending(*change[:2], place, word, changes, beside)
             self.lifetimes.end(spell, ending, is_news)
             if is_news:
@@ -318,7 +318,7 @@ def _changes(before: State, after: State) -> list[Effect]:
     return sorted(changes, key=order)
 
 
-def _told_of(word: str, changed: Collection[str], change: Change) -> list[Effect]:
-    """Return the attempt and events that name it or, like a timer's bell, nothing that changed."""
+def _told_of(words: set[str], changed: Collection[str], change: Change) -> list[Effect]:
+    """Return the attempt and events that name one or, like a timer's bell, nothing that changed."""
     told = (it for it in change.seen or () if it[0] in "AE")
-    return [it for it in told if word in it[1][1] or not any(map(changed.__contains__, it[1][1]))]
+    return [it for it in told if words & {*it[1][1]} or {*it[1][1]}.isdisjoint(changed)]

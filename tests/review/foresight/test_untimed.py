@@ -64,6 +64,14 @@ def test_an_event_is_put_down_to_the_state_that_it_always_comes_in():
     chance = mechanic("hunger")
     assert chance("", "go east", 80, "E hurt SELF") > 0.85
     assert chance("", "go east", 55, "E hurt SELF") == 0
+    # A pang that is observed, and not learned, begins the wait for the next too.
+    assert chance("400", "go east", 10, "E hurt SELF") == 1
+
+
+def test_a_parcel_comes_at_the_depot_and_not_where_it_is_addressed():
+    chance = mechanic("deliveries")
+    for house in "go north, go west", "go north, go east":
+        assert chance(f"5, get parcel, {house}", "wait", 60, "+ parcel") == 0
 
 
 def test_a_slip_leads_where_it_has_led():
@@ -106,7 +114,7 @@ def visits(random, reacts_at):
             due.append(reacts_at(start))
             end = min([it for it in due if start < it < start + 3], default=start + 3)
             meetings.append(Meeting(start, end, end < start + 3))
-    return [Meetings(meetings)]
+    return [Meetings.of(meetings)]
 
 
 def test_short_visits_reveal_a_longer_delay():

@@ -55,6 +55,11 @@ def test_the_tide_runs_on_and_a_lever_works_out_of_sight():
         ("20", "wait", 25, "E ebb sea", 0),
         ("go north, 60", "go south, go west", 1, "+ location SELF Causeway", 1),
         (f"{WATCHROOM}, pull lever, go down, go south", "go down", 1, "E go SELF down", 1),
+        ("55", "go west", 60, "+ locked Jetty west", 1),  # where the tide sweeps the player
+        # Neither does the ebb open the grating, nor does a goal keep its lamp in view.
+        (f"{WATCHROOM}, pull lever, 46", "wait", 60, "E clang sea", 0),
+        (f"5, {WATCHROOM}, pull lever, 50", "wait", 60, "E clang sea", 0),
+        (f"{WATCHROOM}, go up", "go down", 1, "- burner lamp", 1),
         ("880", "wait", 600, "E ebb sea", 0),  # the game is lost first
     ]:
         trial = Trial("lighthouse", 1, WhatIf(before, supposed, seconds, pattern))
