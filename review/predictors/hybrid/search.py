@@ -22,10 +22,12 @@ from review.predictors.hybrid.choice import (
     choose,
     is_current,
     listed_place,
+    prefix_of,
     share_of_rest,
 )
 from review.predictors.hybrid.state import (
     FIRST_WORD,
+    KEPT_CHOICES,
     MAX_CANDIDATES,
     MAX_FOUND,
     MAX_WORK,
@@ -92,12 +94,12 @@ def _extended(frontier: Record, parent: int, word: int, mass: float) -> int:
 def _choice_after(state: State, prefix: Record) -> Record:
     """Return the choice of a prefix's next word. Scoring or this search may have made it."""
     scratch, position = state.scratch, wide(prefix.length)
-    for choice in scratch.choices[position], scratch.search.choices[position]:
+    kept = scratch.search.choices[prefix_of(prefix.words, position) % KEPT_CHOICES]
+    for choice in scratch.choices[position], kept:
         if is_current(state, choice, prefix.words, position):
             return choice
-    choice = scratch.search.choices[position]
-    choose(state, choice, prefix.words, position)
-    return choice
+    choose(state, kept, prefix.words, position)
+    return kept
 
 
 @helper
@@ -136,11 +138,12 @@ def _branch_into_rest(state: State, choice: Record, prefix: int, start: int) -> 
         for rank in range(start, min(stop, follower_count(tree, order))):
             frontier.work += 1
             word = wide(tree.nodes[follower(tree, order.node, rank)].symbol)
+            if listed_place(choice, word) != REST:
+                continue
             weight = mass * share_of_rest(choice, estimate(tree, choice, word))
             if (
                 weight >= frontier.floor
                 and first_order_with(tree, choice, word, start, stop) == index
-                and listed_place(choice, word) == REST
             ):
                 _offer(state, prefix, word, weight)
     bound = mass * share_of_rest(choice, most_from_rank(tree, choice, stop))

@@ -28,6 +28,7 @@ MAX_WORDS = 8  # a longer percept is one word
 MAX_CANDIDATES = 64  # for one word
 MAX_FOUND = 256  # percepts in a prediction
 MAX_WORK = 1 << 16  # of a search, in words weighed; a choice counts as MAX_CANDIDATES
+KEPT_CHOICES = 64  # by a search, which comes back to one each time that it opens more of its REST
 MAX_DRIVERS = 3  # groups of features in the reason for a word
 ORDERS = 7  # of the back-off for a head
 FOLLOWERS = 6  # in a tally
@@ -244,7 +245,7 @@ SEARCH = record(
     wanted=np.int64,
     floor=np.float64,
     work=np.int64,
-    choices=many(CHOICE, MAX_WORDS),  # the latest at each position
+    choices=many(CHOICE, KEPT_CHOICES),  # by the hash of the words so far
     prefixes=many(PREFIX, MAX_WORK // MAX_CANDIDATES + 2 * MAX_WORDS),
     prefix_count=np.int64,
     # A heap. The last step of a search may double its work.
