@@ -1,8 +1,7 @@
 """The thesis's per-percept output: what a model expected each time, why, and what came."""
 
 from collections.abc import Callable, Iterator
-from itertools import compress, islice
-from typing import Any
+from itertools import compress, islice, starmap
 
 import msgspec
 import numpy as np
@@ -11,9 +10,8 @@ from mudserver.percepts import MICROS, Percept
 from review.core.kernel import Array
 from review.core.stream import BEGIN, PERCEPT, Mask, Stream, kind_of
 from review.evaluation.plan import Leg
-from review.predictors.base import BLOCK, MAX_SHOWN, Outcomes, Predictor
+from review.predictors.base import BLOCK, MAX_SHOWN, Outcomes, Predictor, Trace
 
-Line = dict[str, Any]
 Replayed = tuple[Outcomes, Mask]
 SIGNS = {"+": 1, "-": -1}
 
@@ -36,19 +34,17 @@ class Tracer:
             scored = np.zeros(len(part), np.bool_)
             if leg.scored is not None:
                 scored = leg.scored[first : (first := first + len(part))]
-            expectations: list[Line] = []
-            parts.append(replay(part, trace=expectations if scored.any() else None))
+            trace: Trace = {}
+            outcomes, novel = replay(part, trace=trace if scored.any() else None)
+            parts.append((outcomes, novel))
             if model.heeds_sensations:
-                sensations = [*self._sensations(part, names)]
-                _fill(expectations, "sensations", sensations[: len(expectations)])
-            if expectations:
-                lines = _placed(part, is_timed)
-                for line, expectation in zip(lines, expectations, strict=True):
-                    line |= expectation
-                _fill(lines, "came", [names[symbol] for symbol in part.symbols.tolist()])
-                self._finish([*compress(lines, scored)], parts[-1][0]["probability"][scored, 0])
-        outcomes, novel = zip(*parts, strict=True)
-        return np.concatenate(outcomes), np.concatenate(novel)
+                trace["sensations"] = [*self._sensations(part, names)]
+            if scored.any():
+                trace["came"] = [names[symbol] for symbol in part.symbols.tolist()]
+                scores = self._scores(outcomes["probability"][:, 0], scored)
+                self._write(_lines(_places(part, is_timed) | trace | scores, scored))
+        all_outcomes, all_novel = zip(*parts, strict=True)
+        return np.concatenate(all_outcomes), np.concatenate(all_novel)
 
     def _sensations(self, part: Stream, names: list[str]) -> Iterator[list[str]]:
         """Yield those that are open before each percept."""
@@ -66,23 +62,25 @@ class Tracer:
                 if self._open[sensation] <= 0:
                     del self._open[sensation]
 
-    def _finish(self, lines: list[Line], probabilities: Array) -> None:
-        for line, probability in zip(lines, probabilities.tolist(), strict=True):
-            self._count, self._total = self._count + 1, self._total + probability
-            line["probability"], line["running_average"] = probability, self._total / self._count
-        self._write(msgspec.json.Encoder().encode_lines(lines))
+    def _scores(self, probabilities: Array, scored: Mask) -> Trace:
+        # The total goes first, so that rounding does not depend on where a part begins.
+        totals = np.cumsum(np.append(self._total, probabilities * scored))[1:]
+        counts = self._count + np.cumsum(scored)
+        self._count, self._total = counts[-1], totals[-1]
+        averages = totals / np.maximum(counts, 1)
+        return {"probability": probabilities.tolist(), "running_average": averages.tolist()}
 
 
-def _placed(part: Stream, is_timed: Mask) -> list[Line]:
-    """Begin each percept's line with where it stands and, unless it is a bare symbol, when."""
-    lines: list[Line] = [{} for _ in range(len(part))]
-    for key, column in part.places(part.positions).items():
-        _fill(lines, key, column.tolist())
-    timed, seconds = is_timed[part.symbols], part.steps["micros"][part.positions] / MICROS
-    _fill([*compress(lines, timed)], "t", seconds[timed].tolist())
-    return lines
+def _places(part: Stream, is_timed: Mask) -> Trace:
+    """Say where each percept stands and, unless it is a bare symbol, when."""
+    places = {key: column.tolist() for key, column in part.places(part.positions).items()}
+    seconds = (part.steps["micros"][part.positions] / MICROS).astype(object)
+    seconds[~is_timed[part.symbols]] = msgspec.UNSET
+    return places | {"t": seconds.tolist()}
 
 
-def _fill(lines: list[Line], key: str, values: list[Any]) -> None:
-    for line, value in zip(lines, values, strict=True):
-        line[key] = value
+def _lines(trace: Trace, kept: Mask) -> bytes:
+    """Encode the rows that are kept. A struct costs far less to make than a dict."""
+    line = msgspec.defstruct("Line", trace, gc=False)
+    rows = compress(zip(*trace.values(), strict=True), kept.tolist())
+    return msgspec.json.Encoder().encode_lines(starmap(line, rows))

@@ -1,7 +1,7 @@
 """A model knows every player by the name of its first, so what one teaches holds for the next."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,3 +56,16 @@ def aliases_in(stream: Stream, alias: Alias) -> tuple[list[Alias], NDArray[np.in
         by_episode.append(numbers.setdefault(alias, len(numbers)))
     lengths = np.diff(stream.begins, prepend=0, append=len(stream.steps))
     return list(numbers), np.repeat(np.array(by_episode, np.int32), lengths)
+
+
+def any_swaps(aliases: Sequence[Alias]) -> bool:
+    return any(alias.first != alias.player for alias in aliases)
+
+
+def swapped_rows(
+    rows: list[Any], aliases: Sequence[Alias], numbers: NDArray[np.int32]
+) -> list[Any]:
+    """Exchange the names in each row of a trace's column, by the alias with that row's number."""
+    if not any_swaps(aliases):
+        return rows
+    return [aliases[n].swapped_text(row) for n, row in zip(numbers.tolist(), rows, strict=True)]

@@ -27,7 +27,7 @@ from review.core.stream import (
     first_occurrences,
     timeless,
 )
-from review.predictors.alias import Alias, aliases_in
+from review.predictors.alias import Alias, aliases_in, any_swaps, swapped_rows
 from review.predictors.audit import Audit
 from review.predictors.fields import Fields, Upgrade
 from review.predictors.futures import Futures, sample_futures
@@ -52,6 +52,7 @@ OUTCOME = np.dtype(
     align=True,
 )
 Outcomes = NDArray[np.void]  # zeroed; a row for each PERCEPT step, a column for each run
+Trace = dict[str, list[Any]]  # in JSON's types: a column for each key, a row for each PERCEPT step
 
 BLOCK = 4096  # the most steps in one call of a kernel, so that room is made little by little
 FUTURES = 200  # in a forecast, by default
@@ -291,7 +292,7 @@ class Predictor(ABC):
         scoring: bool = True,
         ranking: bool = True,
         advance: Callable[[int], object] = lambda steps: None,
-        trace: list[dict[str, Any]] | None = None,
+        trace: Trace | None = None,
     ) -> tuple[Outcomes, Mask]:
         """Take a whole stream. Return each percept's outcome, and whether it was novel.
 
@@ -313,9 +314,9 @@ class Predictor(ABC):
             if trace is None:
                 self._run(block, outcomes[row:], mode)
             else:
-                lines = self._trace(block, outcomes[row:], mode)
-                numbers = alias_at[stream.positions[row : row + len(lines)]].tolist()
-                trace += [aliases[n].swapped_text(it) for n, it in zip(numbers, lines, strict=True)]
+                numbers = alias_at[start : start + len(block)][block["role"] == PERCEPT]
+                for key, column in self._trace(block, outcomes[row:], mode).items():
+                    trace.setdefault(key, []).extend(swapped_rows(column, aliases, numbers))
             self._micros = int(block["micros"][-1])
             start += len(block)
             advance(len(block))
@@ -363,6 +364,7 @@ class Predictor(ABC):
         return float(self._outcome["probability"][0, 0])
 
     def _explain(self, percept: Hashable) -> dict[str, Any]:
+        """Give the same keys for every percept, since they are the columns of a trace."""
         return {}
 
     def _likeliest(self, limit: int) -> Iterable[tuple[int, float]]:
@@ -376,7 +378,7 @@ class Predictor(ABC):
         """Return what was first at each. A model that names more than its alphabet has its way."""
         return [*map(self.alphabet.__getitem__, missed["favourite"].tolist())]
 
-    def _trace(self, steps: Steps, outcomes: Outcomes, mode: int) -> list[dict[str, Any]]:
+    def _trace(self, steps: Steps, outcomes: Outcomes, mode: int) -> Trace:
         """Like `_run`, but first explain each percept and list what was `predicted`."""
         lines: list[dict[str, Any]] = []
         for step in steps.tolist():
@@ -386,7 +388,7 @@ class Predictor(ABC):
                 lines.append(self._explain(self.alphabet[symbol]))
                 lines[-1]["predicted"] = self._predicted()
             self._run(self._step, its_outcome, mode)
-        return lines
+        return {key: [line[key] for line in lines] for key in lines[0]} if lines else {}
 
     def _predicted(self) -> list[tuple[str, float]]:
         names = self.names
@@ -458,7 +460,7 @@ class Predictor(ABC):
         aliases, alias_at = aliases_in(stream, self._alias)
         named = steps["role"] != BEGIN
         theirs, pairs = steps["symbol"][named], np.arange(size)
-        if any(alias.first != alias.player for alias in aliases):
+        if any_swaps(aliases):
             keys = alias_at[named].astype(np.int64) * size + theirs
             pairs, theirs = np.unique(keys, return_inverse=True)
         arrivals = theirs[first_occurrences(theirs, len(pairs))]

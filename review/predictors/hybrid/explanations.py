@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from review.core.kernel import Array
 from review.core.stream import Mask
+from review.predictors.base import Trace
 from review.predictors.hybrid.groups import GROUPS
 from review.predictors.hybrid.state import MAX_WORDS, NOBODY
 from review.predictors.hybrid.vocabulary import Vocabulary
@@ -16,9 +17,7 @@ Item = TypeVar("Item")
 GROUP_NAMES = np.array([group.name for group in GROUPS], object)
 
 
-def explained(
-    explanations: Array, vocabulary: Vocabulary, names: Sequence[str]
-) -> list[dict[str, Any]]:
+def explained(explanations: Array, vocabulary: Vocabulary, names: Sequence[str]) -> Trace:
     """Return each percept's `context` and `drivers`."""
     recent = explanations["recent"][:, ::-1]
     held = recent != NOBODY
@@ -40,8 +39,7 @@ def explained(
             strict=True,
         )
     ]
-    rows = zip(contexts, _in_rows(drivers, spelled), strict=True)
-    return [{"context": context, "drivers": its_drivers} for context, its_drivers in rows]
+    return {"context": contexts, "drivers": _in_rows(drivers, spelled)}
 
 
 def predicted(explanations: Array, vocabulary: Vocabulary) -> list[list[tuple[str, float]]]:

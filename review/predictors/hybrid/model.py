@@ -9,7 +9,7 @@ import numpy as np
 
 from review.core.kernel import aligned_record, grown
 from review.core.stream import PERCEPT, Indices, Steps
-from review.predictors.base import LEARN, MOVE, RANK, SCORE, Outcomes, Predictor
+from review.predictors.base import LEARN, MOVE, RANK, SCORE, Outcomes, Predictor, Trace
 from review.predictors.contexts import Tree
 from review.predictors.fields import Fields
 from review.predictors.futures import Futures
@@ -92,7 +92,8 @@ class Hybrid(Predictor):
     def _explain(self, percept: Hashable) -> dict[str, Any]:
         """For each word, name the favourite and the groups of features that most raised it."""
         self._ask(percept, SCORE | EXPLAIN)
-        return explained(self._scratch["explanations"][0, :1], self._vocabulary, self.names)[0]
+        told = explained(self._scratch["explanations"][0, :1], self._vocabulary, self.names)
+        return {key: column[0] for key, column in told.items()}
 
     def run_to_surprise(self, steps: Steps, outcomes: Outcomes, floor: float) -> int:
         """Score and learn until a percept gets under `floor`. Return how many steps were taken."""
@@ -121,15 +122,13 @@ class Hybrid(Predictor):
     def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
         self._replay(steps, outcomes, mode)
 
-    def _trace(self, steps: Steps, outcomes: Outcomes, mode: int) -> list[dict[str, Any]]:
+    def _trace(self, steps: Steps, outcomes: Outcomes, mode: int) -> Trace:
         self._replay(steps, outcomes, mode | SCORE | EXPLAIN | TRACE)
         explanations = self._scratch["explanations"][
             0, : np.count_nonzero(steps["role"] == PERCEPT)
         ]
-        lines = explained(explanations, self._vocabulary, self.names)
-        for line, listed in zip(lines, predicted(explanations, self._vocabulary), strict=True):
-            line["predicted"] = listed
-        return lines
+        told = explained(explanations, self._vocabulary, self.names)
+        return told | {"predicted": predicted(explanations, self._vocabulary)}
 
     def _replay(self, steps: Steps, outcomes: Outcomes, mode: int, wanted: int = 0) -> int:
         if self._imagining:

@@ -57,8 +57,9 @@ def test_a_model_speaks_of_the_present_player_even_once_it_is_saved(spec, tmp_pa
     answers = []
     for name in "spock86", "ann86":
         header, *percepts = play(name, 2)
-        model, trace = review.predictor(spec), []
-        model.replay(Stream.of([*play("spock86", 1), header, *percepts[:-50]]), trace=trace)
+        model, columns = review.predictor(spec), {}
+        model.replay(Stream.of([*play("spock86", 1), header, *percepts[:-50]]), trace=columns)
+        trace = [*zip(*columns.values(), strict=True)]
         review.save(model, tmp_path / name)
         model = review.load(tmp_path / name)
         for came in percepts[-50:]:
