@@ -7,7 +7,7 @@ two share one is about one in a million.
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,8 +16,9 @@ from mudserver.percepts import MICROS, Percept
 from review.core.compiler import Direct
 from review.core.kernel import NO, Array, Record, grown, helper, kernel, mix, record, wide
 from review.core.stream import BEGIN, PERCEPT, STEP, Steps
-from review.predictors.base import LEARN, MAX_SHOWN, MOVE, RANK, SCORE, Outcomes, Predictor
+from review.predictors.base import LEARN, MAX_SHOWN, MOVE, RANK, SCORE, Outcomes
 from review.predictors.contexts import NONE, Tree, count, follow, keyed, score_frequency
+from review.predictors.expectations import Expecting, note_earlier, note_likeliest
 from review.predictors.fields import Fields, check_within, columns, fill, gathered
 
 Window = Annotated[float, msgspec.Meta(ge=0, le=1e12, description="from 0 to 1e12 seconds")]
@@ -71,7 +72,7 @@ def _keep_only_the_window(old: Fields) -> Fields:
 
 
 @dataclass(eq=False)
-class Lut(Predictor):
+class Lut(Expecting):
     """Predicts what followed exactly this situation: open sensations, and the latest percepts.
 
     Poor (2007), An Analysis of Learning Algorithms in Complex Stochastic Environments, chapter IV.
@@ -106,11 +107,6 @@ class Lut(Predictor):
     def states(self) -> int:
         return int(self._now.state["situations"][0])
 
-    def _explain(self, percept: Hashable) -> dict[str, Any]:
-        names, steps = self.names, self._window()[-MAX_SHOWN:].tolist()
-        context = [names[symbol] for _, symbol, role in steps if role == PERCEPT]
-        return {"context": context, "depth": None if self._context == NONE else len(context)}
-
     def _window(self) -> Steps:
         state = self._now.state[0]
         return self._now.queue[state["head"] : state["tail"]]
@@ -133,11 +129,11 @@ class Lut(Predictor):
             self._now = self._now._replace(queue=grown(window, len(window) + steps))
             state["head"], state["tail"] = 0, len(window)
 
-    def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
+    def _replay(self, steps: Steps, outcomes: Outcomes, mode: int, expectations: Array) -> None:
         if self._imagining:
             self._journal.append(self._sensations_in(steps))
         replay = _REPLAY_ONE.call if steps is self._step else _replay
-        self._context = replay(self._tree, self._now, steps, outcomes, mode)
+        self._context = replay(self._tree, self._now, steps, outcomes, mode, expectations)
 
     def _sensations_in(self, steps: Steps) -> tuple[Array, Array]:
         indices = self._now.meanings["sensation"][steps["symbol"]]
@@ -186,7 +182,9 @@ class Lut(Predictor):
 
 
 @kernel
-def _replay(tree: Tree, now: Situation, steps: Record, outcomes: Record, mode: int) -> int:
+def _replay(
+    tree: Tree, now: Situation, steps: Record, outcomes: Record, mode: int, expectations: Array
+) -> int:
     """Carry out the steps, and return the node of the situation that they leave, or NONE."""
     row = 0
     for step in steps:
@@ -194,6 +192,8 @@ def _replay(tree: Tree, now: Situation, steps: Record, outcomes: Record, mode: i
             _begin(now)
             continue
         if step.role == PERCEPT:
+            if len(expectations):
+                _expect(tree, now, expectations[row])
             symbol = wide(step.symbol)
             context = keyed(tree, _fingerprint(now), mode & LEARN > 0)
             known = context != NONE and tree.nodes[context].total > 0
@@ -214,6 +214,18 @@ _REPLAY_ONE = Direct(_replay)
 @helper
 def _fingerprint(now: Situation) -> int:
     return mix(now.state[0].sensed, now.digits[0].value << 31 | now.digits[1].value)
+
+
+@helper
+def _expect(tree: Tree, now: Situation, expectation: Record) -> None:
+    state, context = now.state[0], keyed(tree, _fingerprint(now), NO)
+    note_likeliest(tree, context, expectation)
+    expectation.recent_count = 0
+    for back in range(min(state.tail - state.head, MAX_SHOWN)):
+        step = now.queue[state.tail - 1 - back]
+        if step.role == PERCEPT:
+            note_earlier(wide(step.symbol), expectation)
+    expectation.depth = NONE if context == NONE else expectation.recent_count
 
 
 @helper

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,14 +9,15 @@ from review.core.compiler import Direct
 from review.core.kernel import Array, Record, helper, kernel, wide
 from review.core.stream import BEGIN, PERCEPT, Steps
 from review.predictors import recent
-from review.predictors.base import LEARN, MOVE, RANK, SCORE, Order, Outcomes, Predictor
+from review.predictors.base import LEARN, MAX_SHOWN, MOVE, RANK, SCORE, Order, Outcomes
 from review.predictors.contexts import NONE, ROOT, Tree, count, follow, score_frequency
+from review.predictors.expectations import Expecting, note_earlier, note_likeliest
 from review.predictors.fields import Fields, fill
-from review.predictors.recent import START, begin, move
+from review.predictors.recent import begin, move
 
 
 @dataclass(eq=False)
-class Vomm(Predictor):
+class Vomm(Expecting):
     """Predicts what followed the longest recent run of percepts that has been followed before.
 
     Poor (2007), An Analysis of Learning Algorithms in Complex Stochastic Environments, chapter III.
@@ -51,12 +51,6 @@ class Vomm(Predictor):
     def sizes(self) -> list[int]:
         return [int(self._followed[: order + 1].sum()) for order in self._orders]
 
-    def _explain(self, percept: Hashable) -> dict[str, Any]:
-        longest = next(node for node in self._contexts.tolist()[-2::-1] if node != NONE)
-        names, symbols = self.names, self.tree.sequence(longest)
-        context = [START if symbol == NONE else names[symbol] for symbol in symbols]
-        return {"context": context, "depth": self._depth}
-
     def followers(self, context: Sequence[Hashable], top: int) -> tuple[int, dict[Hashable, float]]:
         """Return how often a learned context has been followed, and by what most."""
         node = int(self._nodes_of(context, np.array([ROOT]))[0])
@@ -80,11 +74,10 @@ class Vomm(Predictor):
     def _reserve(self, steps: int) -> None:
         self.tree = self.tree.with_room(steps * (self.order + 1))
 
-    def _run(self, steps: Steps, outcomes: Outcomes, mode: int) -> None:
+    def _replay(self, steps: Steps, outcomes: Outcomes, mode: int, expectations: Array) -> None:
         replay = _REPLAY_ONE.call if steps is self._step else _replay
-        self._depth = replay(
-            self.tree, self._contexts, self._followed, self._orders, steps, outcomes, mode
-        )
+        tree, contexts, followed, orders = self.tree, self._contexts, self._followed, self._orders
+        self._depth = replay(tree, contexts, followed, orders, steps, outcomes, mode, expectations)
 
     def _mark(self) -> tuple[Array, int]:
         return self._contexts.copy(), self._depth
@@ -113,6 +106,7 @@ def _replay(
     steps: Record,
     outcomes: Record,
     mode: int,
+    expectations: Array,
 ) -> int:
     """Carry out the steps, and return the depth of the match that predicts the next one."""
     row = 0
@@ -121,6 +115,8 @@ def _replay(
         if step.role == BEGIN:
             begin(tree, contexts)
         elif step.role == PERCEPT:
+            if len(expectations):
+                _expect(tree, contexts, expectations[row])
             if mode & SCORE and followed[0]:
                 depth = _match_depth(tree, contexts)
                 for column in range(len(orders)):
@@ -143,6 +139,19 @@ def _match_depth(tree: Tree, contexts: Array) -> int:
     while depth and (contexts[depth] == NONE or not tree.nodes[contexts[depth]].total):
         depth -= 1
     return depth
+
+
+@helper
+def _expect(tree: Tree, contexts: Array, expectation: Record) -> None:
+    expectation.depth = _match_depth(tree, contexts)
+    note_likeliest(tree, contexts[expectation.depth], expectation)
+    longest = len(contexts) - 2
+    while contexts[longest] == NONE:
+        longest -= 1
+    node, expectation.recent_count = contexts[longest], 0
+    while node > ROOT and expectation.recent_count < MAX_SHOWN:
+        node, symbol = wide(tree.nodes[node].parent), tree.nodes[node].symbol
+        note_earlier(wide(symbol if node >= ROOT else NONE), expectation)
 
 
 @helper
