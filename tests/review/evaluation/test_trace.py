@@ -5,7 +5,9 @@ import json
 import pytest
 
 import review
-from review.predictors.base import BLOCK
+from mudserver.percepts import Percept
+from review.core.stream import Stream
+from review.predictors.base import BLOCK, MAX_SHOWN
 from tests.support import run
 
 
@@ -32,3 +34,31 @@ def test_a_trace_agrees_with_the_model_and_leaves_the_scores_alone(name, tmp_pat
             sensed[str(percept)[2:]] = None
         elif percept.kind == "-":
             del sensed[str(percept)[2:]]
+
+
+def traced(spec, percepts):
+    trace = {}
+    review.predictor(spec).replay(Stream.of(percepts), trace=trace)
+    return trace
+
+
+def test_vomm_shows_what_it_holds_and_how_much_of_that_matched():
+    start = "<start of episode>"
+    assert traced("vomm:order=2", "ababa") == {
+        "context": [[start], [start, "a"], ["a", "b"], ["b", "a"], ["a", "b"]],
+        "depth": [0, 0, 0, 1, 2],
+        "predicted": [[], [("a", 1)], [("a", 0.5), ("b", 0.5)], [("b", 1)], [("a", 1)]],
+    }
+
+
+def test_lut_shows_its_window_and_has_no_depth_in_a_new_situation():
+    assert traced("lut:window=0.5", "aab") == {
+        "context": [[], ["a"], ["a"]],
+        "depth": [None, None, 1],
+        "predicted": [[], [], [("a", 1)]],
+    }
+
+
+def test_a_long_window_is_shown_by_its_latest_percepts():
+    burst = [Percept(0, "E", f"e{number}", ()) for number in range(MAX_SHOWN + 5)]
+    assert traced("lut", burst)["context"][-1] == [*map(str, burst[4:-1])]
