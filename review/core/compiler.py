@@ -85,7 +85,14 @@ class HelperCompiler(Compiler):  # type: ignore[misc]
 
 class _OptimisedLater(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
-        pass
+        """Give it no machine code, or a kernel that was just compiled would call that slow copy."""
+        self._shared_module = self._final_module.clone()
+        for function in self._shared_module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"  # as numba marks what its callers link in
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
 
 
 class Direct:

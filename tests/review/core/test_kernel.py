@@ -4,7 +4,10 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
+
+from review.core.kernel import routine
 
 KERNEL = """
 from review.core.kernel import kernel
@@ -87,3 +90,13 @@ def test_a_kernel_runs_when_its_cache_cannot_be_written(tmp_path):
 
 def test_a_kernel_is_compiled_even_where_numba_is_told_not_to(tmp_path):
     assert ask(tmp_path, 1, NUMBA_DISABLE_JIT="1") == FIRST
+
+
+def test_a_routine_has_no_slow_copy_of_its_own_that_a_fresh_kernel_could_call():
+    @routine
+    def double(number):
+        return 2 * number
+
+    assert numba.njit(lambda number: double(number))(4) == 8
+    (compiled,) = double.overloads.values()
+    assert f"{compiled.fndesc.mangled_name}:" not in compiled.library.get_asm_str()
