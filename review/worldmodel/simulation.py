@@ -36,6 +36,7 @@ class Compiled:
         facts = [(USED_UP, it[1]) if is_whole_thing(it) else it[1:] for it in rule.then]
         self._fill, self._kinds = filler(facts, [*bound, *new]), [it[0] for it in rule.then]
         self._fill_given = filler([it[1:] for it in rule.given], [*bound, *new])
+        self.conditions = filler(rule.when, bound)
         # Of the percepts that must come, for it to have come true.
         self.names = {name for name, *_ in facts if name != USED_UP and not rule.is_lenient}
         self.match = query(conditions, (SELF, *rule.on[2:]), bound)

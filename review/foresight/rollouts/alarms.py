@@ -59,13 +59,22 @@ def keep_up(
         if not is_held_off((timer, words))
     }
     for firing, alarm in [*alarms.items()]:
-        if alarm.place == new.place and alarm.sort in LASTING and firing not in running:
+        is_lapsed = alarm.place == new.place and alarm.sort in LASTING and firing not in running
+        if is_lapsed and (is_held_off(firing) or not _goes_on(firing, timers, facts)):
             del alarms[firing]
     for (timer, words), sort in running.items():
         if old := alarms.get((timer, words)):
             alarms[timer, words] = old._replace(place=new.place) if new.sort != "holding" else old
         elif not timer.supposes or timer.is_given(words, effects):
             alarms[timer, words] = new._replace(sort=sort)
+
+
+def _goes_on(firing: Firing, timers: Timers, facts: Facts) -> bool:
+    """Say whether its cue still holds. Its other conditions were learned of how a wait begins."""
+    timer, words = firing
+    sort, (name, *_) = next(cue for cue, it in timers if it is timer)
+    cues = [it for it in timer.conditions(words) if it[0] == name]
+    return sort == "holding" and bool(cues) and all(it in facts.held for it in cues)
 
 
 def have_rung(alarms: Alarms, place: Place, effects: Sequence[Effect]) -> list[Firing]:

@@ -16,6 +16,7 @@ import numpy as np
 
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
+from mudserver.rules.rule import Rule
 from review.foresight.rollouts.blows import Blows
 from review.foresight.rollouts.reactions import MOST_OUTLASTED, Meeting, Meetings, reaction
 from review.foresight.rollouts.situation import Effects, Situation, numbered
@@ -158,7 +159,7 @@ class Precedents:
         kinds = {it for _, (_, args) in part for word in args for it in kinds_of(word, now.facts)}
         kinds.update(name for _, (name, _) in part)
         return any(
-            came([(kind, (name, tuple(args))) for kind, name, *args in rule.then[:1]], part)
+            came(_first_changes(rule), part)
             and all(it[0] in kinds for it in rule.when if len(it) == 2)
             for rule in self._timed
         )
@@ -209,6 +210,13 @@ class Precedents:
         words = tuple([kinds_of(it, now.facts) or it for it in args])
         is_busy = bool(args) and self.blows.is_fighting(args[0], now)
         return name, words, is_busy, now.place if cue == HERE or name in now.scenery else ()
+
+
+def _first_changes(rule: Rule) -> list[Effect]:
+    """Return its first effect, with the value that takes the place of one that it ends."""
+    first = rule.then[0]
+    effects = (it for it in rule.then if it == first or (first[0] == "-" and it[1:3] == first[1:3]))
+    return [(kind, (name, tuple(args))) for kind, name, *args in effects]
 
 
 def _signs(happening: Effects) -> Sequence[Effect]:

@@ -87,14 +87,26 @@ class Present:
         for firing in have_rung(self.alarms, now.place, effects):
             del self.alarms[firing]
         begun += set_off(self._timers, now.facts, None, real)
-        self.alarms |= {firing: Alarm(step.t, origin, sort) for firing, sort in begun}
-        if moves:  # what is only heard is heard anywhere
-            heard = [(key, it) for key, it in self.alarms.items() if it.sort == "clock"]
-            self.alarms |= {key: it._replace(place=now.place) for key, it in heard}
+        self.alarms |= {it: Alarm(step.t, self._site(it) or origin, sort) for it, sort in begun}
+        for firing in [*filter(self._comes_along, self.alarms)] if moves else ():
+            self.alarms[firing] = self.alarms[firing]._replace(place=now.place)
         self._keep_up(now.place, now.facts, effects, step.t)
         if moves and origin:
             self._keep_up(origin, now.seen_from(origin), (), step.t)
         return effects
+
+    def _comes_along(self, firing: Firing) -> bool:
+        """Say whether a timer that has been set off will show wherever the player is."""
+        sort = self.alarms[firing].sort
+        changes = [fact for kind, fact in firing[0].effects(firing[1]) if kind != "E"]
+        is_local = not changes or any(it[0] == USED_UP or self.now.is_scenery(it) for it in changes)
+        return sort == "clock" or not (is_local or sort in LASTING)
+
+    def _site(self, firing: Firing) -> Place | None:
+        """Return the other place in which it makes a thing, if it does."""
+        made = (args for kind, (_, args) in firing[0].effects(firing[1]) if kind == "+")
+        places = (args[1:] for args in made if args and args[0][:1] == "?")
+        return next((it for it in places if it in self.now.away), None)
 
     def happen_in(self, place: Place, effects: Sequence[Effect], t: float) -> None:
         """Believe that another place has changed."""
@@ -159,10 +171,13 @@ class Present:
         for rule in self._remote:
             if command == (rule.on[1], rule.on[2:]):
                 ((kind, name, *args),) = rule.then
+                effect = kind, (name, tuple(args))
                 for place, facts in [*away.items()]:
                     subjects = {*place, *(word for _, its in facts for word in its[:1])}
-                    if subjects.intersection(args[:1]):
-                        self.happen_in(place, [(kind, (name, tuple(args)))], t)
+                    # A command that is given in every long absence only seems to do a timer's work.
+                    is_timed = self.precedents.is_side_effect
+                    if subjects.intersection(args[:1]) and not is_timed(place, effect):
+                        self.happen_in(place, [effect], t)
                         self.now.disturbed |= {place}
         for sign in signs:
             for place, effects in self.precedents.side_effects(sign):

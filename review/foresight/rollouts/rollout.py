@@ -46,7 +46,8 @@ class Rollout:
     ) -> Iterator[tuple[float, Effect]]:
         """Take these steps, and yield what the player perceives from the last until the end."""
         self._room, endings = longest, self._endings
-        came = [*self._suppose(steps[0])]
+        # What was really perceived is whole, once something is supposed to follow it.
+        came = [*self._suppose(steps[0], bool(steps[0].effects and steps[1:]))]
         endings.start_beats()
         for step in steps[1:]:
             deque(self._until(step.t - TOGETHER), 0)
@@ -64,12 +65,12 @@ class Rollout:
                 self.unsure.append(Unsure((*named(effects, self._serials),), reason))
             endings.check_lasting(end)
 
-    def _suppose(self, step: Step) -> Iterator[tuple[float, Effect]]:
+    def _suppose(self, step: Step, is_whole: bool = False) -> Iterator[tuple[float, Effect]]:
         """Take a step as having happened, and yield what it brings beyond what it lists."""
         effects, attempt = list[Effect](), step.attempt
         if attempt and step.is_automatic and not step.effects:
             effects = self._blow(attempt)
-        elif attempt and not step.is_automatic:
+        elif attempt and not (step.is_automatic or is_whole):
             effects = self._attempts.outcome(step, self._now, self._random)
         self._quiet = step.t
         self.has_failed = bool(attempt and is_refused(attempt, effects))

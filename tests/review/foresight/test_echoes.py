@@ -10,6 +10,7 @@ from review.foresight.rollouts.echoes import with_echoes
 from review.worldmodel.learning import learn
 from review.worldmodel.steps import steps_of
 from tests.review.foresight.test_endings import House
+from tests.review.foresight.test_untimed import asker
 
 
 def belfry(delay, seed=1):
@@ -62,6 +63,12 @@ def test_a_state_that_a_game_begins_with_has_its_timer():
     book = learn([Stream.of(played("random", 1, 1, "croft"))])
     seasons = [it for it in book.by_themselves if ("season", "year", "spring") in it.when]
     assert [(it.after, it.then[0]) for it in seasons] == [(120, ("E", "turn", "year", "summer"))]
+
+
+def test_a_crop_ripens_on_time_and_a_goat_does_not_munch_what_is_not_there():
+    chance = asker("croft", 6, 33)
+    assert chance("go north, go east, sow turnip, go east, 18", "go west", 15, "E ripen") > 0.8
+    assert chance("go north", "go east", 120, "E munch goat") == 0
 
 
 def test_an_event_that_names_what_a_thing_turns_into_comes_with_it():

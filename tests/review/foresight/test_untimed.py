@@ -74,6 +74,19 @@ def test_a_parcel_comes_at_the_depot_and_not_where_it_is_addressed():
         assert chance(f"5, get parcel, {house}", "wait", 60, "+ parcel") == 0
 
 
+def test_a_timer_makes_its_thing_where_it_has_and_not_where_it_was_set_off():
+    chance = asker(str(WORLDS / "mechanics" / "keys.toml"), 6, 33)
+    unlocking = "6, go west, get key, go east, go up, unlock door key"
+    assert chance(f"{unlocking}, go north, 10", "go south", 30, "+ brass") == 0
+    assert chance(f"{unlocking}, 10, go down", "go west", 1, "+ brass") == 1
+
+
+def test_a_command_is_not_taken_to_do_from_afar_what_a_timer_does():
+    chance = asker(str(WORLDS / "mechanics" / "hours.toml"), 6, 33)
+    errands = "go north, go east, go west, 60, wait, fish, go south, go north, wait"
+    assert chance(errands, "go east", 1, "+ open stall") == 1
+
+
 def test_a_slip_leads_where_it_has_led():
     chance = mechanic("slips")
     slips = chance("", "go east", 1, "E slip SELF", samples=400)

@@ -77,6 +77,11 @@ def test_listed_effects_are_not_applied_twice_and_the_rest_are_filled_in():
     assert lit(model, "E fail me light lit").futures[0] == []
 
 
+def test_nothing_is_added_to_a_real_step_that_another_follows():
+    model = taught([*cellar(), percept("A light me old", 3000), percept("E light me old", 3000)])
+    assert lit(model).chance("+ lit old") == 1
+
+
 def test_a_timer_that_is_running_keeps_its_time():
     model = taught(cellar()[:-2])
     left = cellar()[-1].t - cellar()[-3].t
