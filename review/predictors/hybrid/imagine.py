@@ -46,6 +46,9 @@ from review.predictors.timing.schedule import (
 from review.predictors.timing.state import NOTHING, Clock
 
 MAX_FRESH = 4096  # new words in one future
+# The model is heeded in full, if it doubts a foregone change up to so many times as much.
+DOUBT_ALLOWED = 8
+MOST_DRAWS = 1000  # against one
 
 # A new word is written as ~(MAX_FRESH * a known word of its sort + its number in this future).
 ROW = record(micros=np.int64, symbol=np.int64, words=many(np.int64, MAX_WORDS))
@@ -144,15 +147,35 @@ def _step(state: State, clock: Clock, pad: Sketchpad) -> None:
 
 @part
 def _propose(state: State, timing: Record, pad: Sketchpad) -> bool:
-    """Spell a percept in the next spare row, and say whether that worked."""
-    desk = pad.desk[0]
+    """Spell a percept in the next spare row, and say whether that worked.
+
+    A change that is all but certain is weighed only one time in n, and then gets n draws in which
+    to lose. So what rarely comes in its place keeps its rate.
+    """
+    desk, change, draws = pad.desk[0], wide(NOBODY), wide(1)
     state.symbols[desk.symbols] = state.symbols[len(state.symbols) - 1]  # a blank
     spelling, desk.proposed_words = state.symbols[desk.symbols], desk.words
     if _may_skip_the_choice(timing, desk, wide(0)):
         change = foregone_change(state.scratch)
-        if change != NOBODY:
+    if change != NOBODY:
+        doubt = DOUBT_ALLOWED * (1 - state.scratch.changes[change].chance)
+        draws = wide(1 / max(doubt, 1 / MOST_DRAWS))
+        if uniform(timing) * draws >= 1:
             _spell_change(state, state.scratch.changes[change], spelling)
             return True
+    for _ in range(draws):
+        if not _spell_by_draws(state, timing, pad, spelling):
+            return False
+        if change == NOBODY or not _spells(state, state.scratch.changes[change], spelling):
+            break
+    return True
+
+
+@part
+def _spell_by_draws(state: State, timing: Record, pad: Sketchpad, spelling: Record) -> bool:
+    desk = pad.desk[0]
+    for position in range(spelling.length):  # of the draw before
+        spelling.words[position] = 0
     spelling.length, position = 1, wide(0)
     while position < spelling.length:
         word = wide(NEW if position else pad.heads[required_head(timing)])
@@ -185,6 +208,14 @@ def _spell_change(state: State, change: Record, spelling: Record) -> None:
     spelling.words[0], spelling.length = change.head, sensation.length
     for position in range(1, sensation.length):
         spelling.words[position] = sensation.words[position]
+
+
+@helper
+def _spells(state: State, change: Record, spelling: Record) -> bool:
+    sensation, is_same = state.symbols[change.sensation], spelling.words[0] == change.head
+    for position in range(1, sensation.length):
+        is_same &= spelling.words[position] == sensation.words[position]
+    return bool(is_same)
 
 
 @part

@@ -12,7 +12,7 @@ from review.predictors.hybrid.history import agrees, is_sensed
 from review.predictors.hybrid.state import CLOSES, NEW, NOBODY, REST, State
 
 FOREGONE_STREAK, FOREGONE_SHARE = 200, 0.9  # of a question's trials; else it has rare answers too
-FOREGONE_CHANGE = 0.998
+FOREGONE_CHANGE = 0.97
 UNSENSED = 0  # the standing of a word that is in no open sensation
 
 
