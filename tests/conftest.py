@@ -25,10 +25,17 @@ LONGEST = (
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # every core has a worker already
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or hundreds of commands each compile the source
 gc.set_threshold(1_000_000)  # logs and models are many objects, and little garbage
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a test of a server or a browser often only waits."""
+    return (yield) + 1
 
 
 def pytest_collection_modifyitems(items):

@@ -40,7 +40,8 @@ def lit(model, *more, seconds=40):
     return model.forecast(seconds, after=["A light SELF old", *more], wait=True, samples=5)
 
 
-def test_walls_ambushes_fights_and_decay_go_as_in_the_game():
+def test_walls_ambushes_fights_and_decay_go_as_in_the_game(monkeypatch):
+    monkeypatch.setattr("benchmarks.what_ifs.SAMPLES", 60)
     found = answers("paperville", played("brawler", 1, 6), WORLDS["paperville"][2][:12], 1, 60)
     for question, chance, truth in found:
         expected = math.nan if question == WALL else truth

@@ -216,14 +216,14 @@ def test_a_log_that_is_lived_gives_the_model_of_one_that_is_read():
 def test_what_it_keeps_does_not_grow_with_the_log(monkeypatch):
     monkeypatch.setattr(experience, "MOST_EXAMPLES", 100)
     model = review.WorldModel()
-    for entry in played("brawler", 4, 8):
-        model.perceive(entry)
-    kept = {
-        shape[0]: (it.size, len(it.examples()))
-        for (shape, _), it in model.attempts.items()
-        if it.size > 1600
-    }
-    assert len(kept) > 3 and all(size < 800 for _, size in kept.values())
+    log, sizes = played("brawler", 4, 8), []
+    for half in log[: len(log) // 2], log[len(log) // 2 :]:
+        for entry in half:
+            model.perceive(entry)
+        sizes.append({key: (it.size, len(it.examples())) for key, it in model.attempts.items()})
+    common = [key for key, (size, _) in sizes[0].items() if size > 800]
+    early, late = (sum(it[key][1] for key in common) for it in sizes)
+    assert len(common) > 3 and late < 1.2 * early
 
 
 @pytest.mark.parametrize("name", ["lighthouse", "bakery", "croft"])
