@@ -189,7 +189,8 @@ class Plans:
         return least <= count <= most
 
     def _goal(self, conditions: Sequence[int], targets: Array | None) -> Goal:
-        marked = self.allowed if targets is None else targets
+        # A strided array, such as a field of the operators, would compile the search once more.
+        marked = self.allowed if targets is None else np.ascontiguousarray(targets)
         return Goal(np.array(conditions, np.int32), marked, targets is not None, self.allowed)
 
     def _search(self, start: State, goal: Goal, effort: float) -> list[int] | None:
