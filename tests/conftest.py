@@ -4,14 +4,17 @@ import signal
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from tests.support import program
 
 # A worker takes a file at a time, so these go first, and the workers finish together. The first
-# two need different kernels, so that neither compiles what the other does.
+# three need different kernels, so that none compiles what another does.
 LONGEST = (
     "review/foresight/test_forecast.py",
     "review/planner/test_policy.py",
-    "review/planner/test_worlds.py",
     "review/worldmodel/test_model.py",
+    "review/planner/test_worlds.py",
     "review/worldmodel/test_rules.py",
     "review/predictors/test_saved.py",
     "review/study/test_study.py",
@@ -41,6 +44,15 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     places = {f"tests/{name}": place for place, name in enumerate(LONGEST)}
     items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+
+
+@pytest.fixture(scope="module")
+def window():
+    """A window of Chromium, in which a tab opens in a third of the time that a window takes."""
+    with sync_playwright() as playwright:
+        window = playwright.chromium.launch(executable_path=program("chromium")).new_context()
+        window.new_page()  # or it would close with each test's tab
+        yield window
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -6,7 +6,7 @@ import re
 import socket
 import threading
 import weakref
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from telnetlib3.telopt import DO, GMCP, IAC, NAWS, SB, SE, WILL
 
@@ -14,7 +14,7 @@ from mudserver.catalog import load_world
 from mudserver.net.characters import Characters
 from mudserver.net.hub import Hub
 from mudserver.net.limits import Limits
-from mudserver.net.server import open_session
+from mudserver.net.server import FAREWELL_SECONDS, open_session
 from mudserver.net.telnet import TelnetProtocol
 from mudserver.net.web import serve_web
 from mudserver.percepts import LogParser
@@ -165,7 +165,11 @@ class LocalServer:
     async def _stop(self):
         self._open.close()
         self._web.close()
-        await self._web.wait_closed()
+        with suppress(TimeoutError):  # a browser keeps spare connections, on which it says nothing
+            await asyncio.wait_for(self._web.wait_closed(), FAREWELL_SECONDS)
+        for task in (left := asyncio.all_tasks() - {asyncio.current_task()}):
+            task.cancel()
+        await asyncio.gather(*left, return_exceptions=True)
         for transport in list(self._transports):  # left to linger, they would warn in a later test
             transport.abort()
         await asyncio.sleep(0)

@@ -1,12 +1,11 @@
 """The browser client, in Chromium."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from mudserver.net import browser
 from tests.mudserver.game.dungeon.test_locks import KEEP
 from tests.mudserver.net.harness import PASSWORD, PATIENCE
-from tests.support import program
 
 PHONE, KEYBOARD_UP = {"width": 390, "height": 750}, {"width": 390, "height": 420}
 DESK = {"width": 1280, "height": 720}
@@ -56,17 +55,11 @@ class Player:
             transport.write = lambda data: None
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
 @pytest.fixture
-def visit(chromium, start):
-    """The page closes first, since a server that stops waits for its spare connections."""
-    page, errors = chromium.new_page(), []
+def visit(window, start):
+    """The page closes first, or it would report that its server has gone."""
+    expect.set_options(timeout=PATIENCE * 1000)
+    page, errors = window.new_page(), []
     page.on("pageerror", lambda error: errors.append(error))
     page.on("console", lambda said: "WebSocket" in said.text or errors.append(said.text))
 

@@ -1,7 +1,6 @@
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.support import program, run
+from tests.support import run
 
 
 @pytest.fixture(scope="package")
@@ -11,19 +10,14 @@ def brawl(tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
 @pytest.fixture
-def visit(browser):
+def visit(window):
     """Open a page, which must raise no error and fetch nothing."""
     problems, pages = [], []
 
     def visit(path, address="", width=1200):
-        pages.append(page := browser.new_page(viewport={"width": width, "height": 900}))
+        pages.append(page := window.new_page())
+        page.set_viewport_size({"width": width, "height": 900})
         page.on("pageerror", problems.append)
         page.on("dialog", problems.append)
         page.on("console", lambda message: problems.append(message.text))

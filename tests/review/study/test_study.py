@@ -221,7 +221,7 @@ def test_mistakes_are_refused_before_any_log_is_made(tmp_path, design, message):
 
 
 def test_the_planner_study_counts_what_its_logs_hold(tmp_path):
-    options = "--paper planner --lives 1 --duration 2h --seed 1"
+    options = "--paper planner --lives 1 --duration 1h --seed 1"
     done = run("review", "study", *options.split(), "--out", tmp_path)
     assert done.stdout.strip() == str(tmp_path / "report.html")
     rows = rows_of(tmp_path / "tables" / "rates.csv")
@@ -229,7 +229,7 @@ def test_the_planner_study_counts_what_its_logs_hold(tmp_path):
     assert rates.keys() == {"planner", "hunter", "brawler"}
     for bot, rate in rates.items():
         _, *percepts = read_log(tmp_path / "logs" / f"{bot}-1.jsonl.gz")
-        assert rate == sum(p.t > 3600 and (p.kind, p.name) == ("E", "offer") for p in percepts) > 0
+        assert rate / 2 == sum(p.t > 1800 and str(p).startswith("E offer") for p in percepts) > 0
     page = (tmp_path / "report.html").read_text("utf-8")
     assert f"{max(rates.values()):.2f} times an hour" in page
     assert "What attempts lead to" in page
