@@ -109,15 +109,15 @@ class Writer:
         )
 
     def _effect(self, template: Template, when: list[Words]) -> Words:
-        def word(slot: int | str | New | Sum) -> str:
-            if isinstance(slot, Sum):
-                return f"{word(slot.term)}{slot.sign}{word(slot.other)}"
-            if isinstance(slot, New):
-                return f"?new{slot.ordinal}"
-            return self._term(slot, when) if isinstance(slot, int) else slot
-
         name = () if template.name == USED_UP else (template.name,)
-        return template.kind, *name, *map(word, template.slots)
+        return template.kind, *name, *(self._slot(it, when) for it in template.slots)
+
+    def _slot(self, slot: int | str | New | Sum, when: list[Words]) -> str:
+        if isinstance(slot, Sum):
+            return f"{self._slot(slot.term, when)}{slot.sign}{self._slot(slot.other, when)}"
+        if isinstance(slot, New):
+            return f"?new{slot.ordinal}"
+        return self._term(slot, when) if isinstance(slot, int) else slot
 
 
 def joined(first: Rule, second: Rule) -> Rule:
