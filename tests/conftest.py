@@ -9,18 +9,25 @@ from playwright.sync_api import sync_playwright
 from tests.support import program
 
 # A worker takes a file at a time, so these go first, and the workers finish together. The first
-# three need different kernels, so that none compiles what another does.
+# three need different kernels, so that none compiles what another does. Files that mostly wait
+# stand between the others, so that no core is idle.
 LONGEST = (
     "review/foresight/test_forecast.py",
     "review/planner/test_policy.py",
     "review/worldmodel/test_model.py",
+    "mudserver/net/test_login.py",
     "review/planner/test_worlds.py",
+    "wanderer/test_remote.py",
     "review/worldmodel/test_rules.py",
+    "mudserver/net/test_clock.py",
     "review/predictors/test_saved.py",
-    "review/study/test_study.py",
-    "review/replay/test_browser.py",
     "mudserver/net/test_page.py",
+    "review/study/test_study.py",
+    "mudserver/net/test_limits.py",
+    "review/replay/test_browser.py",
+    "mudserver/net/test_telnet.py",
     "review/sweep/test_sweep_command.py",
+    "mudserver/net/test_clients.py",
     "review/sweep/test_cluster.py",
 )
 

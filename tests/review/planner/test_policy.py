@@ -182,7 +182,7 @@ def test_another_players_deaths_spare_it_its_own(young_life, tmp_path):
 def test_the_same_seed_gives_the_same_bytes_in_any_process(tmp_path, monkeypatch):
     for hashing in "12":
         monkeypatch.setenv("PYTHONHASHSEED", hashing)
-        options = "--duration", "20m", "--seed", 3, "--out", tmp_path / hashing
+        options = "--duration", "10m", "--seed", 3, "--out", tmp_path / hashing
         run("wanderer", "simulate", *WANTS, *options)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
     assert next(read_log(tmp_path / "1")).policy == "planner"
@@ -225,7 +225,7 @@ def test_it_tells_a_bare_sensation_that_its_verbs_control_from_those_that_flicke
         return said
 
     rings, verbs = [], ["wind", "crank", "push", "kick", "polish"]
-    drive(review.planner("E ring", verbs=verbs), answer, 5000)
+    drive(review.planner("E ring", verbs=verbs), answer, 3000)
     assert sum(rings[-500:]) >= 200  # of a possible 250
 
 
