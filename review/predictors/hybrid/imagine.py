@@ -19,6 +19,7 @@ from review.predictors.hybrid.precedents import (
     foregone_change,
     foregone_word,
     has_precedent,
+    takes_a_second_turn,
     takes_only_the_sensed,
 )
 from review.predictors.hybrid.replay import move, survey
@@ -189,7 +190,7 @@ def _spell_by_draws(state: State, timing: Record, pad: Sketchpad, spelling: Reco
         spelling.words[position] = word
         spelling.length = state.words[spelling.words[0]].length
         position += 1
-    return True
+    return timing.tries >= STRICT_TRIES or not takes_a_second_turn(state, spelling)
 
 
 @helper

@@ -8,12 +8,14 @@ And most words are foregone, so that a future is much quicker for not weighing t
 from review.core.kernel import Array, Record, helper, mix, wide
 from review.predictors.hybrid.choice import slot_of
 from review.predictors.hybrid.conditions import question_at, question_number
-from review.predictors.hybrid.history import agrees, is_sensed
+from review.predictors.hybrid.history import abstract_word, agrees, is_sensed
 from review.predictors.hybrid.state import CLOSES, NEW, NOBODY, REST, State
 
 FOREGONE_STREAK, FOREGONE_SHARE = 200, 0.9  # of a question's trials; else it has rare answers too
 FOREGONE_CHANGE = 0.97
 UNSENSED = 0  # the standing of a word that is in no open sensation
+IN_TURN = -1  # in place of a standing: where a slot counts the things that it has named once
+STREAK_BROKEN = 255  # for good, in a byte that counts up to FOREGONE_STREAK
 
 
 @helper
@@ -21,6 +23,12 @@ def learn_precedent(state: State, choice: Record, words: Array) -> None:
     word, question = words[choice.position], question_at(state.learned, choice.question)
     if choice.position:
         state.learned.precedents[_precedent(state, choice.slot, wide(word))] = True
+    if choice.position > 1:
+        was_sensed = is_sensed(state, wide(word))
+        _count_streak(state, _sensed_streak(state, choice.slot, words), was_sensed)
+    if choice.position and words[0] == state.episode.last_head:
+        is_another = not _was_just_named(state, wide(word))
+        _count_streak(state, _turn_streak(state, choice.slot), is_another)
     question.word_streak = question.word_streak + 1 if word == question.word else 0
     question.word = word
     if word == _echo(state, wide(question.echo)):
@@ -40,8 +48,21 @@ def has_precedent(state: State, choice: Record, word: int) -> bool:
 
 @helper
 def takes_only_the_sensed(state: State, words: Array, position: int) -> bool:
-    place = _place_of(state, slot_of(words, position), wide(UNSENSED))
-    return position > 0 and not state.learned.precedents[place]
+    """That may turn on who acts: a monster drops new things, and a player only what it holds."""
+    slot, precedents = slot_of(words, position), state.learned.precedents
+    if position > 1 and precedents[_sensed_streak(state, slot, words)] == FOREGONE_STREAK:
+        return True
+    return position > 0 and not precedents[_place_of(state, slot, wide(UNSENSED))]
+
+
+@helper
+def takes_a_second_turn(state: State, spelling: Record) -> bool:
+    """Say whether it names a thing again, in a run of percepts that has always named each once."""
+    last = wide(spelling.length - 1)
+    if not last or spelling.words[0] != state.episode.last_head:
+        return False
+    streak = state.learned.precedents[_turn_streak(state, slot_of(spelling.words, last))]
+    return bool(streak == FOREGONE_STREAK and _was_just_named(state, wide(spelling.words[last])))
 
 
 @helper
@@ -107,6 +128,31 @@ def foregone_change(scratch: Record) -> int:
 def _precedent(state: State, slot: int, word: int) -> int:
     standing = 1 + state.words[word].scratch.places if is_sensed(state, word) else UNSENSED
     return _place_of(state, slot, wide(standing))
+
+
+@helper
+def _was_just_named(state: State, word: int) -> bool:
+    mentions, episode = state.words[word].mentions, state.episode
+    return bool(mentions.episode == episode.number and mentions.micros == episode.micros)
+
+
+@helper
+def _count_streak(state: State, place: int, goes_on: bool) -> None:
+    if not goes_on:
+        state.learned.precedents[place] = STREAK_BROKEN
+    elif state.learned.precedents[place] < FOREGONE_STREAK:
+        state.learned.precedents[place] += 1
+
+
+@helper
+def _turn_streak(state: State, slot: int) -> int:
+    return _place_of(state, slot, wide(IN_TURN))
+
+
+@helper
+def _sensed_streak(state: State, slot: int, words: Array) -> int:
+    """Return where a slot counts the sensed things that it has taken, for this sort of subject."""
+    return _place_of(state, mix(slot, abstract_word(state, wide(words[1]))), wide(UNSENSED))
 
 
 @helper

@@ -1,6 +1,6 @@
 import pickle
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from random import Random
 
@@ -141,6 +141,19 @@ def test_a_waiting_player_still_strikes_and_does_not_flee():
     assert forecast.chance("A strike SELF dragon*") > 0.9
     assert forecast.chance("E die") > 0.7
     assert forecast.chance("A flee SELF") == forecast.chance("A look SELF") == 0
+
+
+def test_a_dying_player_drops_only_what_it_holds_and_each_thing_once():
+    held = {args[-1] for name, args in Tracker(brawling()).open if name == "carrying"}
+    slips = []
+    for future in brawler("hybrid").forecast(40, samples=300).futures:
+        texts = [*takewhile("E revive spock86".__ne__, map(str, future))]
+        if "E die spock86" in texts:
+            at = texts.index("E die spock86")
+            dropped = [it.split()[-1] for it in texts[at:] if it.startswith("E drop spock86")]
+            may_hold = held | {it.split()[-1] for it in texts[:at]}
+            slips.append(len(may_hold.intersection(dropped)) < len(dropped))
+    assert sum(slips) < 0.05 * len(slips)
 
 
 def test_the_manuals_bot_kills_about_as_often_as_the_hunter():
