@@ -17,7 +17,7 @@ from mudserver.percepts import MICROS, Entry, Percept
 from mudserver.percepts.pattern import Pattern
 from review.core.stream import Stream
 
-SEEDS = range(REPORTED_SEED + 9, REPORTED_SEED + 12)  # the nine before these were tuned on too
+SEEDS = range(REPORTED_SEED + 20, REPORTED_SEED + 23)  # some before these were tuned on
 COPIES, SAMPLES = 400, 200
 
 
