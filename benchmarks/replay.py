@@ -37,7 +37,8 @@ def rows() -> Iterator[Row]:
     figures = []
     for policy, aims in AIMS.items():
         log = simulated("--duration", "24h", "--seed", REPORTED_SEED, "--policy", policy, *aims)
-        made, scored = cost("review", "replay", log, "--out", out), cost("review", "run", log)
+        made = cost("review", "replay", log, "--out", out, "--replace")
+        scored = cost("review", "run", log)
         what = f"Making the page of a day of `{policy}`"
         yield Row(what, made.cpu / yardstick(), "yardsticks", at_most=3)
         with sync_playwright() as playwright:
