@@ -77,6 +77,9 @@ class Atlas:
         else:
             always[command] = Way(to)
 
+    def has_moved(self, verb: Shape) -> bool:
+        return verb in self._movers
+
     def _note_ways_back(self, origin: Place, command: Fact, to: Place) -> None:
         for other, way in self.this_game.get(to, {}).items():
             vote = 1 if way.to == origin else -2 * (other in self._undoes[command])

@@ -141,7 +141,9 @@ class WorldModel:
             change.effects if change.is_refused else [(it[0], it[1][0]) for it in change.effects]
         )
         actor: Actor = "player" if step.is_command else "game" if step.is_automatic else "other"
-        self.attempts[shape_of(attempt), actor].add(example, kinds, signs or [None])
+        # What a move brings depends on where it starts, so a rare place keeps all of its own.
+        stratum = kinds, change.origin if scene.atlas.has_moved(shape_of(attempt)) else ()
+        self.attempts[shape_of(attempt), actor].add(example, stratum, signs or [None])
         if step.is_command:
             self._situations.add(example, None, ())
         if len(self.attempts) > MAX_VERBS:

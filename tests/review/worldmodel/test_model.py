@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import review
-from benchmarks.play import played
+from benchmarks.play import WORLDS, played
 from benchmarks.practice import practice
 from benchmarks.rules import faults_of_page, foresight, plain_rules
 from mudserver.percepts import Header, Percept, encode
@@ -199,6 +199,14 @@ def test_a_rule_that_changes_is_learned_again_and_dated(world, seed):
     assert [(it.after, it.within) for it in book.by_themselves if it.within] == [(60, 60)]
     assert book.changes and all(4 * 3600 - 100 <= it.t < 4 * 3600 + 900 for it in book.changes)
     assert not book_of(at_random(path, seed, 8)).changes
+
+
+@pytest.mark.parametrize("seed", [44, 49, 50])
+def test_hours_spent_elsewhere_do_not_unteach_a_rare_place(seed, monkeypatch):
+    """In these games the key is soon locked in, and the bot never reaches the chest again."""
+    monkeypatch.setattr(experience, "MOST_EXAMPLES", 300)
+    rules = shown(played("random", seed, 4, WORLDS / "mechanics" / "keys.toml"))
+    assert ["unless full" in it for it in rules if "slam" in it] == [True]
 
 
 def test_a_log_that_is_lived_gives_the_model_of_one_that_is_read():
