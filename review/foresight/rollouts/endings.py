@@ -84,7 +84,9 @@ class Endings:
     def unsure(self, t: float) -> Iterator[Unsure]:
         """Yield the changes in view that may have come by then, for all that the log shows."""
         for subject, draw in self._unsettled(t):
-            yield Unsure(_of(subject, draw.effects), "it comes, but the log does not show how soon")
+            yield Unsure(
+                _of(subject, draw.possible), "it comes, but the log does not show how soon"
+            )
         for vacancy, spell, effects in self._spells.unfilled(self._present.now.place):
             if self._outlasts(vacancy, spell, t):
                 yield Unsure(_of(vacancy, effects), "the log never shows so few there for so long")

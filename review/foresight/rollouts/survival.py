@@ -32,9 +32,11 @@ class Draw(NamedTuple):
     effects: Effects = ()
     earliest: float = inf
     latest: float = inf
+    possible: Effects = ()  # the effects of any ending between those bounds
 
     def after(self, start: float) -> "Draw":
-        return Draw(start + self.t, self.effects, start + self.earliest, start + self.latest)
+        t, effects, earliest, latest, possible = self
+        return Draw(start + t, effects, start + earliest, start + latest, possible)
 
 
 class Survival:
@@ -57,7 +59,7 @@ class Survival:
         stops: Any = np.searchsorted(highs, most, "right")
         chances = _estimated(starts, stops, most < inf, len(lows))
         self._sums: list[float] = [0.0, *chances.cumsum().tolist()]
-        self._endings: dict[int, list[list[Lifetime]]] = {}
+        self._endings: dict[int, tuple[list[list[Lifetime]], Effects]] = {}
         self._lows: list[float] = lows.tolist()
         self._highs: list[float] = highs.tolist()
 
@@ -74,9 +76,12 @@ class Survival:
             return Draw()
         low, high = self._lows[at], self._highs[at]
         if at not in self._endings:
-            self._endings[at] = self._parts_of_endings(low, high)
-        effects = (it for part in self._endings[at] for it in random.choice(part).effects)
-        return Draw(random.uniform(max(low, age), high), (*effects,), max(low, age), high)
+            parts = self._parts_of_endings(low, high)
+            every = (it for part in parts for lifetime in part for it in lifetime.effects)
+            self._endings[at] = parts, (*dict.fromkeys(every),)
+        (parts, possible), earliest = self._endings[at], max(low, age)
+        effects = (it for part in parts for it in random.choice(part).effects)
+        return Draw(random.uniform(earliest, high), (*effects,), earliest, high, possible)
 
     def draw_age(self, least: float, most: float, random: Random) -> float:
         """Return that of a spell which still runs, and so more likely began late than early."""

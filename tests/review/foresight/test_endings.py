@@ -40,13 +40,13 @@ class House:
     def _go(self, t, old, new, *more):
         self.add(t, f"A go me {new}", f"E go me {new}", f"- at me {old}", f"+ at me {new}", *more)
 
-    def asker(self):
+    def asker(self, samples=20):
         model = review.predictor("hybrid")
         model.replay(Stream.of(self.log), scoring=False)
 
         def forecast(seconds, *after):
             after = [percept(line, t) for t, line in after]
-            return model.forecast(seconds, after=after, wait=True, samples=20)
+            return model.forecast(seconds, after=after, wait=True, samples=samples)
 
         return forecast
 
@@ -77,11 +77,11 @@ def test_what_is_found_still_there_is_no_older_than_such_things_get():
     assert all(survival.draw_age(0, 3000, random) < 30 for _ in range(20))
 
 
-def pantry():
+def pantry(colours=("green",)):
     """A pear is taken, and there is another whenever the player looks again, 40 s or more later."""
     house = House("eat")
     for at, t in enumerate(range(100, 1300, 100)):
-        pear = f"fruit pear{at}", f"pear pear{at}"
+        pear = f"fruit pear{at}", f"pear pear{at}", f"{colours[at % len(colours)]} pear{at}"
         house.enter(t - at * 5 % 60, *pear)
         house.leave(t + 0.2, *pear)
         house.enter(t + 0.5, *pear)
@@ -97,6 +97,12 @@ def test_what_was_only_found_long_after_has_no_number_for_sooner():
     assert "how soon" in soon.notes[0]
     assert soon.chance("E fail") == 0
     assert late.chance("+ pear pear*") == 1
+
+
+def test_that_doubt_covers_each_form_that_it_may_take():
+    colours = "green", "red", "yellow", "brown", "gold", "pink"
+    forecast = pantry(colours).asker(samples=100)(1, (1222, "A go me kitchen"))
+    assert all(math.isnan(forecast.chance(f"+ {it}")) for it in colours)
 
 
 def test_what_comes_by_itself_need_not_be_there_sooner_than_any_game_has_looked():
