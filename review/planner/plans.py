@@ -194,6 +194,38 @@ class Plans:
         return Goal(np.array(conditions, np.int32), marked, targets is not None, self.allowed)
 
     def _search(self, start: State, goal: Goal, effort: float) -> list[int] | None:
+        """Only a harm needs a precaution, so that is looked for once a plan is found to risk it."""
+        numbers, at = self._first_found(start, goal, effort), 0
+        while numbers and at < len(numbers):
+            for condition in self._encoding.precautions.get(numbers[at], ()):
+                if safer := self._guarded(start, goal, numbers, at, condition):
+                    at, numbers = safer
+            at += 1
+        return numbers
+
+    def _guarded(
+        self, start: State, goal: Goal, numbers: list[int], at: int, condition: int
+    ) -> tuple[int, list[int]] | None:
+        """Meet a condition before one step. If that pays, return its new place and the plan."""
+        onward = self.after(Plan([], [], start))
+
+        def followed(steps: list[int]) -> Plan:
+            return onward.improved(steps, settled=len(steps))
+
+        before, is_last = followed(numbers[:at]), at == len(numbers) - 1
+        if followed(numbers[: at + 1]).risk <= before.risk:
+            return None
+        conditions = [condition, *(goal.conditions if is_last else ())]
+        step = self._goal(conditions, np.arange(len(self.operators)) == numbers[at])
+        if not (way := self._first_found(before.end, step, 0)):
+            return None
+        begun = (numbers[:at] + way)[:MOST_STEPS]
+        rest = [] if is_last else self._first_found(followed(begun).end, goal, 0)
+        if rest is None or len(safer := begun + rest) >= MOST_STEPS:
+            return None
+        return (len(begun) - 1, safer) if followed(safer).cost < followed(numbers).cost else None
+
+    def _first_found(self, start: State, goal: Goal, effort: float) -> list[int] | None:
         """What defeats one strategy is often easy for another, so it tries them in turn."""
         nodes = min(int(effort / (len(self.task.numbers) + 1)), MOST_NODES)
         harder = [(int(nodes * GREEDY_SHARE), GREEDY), (nodes, WIDE)]
