@@ -26,6 +26,7 @@ from review.worldmodel.theory import Expectation, Theory
 from review.worldmodel.timers import Timer, timers
 from review.worldmodel.trail import Trail
 from review.worldmodel.verbs import Verb
+from review.worldmodel.waits import Cue, is_stay
 from review.worldmodel.walls import Walls
 
 ROUTINE = 200  # successes of a verb, after which only its experiments are described
@@ -77,7 +78,7 @@ class LiveModel(WorldModel):
         if self.commands >= self._time_at:
             growth = TIMING_GROWTH + self.commands / MOST_UNTIMED  # as each look costs more
             self._time_at = self.commands + min(self.commands * growth, MOST_UNTIMED)
-            waits = (it for it in self._waits.examples() if it[0][0] != "activity")
+            waits = (it for it in self._waits.examples() if _is_planned_by(it[0]))
             self._timers, is_stale = timers(waits, self._setting()), True
         remote = [*self.remote.rules()]
         if self._schemas is None or is_stale or len(remote) != self._remote_rules:
@@ -237,6 +238,11 @@ class LiveModel(WorldModel):
         self.memory.begin()
         self.trail.begin()
         self._covers.begin()
+
+
+def _is_planned_by(cue: Cue) -> bool:
+    """A plan's timers run wherever the player is, and an activity has schemas of its own."""
+    return cue[0] != "activity" and not is_stay(cue)
 
 
 def _foretold(timer: Schema) -> Iterator[set[str]]:

@@ -38,6 +38,26 @@ class _Suspect:
 
 
 @dataclass(slots=True)
+class _Ages:
+    """Of a state that is seen to begin, and whose timer may run through several absences."""
+
+    began: float | None = None
+    endings: int = 0
+    youngest_ended: float = inf
+    oldest_left: float = 0.0
+
+    def note(self, has_ended: bool, now: float) -> None:
+        if self.began is not None and has_ended:
+            self.youngest_ended = min(self.youngest_ended, now - self.began)
+            self.endings, self.began = self.endings + 1, None
+        elif self.began is not None:
+            self.oldest_left = max(self.oldest_left, now - self.began)
+
+    def explain(self, endings: int) -> bool:
+        return 2 * self.endings > endings and 0 < self.oldest_left < self.youngest_ended
+
+
+@dataclass(slots=True)
 class _Case:
     """A change that was found on coming back to a place."""
 
@@ -49,12 +69,14 @@ class _Case:
     changed: int = 0
     unchanged: int = 0  # after an absence that has been long enough, so that time is no rival
     shortest: float = inf
+    ages: _Ages = field(default_factory=_Ages)
     could_change: bool = True  # as the place was left
     cause: Fact | None = None
 
     def judge(
         self, has_changed: bool, absence: float, given: dict[Fact, float], now: float
     ) -> None:
+        self.ages.note(has_changed, now)
         if has_changed:
             self.changed, self.shortest = self.changed + 1, min(self.shortest, absence)
         elif self.changed < 2:  # most changes never come again, and are not worth the watching
@@ -74,7 +96,8 @@ class _Case:
         if self.cause:
             tries = self.changed + self.suspects[self.cause].in_vain
             saved = bits(self.changed, self.changed + self.unchanged) - bits(self.changed, tries)
-            self.cause = self.cause if saved > self.price and self.changed >= LEAST_TIMES else None
+            is_shown = saved > self.price and self.changed >= LEAST_TIMES
+            self.cause = self.cause if is_shown and not self.ages.explain(self.changed) else None
 
 
 class Remote:
@@ -89,6 +112,13 @@ class Remote:
         step = change.step
         if step.is_opening:
             self._given.clear()
+            for cases in self._cases.values():
+                for case in cases.values():
+                    case.ages.began = None
+        if not change.moved and (watched := self._cases.get(scene.place)):
+            for kind, fact in change.effects:
+                if opposite := watched.get(("+" if kind == "-" else "-", fact)):
+                    opposite.ages.began = step.t
         if change.moved:
             for (kind, fact), case in self._cases.get(change.origin, {}).items():
                 was_open = fact in scene.visits[change.origin].believed

@@ -23,7 +23,7 @@ from review.worldmodel.scene import USED_UP
 from review.worldmodel.setting import Setting
 from review.worldmodel.table import EVENT, Literal, Table
 from review.worldmodel.verbs import attempt_pattern
-from review.worldmodel.waits import Cue
+from review.worldmodel.waits import Cue, is_stay
 from review.worldmodel.writing import Writer, joined, substituted, tidied
 
 LEAST_TIMES = 3
@@ -202,7 +202,8 @@ class _Cue:
     def _is_credible(self, delay: Delay, case: Conjunction, hits: Rows) -> bool:
         """Where no word ties a cue to a happening, only a steady delay can."""
         arity = self.table.arity
-        if not (arity or self.sort in ("holding", "lacking")) and 2 * delay.least < delay.most:
+        is_tied = (arity and not is_stay(self.cue)) or self.sort in ("holding", "lacking")
+        if not is_tied and 2 * delay.least < delay.most:
             return False
         is_steady = delay.least == delay.most  # or else it takes more to show the range
         if (hits & self.seen if is_steady else hits).bit_count() < LEAST_TIMES * (2 - is_steady):
@@ -253,11 +254,10 @@ class _Cue:
         """Write what sets the timer going, with whatever else it takes to bind the arguments."""
         pattern, common = attempt_pattern(self.shape), self.conditions.common_to(draft.hits)
         holding = [it for it in common if it.form == "when" and not _is_event(it)]
-        if self.sort in ("command", "clock", "holding"):
-            return Rule(
-                on=pattern * (self.sort == "command"),
-                when=(pattern[1:],) * (self.sort == "holding"),
-            )
+        if self.sort == "holding" or is_stay(self.cue):
+            return Rule(when=(pattern[1:],))
+        if self.sort in ("command", "clock"):
+            return Rule(on=pattern * (self.sort == "command"))
         made = [it.name for it in draft.then if it.makes and it.kind == "+" and len(it.slots) == 1]
         if self.sort == "lacking" and made:  # a thing has gone, and one of its kind takes its place
             if not any(map(_is_event, draft.conditions)):

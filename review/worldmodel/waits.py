@@ -1,8 +1,8 @@
 """Times what happens by itself, from whatever may have set it going.
 
-A wait begins when a fact opens or closes, when a thing comes into view, or with a command. It ends
-with a happening, or is cut short: in the words of survival analysis, it is censored. What changes
-out of sight is timed too, between the last visit and the next.
+A wait begins when a fact opens or closes, with a command, or when the player comes to a thing or a
+place. It ends with a happening, or is cut short: in the words of survival analysis, it is censored.
+What changes out of sight is timed too, between the last visit and the next.
 """
 
 from collections import defaultdict
@@ -28,6 +28,13 @@ EACH_CUT = 30  # like waits that are cut short, after which every second is kept
 # `activity` is a command with all that it sets going, such as a fight, and `clock` is an event.
 Sort = Literal["holding", "lacking", "presence", "command", "activity", "clock"]
 Cue = tuple[Sort, Shape]
+STAY = "\0stay"  # the key of the wait in the player's place
+
+
+def is_stay(cue: Cue) -> bool:
+    """Say whether it is presence in a place, and not beside a thing."""
+    sort, (name, *_) = cue
+    return sort == "presence" and bool(name)
 
 
 @dataclass(slots=True)
@@ -62,7 +69,7 @@ class Waits:
         self._holding: dict[Hashable, _Wait] = {}
         self._lacking: dict[Hashable, _Wait] = {}
         self._touched: dict[Hashable, _Wait] = {}  # by the word that a happening must name
-        self._untied: dict[Hashable, _Wait] = {}  # by the name of a command or an event
+        self._untied: dict[Hashable, _Wait] = {}  # by a command, the name of an event, or STAY
         self._undone: dict[Fact, float] = {}  # when a command last ended each
         self._left: dict[Place, float] = {}  # when each of the other places was
         self._now = 0.0
@@ -110,6 +117,8 @@ class Waits:
 
     def _travel(self, change: Transition) -> None:
         self._left[change.origin] = self._now
+        self._cut_short(self._untied.pop(STAY, None))
+        self._stay(change)
         for fact in change.hidden:
             if wait := self._holding.get(fact):
                 wait.unseen_from = self._now
@@ -156,6 +165,7 @@ class Waits:
             yield from self._untied.values()
             event = happening[0][1]
             self._untied = {event[0]: _Wait("clock", event, change, scene.open, scene.place)}
+            self._stay(change)
 
     def _end_activity(self, change: Transition, attempt: Fact) -> None:
         """An activity is a fact that a command opened, and that the game's own attempts name."""
@@ -242,6 +252,12 @@ class Waits:
         if not is_met and self._is_due("presence", kind):
             wait = _Wait("presence", ("", thing), change, self._scene.open, self._scene.place)
             self._start(self._touched, thing[0], wait)
+
+    def _stay(self, change: Transition) -> None:
+        scene = self._scene
+        for fact in scene.place_facts(scene.place)[:1]:
+            if self._is_due("presence", fact[0]):
+                self._untied[STAY] = _Wait("presence", fact, change, scene.open, scene.place)
 
     def _start(self, waits: dict[Hashable, _Wait], key: Hashable, wait: _Wait) -> None:
         if key in waits:

@@ -1,11 +1,13 @@
 """What the model holds beyond the effects of attempts: bounds, memory, time and change."""
 
 import json
+from functools import partial
 from random import Random
 
 import pytest
 
 import review
+from benchmarks.experts import Expert
 from benchmarks.play import WORLDS, played
 from benchmarks.practice import practice
 from benchmarks.rules import faults_of_page, foresight, plain_rules
@@ -43,6 +45,12 @@ def book_of(*logs):
 def shown(*logs):
     rules = printed(book_of(*logs).everything())
     return [" ".join(rule.clauses()) for rule in rules if rule.section]
+
+
+def scripted(path, commands):
+    policy = partial(Expert, lambda _: iter([*commands, "look"]), {})
+    batches = simulate(path, seed=1, policy=policy, moves=len(commands))
+    return [entry for batch in batches for entry in batch]
 
 
 def at_random(path, seed, hours=3, **options):
@@ -207,6 +215,27 @@ def test_hours_spent_elsewhere_do_not_unteach_a_rare_place(seed, monkeypatch):
     monkeypatch.setattr(experience, "MOST_EXAMPLES", 300)
     rules = shown(played("random", seed, 4, WORLDS / "mechanics" / "keys.toml"))
     assert ["unless full" in it for it in rules if "slam" in it] == [True]
+
+
+def test_what_comes_of_staying_is_not_put_down_to_the_command_that_fills_the_stay(world):
+    path = world("when location SELF R1   then, after 4 s: bite SELF")
+    rounds = ["east", "wait", "wait", "west", "wait", "east", "west"] * 30
+    rules = shown(scripted(path, rounds))
+    assert [it for it in rules if "bite" in it] == [
+        "when location SELF R1 then, after 4 s: bite SELF"
+    ]
+
+
+def test_a_timer_that_runs_through_several_absences_is_not_put_down_to_an_errand(world):
+    rules = """
+        smoke ?x   when hive ?x   then + calm ?x
+        when calm ?x   then, after 21 s: - calm ?x
+        bottle   then jar SELF
+    """
+    path = world(rules, "hive skep, location skep R0")
+    path.write_text(path.read_text() + '[commands]\n"smoke hive" = {}\nbottle = {}\n')
+    errands = "east", "wait", "west", "east", "wait", "west", "east", "bottle", "west"
+    assert not [*book_of(scripted(path, ["smoke skep", *errands] * 40)).remote.rules()]
 
 
 def test_a_log_that_is_lived_gives_the_model_of_one_that_is_read():
