@@ -102,10 +102,15 @@ class Adviser:
                 return None
         return self.begun(plans, plan)
 
+    def is_needed(self, command: Fact, now: float) -> bool:
+        """Say whether the best plan for the goals has it, however risky that is."""
+        plans = self.plans(now)
+        conditions = plans.conditions(self._model.agenda) if self.has_goals else None
+        plan = None if conditions is None else plans.to_reach(conditions)
+        return bool(plan and any(plans.operators[it].command == command for it in plan.numbers))
+
     def safely(self, now: float, instead: Fact) -> Advice | None:
-        """Return a step toward its aims, or else one with no risk: away, or with the same verb."""
-        if advice := self.toward_aims(now):
-            return advice
+        """Return a step with no risk: away, or with the same verb."""
         near = at_hand(plans := self.plans(now), self._model.records.final, Random(0))
         is_unlike = plans.where(lambda it: it.schema.verb != instead[0])
         near.sort(key=lambda it: (is_unlike[it.plan.numbers].any(), it.cost))

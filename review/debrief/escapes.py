@@ -1,5 +1,7 @@
 """Staying to the end of a losing activity, such as a fight, when a way out was at hand."""
 
+from collections.abc import Hashable
+
 from mudserver.percepts.pattern import SELF
 from mudserver.rules.facts import Fact
 from review.core.tuning import PAUSE, SAFETY
@@ -17,6 +19,7 @@ class Escapes:
     def __init__(self, model: LiveModel, tools: ToolRecords, adviser: Adviser) -> None:
         self._model, self._tools, self._adviser = model, tools, adviser
         self._stay: Mistake | None = None  # which it will be, unless the player does something
+        self.habit: Hashable = None  # of beginning the latest activity with its latest tools
 
     def after(self, step: Step, when: Moment) -> Mistake | None:
         """Take a step that the model has taken. Return a mistake, if it has ended one."""
@@ -34,6 +37,7 @@ class Escapes:
         model = self._model
         verbs = (verb for (verb, *_), it in model.duratives.items() if it.opens[0] == activity[0])
         prospect = self._tools.prospect((next(verbs), (SELF, *without_player(activity))))
+        self.habit = prospect and prospect.habit
         if not (prospect and prospect.risk):
             return None
         for way_out in ways_out(model, activity):

@@ -64,6 +64,8 @@ class Mistake:
     told: Sequence[str] = ()  # of the command's things, in answer to the player just before
     way_out: str = ""  # of the activity that it began, which was not taken either
     harm: str | None = None  # the avoided percept that came of it
+    has_ended_well: bool = False  # the activity that it began, for all its risk
+    last_habit: Hashable = None  # that it would have been, with the tools that the harm found
     seen_at: Moment | None = None  # when the like had gone wrong before
 
     @property

@@ -51,6 +51,7 @@ def _note_what_had_been_seen(mistakes: list[Mistake]) -> None:
         it.seen_at = seen.get(it.verdict.habit)
         if it.harm or it.verdict.is_plain_to_see:
             seen.setdefault(it.verdict.habit, it.when)
+            seen.setdefault(it.last_habit, it.when)
 
 
 def _by_kind(percept: Fact) -> str:
@@ -74,6 +75,7 @@ class _Judge:
         self._detours, self._lapses = Detours(model, adviser), Lapses(model, aims, adviser)
         self._escapes = Escapes(model, tools, adviser)
         self._mistakes: dict[int, Mistake] = {}  # by step
+        self._unjudged: set[int] = set()  # refusals with no better command, unless a detour's
         self._risky: Mistake | None = None  # whose outcome is still to come
         self._begun: Fact | None = None  # the command of the activity that is under way
         self._answers: list[Fact] = []  # to what the player has asked since its last command
@@ -88,7 +90,9 @@ class _Judge:
             self._model.take(step)
             self._after(step, when)
         detours = self._detours.mistakes(is_won=any(WIN in it.effects for it in steps))
-        self._found.mistakes += ({it.when.step: it for it in detours} | self._mistakes).values()
+        mistakes = {it.when.step: it for it in detours} | self._mistakes
+        self._found.mistakes += mistakes.values()
+        self._found.unjudged += len(self._unjudged - mistakes.keys())
 
     def _before(self, step: Step, command: Fact, when: Moment) -> None:
         model, adviser, did = self._model, self._adviser, self._adviser.typed(command)
@@ -107,7 +111,7 @@ class _Judge:
             if verdict := of_refusal(model, step, command, adviser):
                 self._mistakes[step.index] = Mistake(when, did, verdict)
             else:
-                self._found.unjudged += 1
+                self._unjudged.add(step.index)
         elif not adviser.has_goals:
             self._lapses.before(step, when, did, has_gained=bool(self._found.gains))
         self._answers.clear()
@@ -124,7 +128,9 @@ class _Judge:
         if not self._model.duratives.under_way():
             if self._begun and not (step.is_command or self._aims.of_effects(step.effects)[1]):
                 self._found.feats.append((when, _by_kind(self._begun)))
-            self._risky = self._begun = None
+                if self._risky and self._risky.verdict.risk:
+                    self._risky.has_ended_well = True
+            self._risky = self._begun = self._escapes.habit = None
         elif step.is_command and step.attempt and shape_of(step.attempt) in self._model.duratives:
             self._begun = step.attempt
 
@@ -137,4 +143,4 @@ class _Judge:
             percept = _by_kind((name, args))
             (self._found.harms if is_avoided else self._found.gains).append((when, percept))
             if is_avoided and self._risky:
-                self._risky.harm = percept
+                self._risky.harm, self._risky.last_habit = percept, self._escapes.habit

@@ -21,7 +21,9 @@ def of_risk(
     worst = aims.worst(expected)
     if not worst or worst.rule.chance < DOUBT:
         return None
-    if not (advice := adviser.safely(now, command)) or advice.command == command:
+    if not (onward := adviser.toward_aims(now)) and adviser.is_needed(command, now):
+        return None
+    if not (advice := onward or adviser.safely(now, command)) or advice.command == command:
         return None
     rule = worst.rule
     harm = next(it[1] for it in rule.then if aims.judge((it[0], it[1:]))[1])
@@ -30,6 +32,7 @@ def of_risk(
     wrong += f", given {signs}" * bool(signs)
     lesser = aims.worst(model.expect(advice.command))
     gain = f"Its risk is {lesser.rule.chance:.0%}." if lesser else "That is safe."
+    gain += "" if onward else " No safe way to the aim is known from there."
     advice = advice._replace(because=[worst.text, *advice.because])
     return Verdict(worst.text, wrong, advice, gain, risk=rule.chance)
 

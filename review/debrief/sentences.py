@@ -62,7 +62,8 @@ def incident(it: Mistake, found: Debrief) -> Iterator[str]:
     yield f'"{it.did}" {verdict.wrong}.' if it.did else f"You {verdict.wrong}."
     yield from _told(it)
     stayed = [f'You stayed to the end, though "{it.way_out}" was at hand.'] * bool(it.way_out)
-    if outcome := [f'This time it led to "{it.harm}".'] * bool(it.harm) + stayed:
+    lucky = ["This time it ended well."] * it.has_ended_well
+    if outcome := [f'This time it led to "{it.harm}".'] * bool(it.harm) + stayed + lucky:
         yield " ".join(outcome)
     yield f"{_better(verdict.advice)} {verdict.gain}".rstrip()
     if it.seen_at:

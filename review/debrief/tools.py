@@ -1,5 +1,6 @@
 """Durative actions, such as fights, that were begun with the wrong tool."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from mudserver.rules.facts import Fact
@@ -45,11 +46,16 @@ class Record(NamedTuple):
 class Prospect(NamedTuple):
     """Of one durative action with the tools in hand, beside the best tools for it."""
 
+    verb: str
     kinds: Kinds
     tools: Tools
     record: Record
     is_tried: bool  # or else the record is that of all the other tools but the best
     best: tuple[Tools, Record] | None  # if any are known to end well
+
+    @property
+    def habit(self) -> Hashable:
+        return self.verb, self.kinds, self.tools
 
     @property
     def risk(self) -> float:
@@ -95,11 +101,12 @@ class ToolRecords:
         if best and best[0] == tools:
             return None
         if mine and (best or mine.times >= LEAST_ENDINGS):
-            return Prospect(kinds, tools, mine, True, best)
+            return Prospect(command[0], kinds, tools, mine, True, best)
         others = [it for each, it in records.items() if best and each != best[0]]
         if len(others) < LEAST_ENDINGS:
             return None
-        return Prospect(kinds, tools, Record(*map(sum, zip(*others, strict=True))), False, best)
+        pooled = Record(*map(sum, zip(*others, strict=True)))
+        return Prospect(command[0], kinds, tools, pooled, False, best)
 
     def verdict(self, command: Fact, now: float, adviser: Adviser) -> Verdict | None:
         if not (it := self.prospect(command)) or not (it.risk or it.delay):
@@ -109,10 +116,11 @@ class ToolRecords:
             best, good = it.best
             advice = _with_tools(command, best, now, adviser)
             gain = f"Done {_holding(best)}, it has ended well {_share(good.won, good)}."
-        if not (advice := advice or adviser.safely(now, command)) or advice.command == command:
+        advice = advice or adviser.toward_aims(now) or adviser.safely(now, command)
+        if not advice or advice.command == command:
             return None
         lost = 0 if it.risk else it.delay / PAUSE
-        return Verdict((command[0], it.kinds, it.tools), it.account, advice, gain, it.risk, lost)
+        return Verdict(it.habit, it.account, advice, gain, it.risk, lost)
 
 
 def _best(records: dict[Tools, Record]) -> tuple[Tools, Record] | None:

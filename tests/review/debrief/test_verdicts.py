@@ -2,6 +2,8 @@
 
 from functools import cache, partial
 
+import pytest
+
 import review
 from benchmarks import ferry, mechanics
 from benchmarks.experts import Expert
@@ -16,9 +18,9 @@ TO_THE_TROLL = "get sword", "equip sword", "east", "east", "north"
 STANDING_BY = ("look",) * 20
 
 
-def scripted(world, *commands):
+def scripted(world, *commands, seed=1):
     policy = partial(Expert, lambda _: iter([*commands, "look"]), {})
-    batches = simulate(world, seed=1, policy=policy, moves=len(commands))
+    batches = simulate(world, seed=seed, policy=policy, moves=len(commands))
     return Stream.of([entry for batch in batches for entry in batch])
 
 
@@ -41,6 +43,18 @@ def test_a_second_lost_fight_is_blamed_with_its_warning_and_the_way_out():
     assert 'You had just been told "consider troll26 deadly".' in told(found)
     assert "could not yet have known" not in told(found)
     assert '--world paperville --policy planner --want "E offer SELF"' in told(found)
+
+
+def test_a_death_warns_against_the_weapon_that_was_last_in_hand():
+    death = *TO_THE_TROLL, "attack troll", *STANDING_BY
+    bare = "get sword", *TO_THE_TROLL[2:], "attack troll", "equip sword", *STANDING_BY
+    lesson = scripted(
+        "paperville", *death, *death, *bare[:5], *STANDING_BY, *bare[:5], *STANDING_BY
+    )
+    found = debrief([scripted("paperville", *bare, *death)], [lesson], (), ())
+    first, second = sorted((it for it in found.mistakes if it.harm), key=lambda it: it.when)
+    assert first.verdict.habit != second.verdict.habit
+    assert second.seen_at == first.when
 
 
 def test_to_stand_and_be_eaten_is_a_mistake_and_to_flee_is_none():
@@ -121,6 +135,43 @@ def test_in_a_quest_any_order_will_do_but_not_a_step_astray(tmp_path):
     assert not debrief([scripted(world, "boil ham", "fry egg")], lessons, (), ()).mistakes
     (it,) = debrief([scripted(world, "boil egg")], lessons, (), ()).mistakes
     assert (it.did, it.verdict.better, it.harm) == ("boil egg", "fry egg", "lose")
+
+
+MINE = '''
+format = 1
+game = "rules"
+name = "mine"
+facts = "shift SELF"
+goals = "rich SELF"
+rules = """
+dress   unless helmeted SELF   then + helmeted SELF
+dig   unless laden SELF   then + laden SELF
+dig   unless laden SELF GUARD   then lose SELF   (50%)
+sell   when laden SELF   then - laden SELF, + rich SELF
+"""
+[commands]
+dress = {}
+dig = {}
+sell = {}
+'''
+
+
+def in_the_mine(folder, guard):
+    (world := folder / "mine.toml").write_text(MINE.replace(" GUARD", guard))
+    lesson = [it for batch in simulate(world, seed=1, policy="random", games=150) for it in batch]
+    lucky = scripted(world, "sell", "sell", "dig", "sell", seed=2)
+    return debrief([lucky], [Stream.of(lesson)], (), ())
+
+
+@pytest.mark.parametrize(("guard", "remedies"), [(", helmeted SELF", ["dress"]), ("", [])])
+def test_a_risk_is_a_mistake_only_if_a_precaution_would_have_spared_it(tmp_path, guard, remedies):
+    found = in_the_mine(tmp_path, guard)
+    assert [it.verdict.better for it in found.mistakes if it.verdict.risk] == remedies
+
+
+def test_a_refusal_that_the_later_play_shows_needless_is_not_also_called_unjudged(tmp_path):
+    found = in_the_mine(tmp_path, guard="")
+    assert ([it.did for it in found.mistakes], found.unjudged) == (["sell", "sell"], 0)
 
 
 def test_a_gain_that_has_come_only_twice_is_not_sure():
