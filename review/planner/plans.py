@@ -212,16 +212,21 @@ class Plans:
         def followed(steps: list[int]) -> Plan:
             return onward.improved(steps, settled=len(steps))
 
-        before, is_last = followed(numbers[:at]), at == len(numbers) - 1
+        before, step = followed(numbers[:at]), numbers[at]
         if followed(numbers[: at + 1]).risk <= before.risk:
             return None
-        conditions = [condition, *(goal.conditions if is_last else ())]
-        step = self._goal(conditions, np.arange(len(self.operators)) == numbers[at])
-        if not (way := self._first_found(before.end, step, 0)):
+        operators = self.task.operators
+        ready = self._goal([condition, *self.task.numbers[slice(*operators[step]["needs"])]], None)
+        # The step does not need the condition, and so would not wait for it.
+        ready = ready._replace(allowed=self.allowed & (operators["delay"] == 0))
+        if not (way := self._first_found(before.end, ready, 0)):
             return None
-        begun = (numbers[:at] + way)[:MOST_STEPS]
-        rest = [] if is_last else self._first_found(followed(begun).end, goal, 0)
-        if rest is None or len(safer := begun + rest) >= MOST_STEPS:
+        begun = [*numbers[:at], *way, step]
+        if (taken := followed(begun[:MOST_STEPS])).numbers != begun:
+            return None
+        is_done = goal.has_targets and goal.targets[step] and not goal.conditions.size
+        rest = [] if is_done else self._first_found(taken.end, goal, 0)
+        if rest is None or len(safer := begun + rest) > MOST_STEPS:
             return None
         return (len(begun) - 1, safer) if followed(safer).cost < followed(numbers).cost else None
 

@@ -101,6 +101,7 @@ def test_it_learns_a_mechanic_within_the_hour(world):
         ("gong", 0.5, 180),
         ("cat", 1.5, 360),
         ("hive", 0.25, 205),
+        ("drill", 0.25, 120),
     ],
 )
 def test_it_masters_a_world_with_a_twist(world, hours, best):
