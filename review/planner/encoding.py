@@ -45,9 +45,6 @@ class Encoding:
         self._heeded = self._heeded_facts()
         roads = {it: None for it in self._needs if self._is_road(it) and it.lands not in ends}
         self.operators = [it for it in self._needs if it not in roads]
-        is_feared = any(it.is_avoided and it.command for it in self.operators)
-        guards = enumerate(map(self._precautions, self.operators if is_feared else ()))
-        self.precautions = {number: its for number, its in guards if its}
         used = (place for it in self.operators for place in (it.place, it.lands) if place)
         self.roads = Roads([*dict.fromkeys([beliefs.here, *stops, *used])], [*roads])
         self._numbers: list[int] = []
@@ -75,31 +72,17 @@ class Encoding:
                 matching = [it for it in matching if it not in self._successors]
             members = tuple([self.atoms[it] for it in matching if it in self.atoms])
             fixed = len(matching) - len(members)
-            self._known[limit] = self._bounded(members, least - fixed, most - fixed)
+            least, most = max(least - fixed, 0), min(most - fixed, len(members))
+            if least > most:
+                self._known[limit] = None
+            elif (least, most) == (0, len(members)):
+                self._known[limit] = []
+            elif (least, len(members)) == (1, 1):
+                self._known[limit] = [*members]
+            else:
+                number = self._limits.setdefault((members, least, most), len(self._limits))
+                self._known[limit] = [len(self.atoms) + number]
         return self._known[limit]
-
-    def _bounded(self, members: tuple[int, ...], least: int, most: int) -> list[int] | None:
-        least, most = max(least, 0), min(most, len(members))
-        if least > most:
-            return None
-        if (least, most) == (0, len(members)):
-            return []
-        if (least, len(members)) == (1, 1):
-            return [*members]
-        key = members, least, most
-        return [len(self.atoms) + self._limits.setdefault(key, len(self._limits))]
-
-    def _precautions(self, operator: Operator) -> list[int]:
-        """Return the conditions that each rule out a harm of its command, but not the operator."""
-        feared = (it for it in self._siblings(_occasion(operator), operator.place) if it.is_avoided)
-        found = list[int]()
-        for cause in (at for it in feared for at in self._needs[it]):
-            if cause not in self._needs[operator]:
-                limit = cause - len(self.atoms)
-                members, least, most = [*self._limits][limit] if limit >= 0 else ((cause,), 1, 1)
-                for bounds in (0, least - 1), (most + 1, len(members)):
-                    found += self._bounded(members, *bounds) or ()
-        return [*dict.fromkeys(found)]
 
     def _conditions(self, operator: Operator) -> list[int] | None:
         atoms = self.atoms

@@ -18,6 +18,7 @@ from review.planner.encoding import Encoding
 from review.planner.grounding import Grounding, Limit, Operator
 from review.planner.heuristic import new_relaxation, survey
 from review.planner.lifting import Lifted
+from review.planner.precautions import Precautions
 from review.planner.schedule import improve, new_scratch
 from review.planner.search import FAILED, GREEDY, WEIGHTED, WIDE, new_tree, search
 from review.worldmodel.beliefs import Beliefs
@@ -82,6 +83,7 @@ class Plans:
         self.task, self.operators, self.roads = encoding.task, encoding.operators, encoding.roads
         self.atoms = encoding.atoms
         self._fixed = beliefs.where.keys() - self.atoms.keys()
+        self._precautions = Precautions(self.task, self.operators, self.grounding)
         self._work = new_relaxation(self.task)
         self._plan = np.empty(MOST_STEPS, np.int64)
         self._scratch = new_scratch(self.task, self._state(), MOST_STEPS)
@@ -194,19 +196,19 @@ class Plans:
         return Goal(np.array(conditions, np.int32), marked, targets is not None, self.allowed)
 
     def _search(self, start: State, goal: Goal, effort: float) -> list[int] | None:
-        """Only a harm needs a precaution, so that is looked for once a plan is found to risk it."""
+        """No goal leads to a precaution, so that is looked for once a plan is found to need it."""
         numbers, at = self._first_found(start, goal, effort), 0
         while numbers and at < len(numbers):
-            for condition in self._encoding.precautions.get(numbers[at], ()):
-                if safer := self._guarded(start, goal, numbers, at, condition):
+            for precautions in self._precautions[numbers[at]]:
+                if safer := self._guarded(start, goal, numbers, at, precautions):
                     at, numbers = safer
             at += 1
         return numbers
 
     def _guarded(
-        self, start: State, goal: Goal, numbers: list[int], at: int, condition: int
+        self, start: State, goal: Goal, numbers: list[int], at: int, precautions: Array
     ) -> tuple[int, list[int]] | None:
-        """Meet a condition before one step. If that pays, return its new place and the plan."""
+        """Take one of them before a step. If that pays, return the step's place and the plan."""
         onward = self.after(Plan([], [], start))
 
         def followed(steps: list[int]) -> Plan:
@@ -215,11 +217,8 @@ class Plans:
         before, step = followed(numbers[:at]), numbers[at]
         if followed(numbers[: at + 1]).risk <= before.risk:
             return None
-        operators = self.task.operators
-        ready = self._goal([condition, *self.task.numbers[slice(*operators[step]["needs"])]], None)
-        # The step does not need the condition, and so would not wait for it.
-        ready = ready._replace(allowed=self.allowed & (operators["delay"] == 0))
-        if not (way := self._first_found(before.end, ready, 0)):
+        needs = self.task.numbers[slice(*self.task.operators[step]["needs"])].tolist()
+        if not (way := self._first_found(before.end, self._goal(needs, precautions), 0)):
             return None
         begun = [*numbers[:at], *way, step]
         if (taken := followed(begun[:MOST_STEPS])).numbers != begun:
