@@ -1,17 +1,17 @@
 """Scripted bad play in real games."""
 
-from functools import cache, partial
+from functools import cache
 
 import pytest
 
 import review
 from benchmarks import ferry, mechanics
-from benchmarks.experts import Expert
 from benchmarks.learning import series
 from benchmarks.play import played
 from review.core.stream import Stream
 from review.debrief.judge import debrief
 from review.debrief.sentences import lines
+from tests.review.scripts import log_of
 from wanderer import simulate
 
 TO_THE_TROLL = "get sword", "equip sword", "east", "east", "north"
@@ -19,9 +19,7 @@ STANDING_BY = ("look",) * 20
 
 
 def scripted(world, *commands, seed=1):
-    policy = partial(Expert, lambda _: iter([*commands, "look"]), {})
-    batches = simulate(world, seed=seed, policy=policy, moves=len(commands))
-    return Stream.of([entry for batch in batches for entry in batch])
+    return Stream.of(log_of(world, commands, seed))
 
 
 def told(found):

@@ -1,13 +1,11 @@
 """What the model holds beyond the effects of attempts: bounds, memory, time and change."""
 
 import json
-from functools import partial
 from random import Random
 
 import pytest
 
 import review
-from benchmarks.experts import Expert
 from benchmarks.play import WORLDS, played
 from benchmarks.practice import practice
 from benchmarks.rules import faults_of_page, foresight, plain_rules
@@ -19,6 +17,7 @@ from review.worldmodel.learning import learn
 from review.worldmodel.rulebook import printed
 from review.worldmodel.scoring import scores, total
 from review.worldmodel.steps import steps_of
+from tests.review.scripts import log_of
 from tests.support import percept, run, write_log
 from wanderer import simulate
 
@@ -45,12 +44,6 @@ def book_of(*logs):
 def shown(*logs):
     rules = printed(book_of(*logs).everything())
     return [" ".join(rule.clauses()) for rule in rules if rule.section]
-
-
-def scripted(path, commands):
-    policy = partial(Expert, lambda _: iter([*commands, "look"]), {})
-    batches = simulate(path, seed=1, policy=policy, moves=len(commands))
-    return [entry for batch in batches for entry in batch]
 
 
 def at_random(path, seed, hours=3, **options):
@@ -220,7 +213,7 @@ def test_hours_spent_elsewhere_do_not_unteach_a_rare_place(seed, monkeypatch):
 def test_what_comes_of_staying_is_not_put_down_to_the_command_that_fills_the_stay(world):
     path = world("when location SELF R1   then, after 4 s: bite SELF")
     rounds = ["east", "wait", "wait", "west", "wait", "east", "west"] * 30
-    rules = shown(scripted(path, rounds))
+    rules = shown(log_of(path, rounds))
     assert [it for it in rules if "bite" in it] == [
         "when location SELF R1 then, after 4 s: bite SELF"
     ]
@@ -235,7 +228,7 @@ def test_a_timer_that_runs_through_several_absences_is_not_put_down_to_an_errand
     path = world(rules, "hive skep, location skep R0")
     path.write_text(path.read_text() + '[commands]\n"smoke hive" = {}\nbottle = {}\n')
     errands = "east", "wait", "west", "east", "wait", "west", "east", "bottle", "west"
-    assert not [*book_of(scripted(path, ["smoke skep", *errands] * 40)).remote.rules()]
+    assert not [*book_of(log_of(path, ["smoke skep", *errands] * 40)).remote.rules()]
 
 
 def test_a_log_that_is_lived_gives_the_model_of_one_that_is_read():
